@@ -1,0 +1,135 @@
+//! One byte per game. A mask is a vector whose bytes are -1 or 0.
+//!
+//! Everything in `lanes` that touches a vector is `#[inline(always)]` and avoids closures: only
+//! code inlined into the dispatched function is compiled for the chosen instruction set.
+
+use std::ops::{Add, BitAnd, BitOr, BitXor, Sub};
+
+use fearless_simd::{i8x16, i8x32, mask8x32, prelude::*, u8x32, u16x16};
+
+pub(super) const LANES: usize = 32;
+
+#[derive(Clone, Copy)]
+pub(super) struct Vector<S: Simd>(pub i8x32<S>);
+
+macro_rules! operators {
+    ($($trait:ident $method:ident)*) => {$(
+        impl<S: Simd> $trait for Vector<S> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(self.0.$method(other.0))
+            }
+        }
+    )*};
+}
+
+operators!(Add add Sub sub BitAnd bitand BitOr bitor BitXor bitxor);
+
+impl<S: Simd> Vector<S> {
+    #[inline(always)]
+    pub fn splat(simd: S, byte: u8) -> Self {
+        Self(i8x32::splat(simd, byte as i8))
+    }
+
+    /// This byte in every lane, at the same instruction set as `self`.
+    #[inline(always)]
+    pub fn all(self, byte: u8) -> Self {
+        Self::splat(self.0.simd, byte)
+    }
+
+    /// A table for [`Self::look_up`].
+    #[inline(always)]
+    pub fn table(simd: S, entries: &[i8; 16]) -> Self {
+        Self(i8x32::block_splat(i8x16::from_slice(simd, entries)))
+    }
+
+    /// An index above 15 gives zero or the entry at its low four bits, by instruction set.
+    #[inline(always)]
+    pub fn look_up(self, index: Self) -> Self {
+        Self(self.0.swizzle_dyn_within_blocks(index.0.bitcast::<u8x32<S>>()))
+    }
+
+    #[inline(always)]
+    pub fn equals(self, other: Self) -> Self {
+        Self(self.0.simd_eq(other.0).to_vector())
+    }
+
+    /// A signed comparison.
+    #[inline(always)]
+    pub fn exceeds(self, other: Self) -> Self {
+        Self(self.0.simd_gt(other.0).to_vector())
+    }
+
+    #[inline(always)]
+    pub fn is_zero(self) -> Self {
+        self.equals(self.all(0))
+    }
+
+    #[inline(always)]
+    pub fn min(self, other: Self) -> Self {
+        Self(self.0.min(other.0))
+    }
+
+    #[inline(always)]
+    pub fn max(self, other: Self) -> Self {
+        Self(self.0.max(other.0))
+    }
+
+    /// Zero where `mask` is set.
+    #[inline(always)]
+    pub fn unless(self, mask: Self) -> Self {
+        Self(self.0 & !mask.0)
+    }
+
+    #[inline(always)]
+    pub fn select(self, if_set: Self, if_clear: Self) -> Self {
+        Self(mask8x32::from_vector(self.0).select(if_set.0, if_clear.0))
+    }
+
+    /// A bit per lane of this mask.
+    #[inline(always)]
+    pub fn bits(self) -> u32 {
+        mask8x32::from_vector(self.0).to_bitmask() as u32
+    }
+
+    #[inline(always)]
+    pub fn any(self) -> bool {
+        self.bits() != 0
+    }
+
+    #[inline(always)]
+    pub fn largest(self) -> i8 {
+        self.0.reduce_max()
+    }
+
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> u8 {
+        self.0.as_slice()[lane % LANES] as u8
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, byte: u8) {
+        self.0.as_mut_slice()[lane % LANES] = byte as i8;
+    }
+
+    /// The even lanes, then the odd ones, as 16-bit words: there is no byte multiplication.
+    #[inline(always)]
+    pub fn widen(self) -> [u16x16<S>; 2] {
+        let words = self.0.bitcast::<u16x16<S>>();
+        [words & 0xff, words >> 8]
+    }
+
+    /// Undoes [`Self::widen`] for words below 256.
+    #[inline(always)]
+    pub fn narrow([even, odd]: [u16x16<S>; 2]) -> Self {
+        Self((even | odd << 8).bitcast())
+    }
+
+    /// Each lane's product must be below 256.
+    #[inline(always)]
+    pub fn times(self, factor: u16) -> Self {
+        Self((self.0.bitcast::<u16x16<S>>() * factor).bitcast())
+    }
+}

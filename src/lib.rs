@@ -1,0 +1,52 @@
+//! Awalé (Oware) under any rule set: exact games, and millions of them a second.
+//!
+//! ```
+//! use awale::{Game, Rules, Runner, SelfPlay};
+//!
+//! let rules: Rules = "awale_ci".parse()?;
+//! let mut game = Game::new(rules);
+//! game.play_text("F f B")?;
+//! println!("{}", game.diagram());
+//!
+//! let games = SelfPlay::new(rules, 0).play(10_000, &mut Runner::new(None)?)?;
+//! let south_wins = games.result.iter().filter(|&&result| result > 0).count();
+//! assert!((4_000..5_500).contains(&south_wins));
+//! # Ok::<(), awale::Error>(())
+//! ```
+
+#![deny(missing_docs)]
+// Some of the core serves only the bindings. Builds with them still report dead code.
+#![cfg_attr(not(feature = "python"), allow(dead_code, unused_imports))]
+
+mod agent;
+mod board;
+mod error;
+mod game;
+mod history;
+mod illegal;
+mod lanes;
+mod matches;
+mod memory;
+mod notation;
+mod outcome;
+mod parallel;
+mod perft;
+mod playout;
+mod position;
+#[cfg(feature = "python")]
+mod py;
+mod rng;
+mod rules;
+mod selfplay;
+mod state;
+
+pub use agent::Agent;
+pub use error::{Error, Result};
+pub use game::Game;
+pub use matches::Match;
+pub use outcome::{Outcome, Player, Reason};
+pub use parallel::Runner;
+pub use perft::perft;
+pub use position::Position;
+pub use rules::{AllowGrandSlam, CaptureCounts, Chain, GrandSlam, Leftovers, Options, Rules};
+pub use selfplay::{Games, SelfPlay};

@@ -1,0 +1,35 @@
+//! The board in plain text.
+
+use super::letter;
+use crate::{Game, Outcome, Player, Position};
+
+impl Position {
+    /// The board as South sees it, with pit letters, captured seeds and the player to move.
+    pub fn diagram(&self) -> String {
+        diagram(self, self.outcome())
+    }
+}
+
+impl Game {
+    /// The diagram of the position now, with the game's outcome once there is one.
+    pub fn diagram(&self) -> String {
+        diagram(&self.position(), self.outcome())
+    }
+}
+
+fn diagram(position: &Position, outcome: Option<Outcome>) -> String {
+    let (pits, row_len) = (position.pits(), position.rules.pits);
+    // Sowing runs anticlockwise, so North's row reads from right to left.
+    let order = |seat| (0..row_len).map(move |i| if seat == Player::South { i } else { row_len - 1 - i });
+    let letters = |seat| order(seat).map(|pit| format!("{:>4} ", letter(seat, pit))).collect::<String>();
+    let counts = |seat: Player| {
+        let seeds = |pit: u8| pits[usize::from(seat as u8 * row_len + pit)];
+        let cells: String = order(seat).map(|pit| format!("|{:>3} ", seeds(pit))).collect();
+        format!("{cells}|  {seat}: {}", position.captured()[seat as usize])
+    };
+    let rule = format!("{}+", "+----".repeat(row_len.into()));
+    let status = outcome.map_or_else(|| format!("{} to move", position.player()), |end| end.to_string());
+    let (north, south) = (Player::North, Player::South);
+    let lines = [&letters(north), &rule, &counts(north), &rule, &counts(south), &rule, &letters(south), &status];
+    lines.map(|line| line.trim_end()).join("\n")
+}

@@ -1,0 +1,7 @@
+//! Moves and positions as text.
+
+mod diagram;
+mod moves;
+mod position;
+
+pub(crate) use moves::{Move, letter, parse_moves};

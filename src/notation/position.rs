@@ -1,0 +1,45 @@
+//! Positions as text: `4-4-4-4-4-4-4-4-4-4-4-4-0-0-S`.
+
+use std::fmt;
+
+use crate::error::quote;
+use crate::position::checked_state;
+use crate::{Error, Player, Position, Result, Rules};
+
+impl Position {
+    /// Reads South's pits, North's pits, their captured seeds, and `S` or `N` for the mover.
+    pub fn parse(rules: Rules, text: &str) -> Result<Self> {
+        let fail = |fault: String| Error::Parse(format!("bad position {}: {fault}", quote(text)));
+        let pits = 2 * rules.row_len();
+        let found = text.split('-').count();
+        if found != pits + 3 {
+            return Err(fail(format!(
+                "the rules \"{rules}\" need {} fields, not {found}: {pits} pits, two counts of \
+                 captured seeds, then S or N, as in {}",
+                pits + 3,
+                Self::start(rules)
+            )));
+        }
+        let fields: Vec<&str> = text.split('-').map(str::trim).collect();
+        let player = match fields[pits + 2] {
+            "S" | "s" => Player::South,
+            "N" | "n" => Player::North,
+            other => return Err(fail(format!("the mover is S or N, not {}", quote(other)))),
+        };
+        let count = |field: &&str| {
+            let count = field.parse::<u32>().ok().filter(|_| !field.starts_with('+'));
+            count.ok_or_else(|| fail(format!("{} is not a count of seeds", quote(field))))
+        };
+        let counts = fields[..pits + 2].iter().map(count).collect::<Result<Vec<u32>>>()?;
+        let captured = Some([counts[pits], counts[pits + 1]]);
+        let state = checked_state(&rules, &counts[..pits], captured, player).map_err(fail)?;
+        Ok(Self { rules, state })
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.pits().iter().chain(&self.captured()).try_for_each(|count| write!(f, "{count}-"))?;
+        f.write_str(["S", "N"][self.player() as usize])
+    }
+}

@@ -1,0 +1,197 @@
+//! Long calls: a thread pool that survives `fork`, cancellation and progress.
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{Error, Result};
+
+const MAX_THREADS: usize = 1024;
+const WATCH_INTERVAL: Duration = Duration::from_millis(25);
+
+/// What workers share with the calling thread.
+#[derive(Debug, Default)]
+pub(crate) struct Signal {
+    stop: AtomicBool,
+    done: AtomicU64,
+}
+
+impl Signal {
+    #[inline]
+    pub fn stopped(&self) -> bool {
+        self.stop.load(Relaxed)
+    }
+
+    /// Fails once the call has been stopped.
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        if self.stopped() { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    pub fn stop(&self) {
+        self.stop.store(true, Relaxed);
+    }
+
+    /// Counts finished units of work, for the progress bar.
+    pub fn advance(&self, units: usize) {
+        self.done.fetch_add(units as u64, Relaxed);
+    }
+}
+
+/// The last pool used, and the process that owns its threads. A call takes it out, so calls from
+/// several threads never wait for each other.
+static IDLE_POOL: Mutex<Option<(u32, ThreadPool)>> = Mutex::new(None);
+
+fn take_pool(threads: usize) -> Result<ThreadPool> {
+    // Never block: after a fork, the lock's owner may not exist.
+    match IDLE_POOL.try_lock().ok().and_then(|mut idle| idle.take()) {
+        Some((owner, pool)) if owner != std::process::id() => std::mem::forget(pool),
+        Some((_, pool)) if pool.current_num_threads() == threads => return Ok(pool),
+        _ => {}
+    }
+    ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .thread_name(|index| format!("awale-{index}"))
+        .build()
+        .map_err(|cause| Error::Memory(format!("cannot start {threads} threads: {cause}")))
+}
+
+type Watcher<'a> = Box<dyn FnMut(u64) -> ControlFlow<()> + 'a>;
+
+/// Where a long call runs: on how many threads, and who watches it.
+pub struct Runner<'a> {
+    pool: Option<ThreadPool>,
+    signal: Signal,
+    watcher: Option<Watcher<'a>>,
+    watched_at: Instant,
+}
+
+impl<'a> Runner<'a> {
+    /// A runner with this many threads; `None` is every core that the process may use.
+    pub fn new(threads: Option<usize>) -> Result<Self> {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        let threads = threads.unwrap_or_else(|| cores().min(MAX_THREADS));
+        if !(1..=MAX_THREADS).contains(&threads) {
+            let message = format!("threads must be from 1 to {MAX_THREADS}, not {threads}");
+            return Err(Error::Argument(message));
+        }
+        let pool = Some(take_pool(threads)?);
+        Ok(Self { pool, signal: Signal::default(), watcher: None, watched_at: Instant::now() })
+    }
+
+    /// Calls `watcher` on the calling thread, 40 times a second, with the units of work done.
+    /// Once it breaks, this runner's calls stop early.
+    pub fn watched(mut self, watcher: impl FnMut(u64) -> ControlFlow<()> + 'a) -> Self {
+        self.watcher = Some(Box::new(watcher));
+        self
+    }
+
+    pub(crate) fn threads(&self) -> usize {
+        self.pool.as_ref().map_or(1, ThreadPool::current_num_threads)
+    }
+
+    /// Runs `job` on the pool, where rayon's iterators use this runner's threads, while the
+    /// calling thread serves the watcher.
+    pub(crate) fn run<T: Send>(&mut self, job: impl FnOnce(&Signal) -> T + Send) -> T {
+        let Self { pool, signal, watcher, watched_at } = self;
+        let (pool, signal) = (pool.as_ref().expect("held until dropped"), &*signal);
+        let (sender, receiver) = mpsc::sync_channel(1);
+        let result = pool.in_place_scope(|scope| {
+            scope.spawn(move |_| drop(sender.send(job(signal))));
+            loop {
+                if watched_at.elapsed() >= WATCH_INTERVAL {
+                    *watched_at = Instant::now();
+                    if let Some(watch) = watcher
+                        && !signal.stopped()
+                        && watch(signal.done.load(Relaxed)).is_break()
+                    {
+                        signal.stop();
+                    }
+                }
+                match receiver.recv_timeout(WATCH_INTERVAL) {
+                    Err(RecvTimeoutError::Timeout) => {}
+                    finished => break finished.ok(),
+                }
+            }
+        });
+        result.expect("the scope passes on a job's panic")
+    }
+}
+
+impl Drop for Runner<'_> {
+    fn drop(&mut self) {
+        if let (Some(pool), Ok(mut idle)) = (self.pool.take(), IDLE_POOL.try_lock())
+            && idle.is_none()
+        {
+            *idle = Some((std::process::id(), pool));
+        }
+    }
+}
+
+/// Hands numbered results to a sink in order, whatever order they are made in.
+pub(crate) struct InOrder<T> {
+    next: usize,
+    waiting: BTreeMap<usize, T>,
+}
+
+impl<T> InOrder<T> {
+    pub fn new() -> Self {
+        Self { next: 0, waiting: BTreeMap::new() }
+    }
+
+    pub fn deliver(
+        &mut self,
+        index: usize,
+        item: T,
+        mut sink: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        self.waiting.insert(index, item);
+        while let Some(item) = self.waiting.remove(&self.next) {
+            sink(item)?;
+            self.next += 1;
+        }
+        Ok(())
+    }
+}
+
+/// Runs `worker` once on every thread of the current pool. The first failure stops the others.
+pub(crate) fn on_each_thread(
+    signal: &Signal,
+    worker: impl Fn() -> Result<()> + Sync,
+) -> Result<()> {
+    let results = rayon::broadcast(|_| worker().inspect_err(|_| signal.stop()));
+    // A real failure explains the interruptions that it caused.
+    let failures = results.into_iter().filter_map(Result::err);
+    failures.min_by_key(|error| *error == Error::Interrupted).map_or(Ok(()), Err)
+}
+
+/// Makes `count` items on the current pool and gives them to `sink` in order. Each thread keeps
+/// one `Scratch`. After a failure the sink has seen an unbroken run from the first item.
+pub(crate) fn map_in_order<Scratch: Default, T: Send>(
+    count: usize,
+    signal: &Signal,
+    make: impl Fn(&mut Scratch, usize) -> Result<T> + Sync,
+    sink: impl FnMut(T) -> Result<()> + Send,
+) -> Result<()> {
+    let next = AtomicUsize::new(0);
+    let output = Mutex::new((InOrder::new(), sink));
+    on_each_thread(signal, || {
+        let mut scratch = Scratch::default();
+        loop {
+            let index = next.fetch_add(1, Relaxed);
+            if index >= count {
+                return Ok(());
+            }
+            signal.check()?;
+            let item = make(&mut scratch, index)?;
+            let (order, sink) = &mut *output.lock().unwrap_or_else(PoisonError::into_inner);
+            order.deliver(index, item, sink)?;
+        }
+    })
+}

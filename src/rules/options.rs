@@ -1,0 +1,168 @@
+//! The one table of options. It drives validation, the text form, Python's keywords and the manual.
+
+use super::value::{Between, CaptureCounts, Counts, Domain, Flag, Limit, Value, Words};
+use crate::error::{quote, suggest};
+use crate::{Error, Result};
+
+macro_rules! choices {
+    ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum $name { $($(#[$about])* $variant,)* }
+
+        impl $name {
+            const WORDS: Words<Self> = Words(&[$(($word, Self::$variant),)*]);
+        }
+    };
+}
+
+choices! {
+    /// How a capture goes on backwards through the opponent's row.
+    Chain {
+        /// While the pits hold a capturing count.
+        Matching = "matching",
+        /// Through every earlier pit, whatever it holds.
+        Any = "any",
+        /// Not at all.
+        None = "none",
+    }
+}
+
+choices! {
+    /// What a move takes when its full capture would empty the opponent's row.
+    GrandSlam {
+        /// Nothing; the sowing stands.
+        NoCapture = "no_capture",
+        /// Everything.
+        Capture = "capture",
+        /// All but the opponent's first pit.
+        SpareFirst = "spare_first",
+        /// All but the pit where the last seed fell.
+        SpareLast = "spare_last",
+        /// Everything, and the opponent captures every seed left on the board.
+        Forfeit = "forfeit",
+        /// Everything, and the same player moves again.
+        PlayAgain = "play_again",
+    }
+}
+
+choices! {
+    /// When a grand slam may be played.
+    AllowGrandSlam {
+        /// Like any other move.
+        Always = "always",
+        /// When there is no other move.
+        IfForced = "if_forced",
+        /// Not even then.
+        Never = "never",
+    }
+}
+
+choices! {
+    /// Who gets the seeds on the board at the end.
+    Leftovers {
+        /// Each player their own row.
+        Owner = "owner",
+        /// Half each, an odd seed to nobody.
+        Split = "split",
+        /// Nobody.
+        Nobody = "nobody",
+    }
+}
+
+/// One row of the table.
+pub(crate) struct OptionSpec {
+    pub name: &'static str,
+    pub meaning: &'static str,
+    pub accepts: fn() -> String,
+    pub get: fn(&Options) -> Value,
+    set: fn(&mut Options, &Value) -> Result<(), String>,
+}
+
+macro_rules! options {
+    ($($(#[doc = $doc:literal])+ $name:ident: $type:ty = $default:expr, $domain:expr;)*) => {
+        /// Every option of a rule set. The defaults are `abapa`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub struct Options { $($(#[doc = $doc])+ pub $name: $type,)* }
+
+        impl Default for Options {
+            fn default() -> Self {
+                Self { $($name: $default,)* }
+            }
+        }
+
+        pub(crate) static OPTIONS: &[OptionSpec] = &[$(OptionSpec {
+            name: stringify!($name),
+            meaning: concat!($($doc),+),
+            accepts: || $domain.describe(),
+            get: |options| $domain.write(options.$name),
+            set: |options, value| $domain.read(value).map(|read| options.$name = read),
+        },)*];
+    };
+}
+
+options! {
+    /// Pits per row.
+    pits: u8 = 6, Between(2, 8);
+    /// Seeds in each pit at the start; at most 126 on the whole board.
+    seeds_per_pit: u8 = 4, Between(1, 31);
+    /// A sowing that laps the board skips the pit it came from.
+    skip_origin: bool = true, Flag;
+    /// A last seed that makes one of these counts in the opponent's row captures that pit.
+    capture_on: CaptureCounts = CaptureCounts(1 << 2 | 1 << 3), Counts;
+    /// How a capture goes on backwards through the opponent's row: while the counts match,
+    /// through any pit, or not at all.
+    chain: Chain = Chain::Matching, Chain::WORDS;
+    /// What happens when a move's full capture would take every seed in the opponent's row.
+    grand_slam: GrandSlam = GrandSlam::NoCapture, GrandSlam::WORDS;
+    /// When such a move is legal.
+    allow_grand_slam: AllowGrandSlam = AllowGrandSlam::Always, AllowGrandSlam::WORDS;
+    /// When the opponent's row is empty, only moves that drop a seed there are legal.
+    must_feed: bool = true, Flag;
+    /// When the opponent's row is empty, the last seed must fall there if any move allows it.
+    feed_with_last_seed: bool = false, Flag;
+    /// A pit with one seed may be played only when no fuller pit may.
+    avoid_singles: bool = false, Flag;
+    /// The game ends once a player has captured more than half of all seeds.
+    stop_at_majority: bool = true, Flag;
+    /// The game ends when a position has occurred this many times.
+    repetitions: Option<u32> = Some(2), Limit(2, 100);
+    /// A repetition does not end the game while a row is empty.
+    ignore_one_sided_repeats: bool = false, Flag;
+    /// The game ends when three seeds are left, two in one row and one in the other.
+    three_seed_end: bool = false, Flag;
+    /// The game ends when at most two seeds are left and no legal move captures.
+    no_capture_end: bool = false, Flag;
+    /// The game ends when fewer seeds than this are on the board.
+    min_seeds: u8 = 0, Between(0, 126);
+    /// The game ends after this many plies in a row in which no seed left the board.
+    max_quiet_plies: Option<u32> = None, Limit(1, 1_000_000);
+    /// The game ends after this many plies, counted from the position it started at.
+    max_plies: Option<u32> = None, Limit(1, 1_000_000);
+    /// Who gets the seeds on the board at the end: each row's owner, half each, or nobody.
+    leftovers: Leftovers = Leftovers::Owner, Leftovers::WORDS;
+    /// When there is no legal move and a row is empty, its owner gets all that is left.
+    unfed_takes_rest: bool = false, Flag;
+}
+
+impl OptionSpec {
+    pub fn named(name: &str) -> Result<&'static Self> {
+        OPTIONS.iter().find(|option| option.name == name).ok_or_else(|| {
+            let hint = suggest(name, OPTIONS.iter().map(|option| option.name));
+            Error::Rules(format!("unknown option {}: {hint}", quote(name)))
+        })
+    }
+
+    pub fn set(&self, options: &mut Options, value: &Value) -> Result<()> {
+        (self.set)(options, value).map_err(|fault| Error::Rules(format!("{} {fault}", self.name)))
+    }
+}
+
+impl Options {
+    /// The options on which the two differ, in the table's order.
+    pub(crate) fn differences(&self, other: &Self) -> impl Iterator<Item = &'static OptionSpec> {
+        OPTIONS.iter().filter(|option| (option.get)(self) != (option.get)(other))
+    }
+}

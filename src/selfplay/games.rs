@@ -1,0 +1,92 @@
+//! Finished games as columns.
+
+use crate::memory::Need;
+use crate::{Outcome, Result};
+
+/// Finished games in the order of their ids, a column per fact.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Games {
+    /// +1 if South won, 0 for a draw, -1 if North won.
+    pub result: Vec<i8>,
+    /// South's, then North's.
+    pub final_seeds: Vec<[i16; 2]>,
+    /// The number of moves played.
+    pub plies: Vec<i32>,
+    /// See [`Reason::from_code`](crate::Reason::from_code).
+    pub reason: Vec<i8>,
+    /// Every game's moves, one game after another; empty if they were not kept.
+    pub moves: Vec<i8>,
+}
+
+impl Games {
+    /// The number of games.
+    pub fn len(&self) -> usize {
+        self.plies.len()
+    }
+
+    /// Whether there are no games.
+    pub fn is_empty(&self) -> bool {
+        self.plies.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, outcome: Outcome, plies: u32) {
+        self.result.push(outcome.result());
+        self.final_seeds.push(outcome.final_seeds.map(i16::from));
+        self.plies.push(plies as i32);
+        self.reason.push(outcome.reason as i8);
+    }
+}
+
+/// Gathers the parts of a run, and refuses it as soon as it is clear that it cannot fit.
+pub(super) struct Collector {
+    pub games: Games,
+    wanted: usize,
+    keep_moves: bool,
+}
+
+/// The columns here, and those that Python derives from them.
+const BYTES_PER_GAME: f64 = 36.0;
+/// The games after which the mean length is known well enough to reserve every move.
+const SAMPLE: usize = 256;
+
+impl Collector {
+    pub fn new(wanted: usize, keep_moves: bool) -> Result<Self> {
+        let mut this = Self { games: Games::default(), wanted, keep_moves };
+        let what = format!("{wanted} games");
+        let need = this.need(&what, 0.0);
+        need.check()?;
+        need.reserve(&mut this.games.result, wanted)?;
+        need.reserve(&mut this.games.final_seeds, wanted)?;
+        need.reserve(&mut this.games.plies, wanted)?;
+        need.reserve(&mut this.games.reason, wanted)?;
+        Ok(this)
+    }
+
+    pub fn append(&mut self, part: &Games) -> Result<()> {
+        let (games, plies) = (self.games.len() + part.len(), self.games.moves.len() + part.moves.len());
+        if plies > self.games.moves.capacity() {
+            let expected = plies as f64 / games as f64 * self.wanted as f64;
+            let what = format!("{} games with their moves", self.wanted);
+            let need = self.need(&what, expected - self.games.moves.len() as f64);
+            need.check()?;
+            let room = if games < SAMPLE { 2 * plies } else { (1.05 * expected) as usize };
+            need.reserve(&mut self.games.moves, room.max(plies))?;
+        }
+        self.games.result.extend_from_slice(&part.result);
+        self.games.final_seeds.extend_from_slice(&part.final_seeds);
+        self.games.plies.extend_from_slice(&part.plies);
+        self.games.reason.extend_from_slice(&part.reason);
+        self.games.moves.extend_from_slice(&part.moves);
+        Ok(())
+    }
+
+    fn need<'a>(&self, what: &'a str, move_bytes: f64) -> Need<'a> {
+        let way_out = match self.keep_moves {
+            true => "pass keep_moves=False, or play fewer games at a time, moving first_id on",
+            false => "play fewer games at a time, moving first_id on",
+        };
+        Need { what, bytes: BYTES_PER_GAME * self.wanted as f64 + move_bytes, way_out }
+    }
+}
