@@ -11,6 +11,10 @@ fn main() -> awale::Result<()> {
     let (seconds, plies) = (started.elapsed().as_secs_f64(), games.moves.len() as f64);
     let south_wins = games.result.iter().filter(|&&result| result > 0).count();
     println!("{rules}: South won {south_wins} of {} games", games.len());
-    println!("{:.1} plies a game, {:.0} million plies a second", plies / 1e6, plies / seconds / 1e6);
+    println!(
+        "{:.1} plies a game, {:.0} million plies a second",
+        plies / 1e6,
+        plies / seconds / 1e6
+    );
     Ok(())
 }

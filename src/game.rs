@@ -112,11 +112,29 @@ impl Game {
         Ok(self)
     }
 
+    /// Refuses a game, called `name`, that still runs or has other rules.
+    pub(crate) fn finished_under(&self, rules: &Rules, name: &str) -> Result<&Self> {
+        rules.require_same(&self.rules, name)?;
+        if self.standing.is_ok() {
+            let message = format!("{name} is not finished: play on, resign or agree");
+            return Err(Error::Argument(message));
+        }
+        Ok(self)
+    }
+
+    /// Repeats a stored ending that the players chose. Other endings follow from the moves.
+    pub(crate) fn close(&mut self, reason: Option<Reason>, result: i8) -> Result<&mut Self> {
+        match reason {
+            Some(Reason::Agreement) => self.agree(),
+            Some(Reason::Resignation) if result > 0 => self.resign(Player::North),
+            Some(Reason::Resignation) => self.resign(Player::South),
+            _ => Ok(self),
+        }
+    }
+
     #[inline]
     pub(crate) fn play_move(&mut self, chosen: Move) -> Result<()> {
-        self.standing.map_err(game_over)?;
-        let index = chosen.index(&self.rules, self.state.player)?;
-        self.advance(check_move(&self.rules, &self.state, self.standing, index)?);
+        self.advance(check_move(&self.rules, &self.state, self.standing, chosen)?);
         Ok(())
     }
 
@@ -145,7 +163,9 @@ impl Game {
 
 impl PartialEq for Game {
     fn eq(&self, other: &Self) -> bool {
-        self.start() == other.start() && self.moves == other.moves && self.outcome() == other.outcome()
+        self.start() == other.start()
+            && self.moves == other.moves
+            && self.outcome() == other.outcome()
     }
 }
 

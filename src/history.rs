@@ -92,7 +92,8 @@ impl History {
         let (mut link, mut count) = (self.buckets[self.bucket(state)], 1);
         while link > self.len() as u32 - quiet {
             let entry = &self.entries[link as usize - 1];
-            count += u32::from(entry.state.board == state.board && entry.state.player == state.player);
+            count +=
+                u32::from(entry.state.board == state.board && entry.state.player == state.player);
             link = entry.link;
         }
         count
@@ -108,7 +109,8 @@ impl History {
         self.buckets = vec![0; 4 * self.buckets.len()];
         for index in 0..self.len() {
             let bucket = self.bucket(&self.entries[index].state);
-            self.entries[index].link = std::mem::replace(&mut self.buckets[bucket], index as u32 + 1);
+            self.entries[index].link =
+                std::mem::replace(&mut self.buckets[bucket], index as u32 + 1);
         }
     }
 }

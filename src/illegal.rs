@@ -1,18 +1,22 @@
 //! Saying why a move is illegal.
 
 use crate::board::{Filter, MoveSet};
-use crate::notation::letter;
+use crate::notation::{Move, letter};
 use crate::state::{Standing, State};
 use crate::{Error, Player, Reason, Result, Rules};
 
 /// Returns the move if it is legal.
 #[inline]
-pub(crate) fn check_move(rules: &Rules, state: &State, standing: Standing, pit: i64) -> Result<u8> {
-    match (standing, u8::try_from(pit)) {
-        (Ok(legal), Ok(pit)) if legal.contains(pit) => Ok(pit),
-        (Ok(legal), _) => Err(Error::IllegalMove(explain(rules, state, legal, pit))),
-        (Err(reason), _) => Err(game_over(reason)),
-    }
+pub(crate) fn check_move(
+    rules: &Rules,
+    state: &State,
+    standing: Standing,
+    chosen: Move,
+) -> Result<u8> {
+    let legal = standing.map_err(game_over)?;
+    let index = chosen.index(rules, state.player)?;
+    let pit = u8::try_from(index).ok().filter(|&pit| legal.contains(pit));
+    pit.ok_or_else(|| Error::IllegalMove(explain(rules, state, legal, index)))
 }
 
 pub(crate) fn game_over(reason: Reason) -> Error {
@@ -31,11 +35,15 @@ fn explain(rules: &Rules, state: &State, legal: MoveSet, pit: i64) -> String {
     }
     let cause = match state.board.barred_by(rules, pit as u8).expect("the move is not legal") {
         Filter::MustFeed => format!("{opponent} has no seeds, so you must feed"),
-        Filter::GrandSlam => format!("{name} is a grand slam: it would take all {opponent}'s seeds"),
+        Filter::GrandSlam => {
+            format!("{name} is a grand slam: it would take all {opponent}'s seeds")
+        }
         Filter::FeedWithLastSeed => {
             format!("{opponent} has no seeds, so your last seed must fall in that row")
         }
-        Filter::AvoidSingles => format!("{name} holds a single seed, and a fuller pit can be played"),
+        Filter::AvoidSingles => {
+            format!("{name} holds a single seed, and a fuller pit can be played")
+        }
     };
     format!("{cause}: play {choices}")
 }

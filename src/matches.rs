@@ -17,14 +17,10 @@ impl Match {
             let message = format!("a match has one to three games, not {}", games.len());
             return Err(Error::Argument(message));
         }
-        let outcomes = games.iter().zip(1..).map(|(game, number)| {
-            let name = format!("game {number} of the match");
-            games[0].rules().require_same(game.rules(), &name)?;
-            game.outcome().ok_or_else(|| {
-                Error::Argument(format!("{name} is not finished: play on, resign or agree"))
-            })
-        });
-        Ok(Self { outcomes: outcomes.collect::<Result<_>>()? })
+        for (game, number) in games.iter().zip(1..) {
+            game.finished_under(games[0].rules(), &format!("game {number} of the match"))?;
+        }
+        Ok(Self { outcomes: games.iter().filter_map(Game::outcome).collect() })
     }
 
     /// Points plus bonus so far: the first player's, then the second's.

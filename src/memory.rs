@@ -11,7 +11,8 @@ const SMALL_BYTES: f64 = 64e6;
 fn available_bytes() -> Option<u64> {
     let mut system = System::new();
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let container = system.cgroup_limits().map(|group| group.total_memory.saturating_sub(group.rss));
+    let container =
+        system.cgroup_limits().map(|group| group.total_memory.saturating_sub(group.rss));
     let free = system.available_memory();
     (free > 0).then(|| free.min(container.unwrap_or(u64::MAX)))
 }

@@ -1,6 +1,5 @@
 //! How a game ended, and what it is worth.
 
-use std::cmp::Ordering;
 use std::fmt;
 
 use crate::rules::Rules;
@@ -100,8 +99,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// `result` is +1 if South won, 0 for a draw and -1 if North won.
     #[inline]
-    pub(crate) fn new(rules: &Rules, winner: Option<Player>, seeds: [u8; 2], reason: Reason) -> Self {
+    pub(crate) fn new(rules: &Rules, result: i8, seeds: [u8; 2], reason: Reason) -> Self {
+        let winner =
+            (result != 0).then_some(if result > 0 { Player::South } else { Player::North });
         let winners_seeds = winner.map_or(0, |winner| seeds[winner as usize]);
         let surplus = winners_seeds.saturating_sub(rules.total_seeds() / 2);
         Self { winner, final_seeds: seeds, reason, surplus }
@@ -109,12 +111,7 @@ impl Outcome {
 
     #[inline]
     pub(crate) fn by_count(rules: &Rules, seeds: [u8; 2], reason: Reason) -> Self {
-        let winner = match seeds[0].cmp(&seeds[1]) {
-            Ordering::Greater => Some(Player::South),
-            Ordering::Less => Some(Player::North),
-            Ordering::Equal => None,
-        };
-        Self::new(rules, winner, seeds, reason)
+        Self::new(rules, seeds[0].cmp(&seeds[1]) as i8, seeds, reason)
     }
 
     /// +1 if South won, 0 for a draw, -1 if North won.
@@ -138,7 +135,8 @@ impl Outcome {
     /// The Ivorian bonus: the winner's final seeds beyond half of all seeds.
     #[inline]
     pub fn bonus(&self) -> [u8; 2] {
-        [Player::South, Player::North].map(|seat| self.surplus * u8::from(self.winner == Some(seat)))
+        [Player::South, Player::North]
+            .map(|seat| self.surplus * u8::from(self.winner == Some(seat)))
     }
 }
 

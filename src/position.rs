@@ -2,6 +2,7 @@
 
 use crate::board::{Board, Row};
 use crate::illegal::check_move;
+use crate::notation::Move;
 use crate::state::{Past, Standing, State};
 use crate::{Error, Outcome, Player, Result, Rules};
 
@@ -63,7 +64,11 @@ impl Position {
 
     /// The position after a move.
     pub fn play(&self, pit: u8) -> Result<Self> {
-        check_move(&self.rules, &self.state, self.standing(), pit.into())?;
+        self.play_move(Move::Index(pit.into()))
+    }
+
+    pub(crate) fn play_move(&self, chosen: Move) -> Result<Self> {
+        let pit = check_move(&self.rules, &self.state, self.standing(), chosen)?;
         Ok(Self { rules: self.rules, state: self.state.play(&self.rules, pit) })
     }
 

@@ -70,7 +70,7 @@ impl State {
     pub fn resign(&self, rules: &Rules, loser: Player) -> Outcome {
         let mut seeds = self.by_seat(self.won);
         seeds[loser.other() as usize] += self.board.seeds();
-        Outcome::new(rules, Some(loser.other()), seeds, Reason::Resignation)
+        Outcome::new(rules, -loser.sign(), seeds, Reason::Resignation)
     }
 
     /// Turns a (mover, opponent) pair into (South, North), or back.
@@ -81,15 +81,13 @@ impl State {
     }
 
     /// Writes own pits, the opponent's pits, own captured seeds and the opponent's.
-    #[inline]
+    #[inline(always)]
     pub fn write_observation(&self, observation: &mut [i8]) {
         let pits = observation.len() / 2 - 1;
         let (own, rest) = observation.split_at_mut(pits);
         let (other, won) = rest.split_at_mut(pits);
-        for (pit, (own, other)) in own.iter_mut().zip(other).enumerate() {
-            *own = self.board.own.pit(pit as u8) as i8;
-            *other = self.board.other.pit(pit as u8) as i8;
-        }
+        own.copy_from_slice(&self.board.own.pits().map(u8::cast_signed)[..pits]);
+        other.copy_from_slice(&self.board.other.pits().map(u8::cast_signed)[..pits]);
         (won[0], won[1]) = (self.won[0] as i8, self.won[1] as i8);
     }
 }

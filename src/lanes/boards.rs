@@ -135,12 +135,13 @@ impl<S: Simd, const PITS: usize> Boards<S, PITS> {
             hand = hand | (self.own[pit] & origin[pit]);
         }
         let path = Self::path(lane_rules, chosen, hand);
-        let (mut own, mut ahead) = (self.own, zero);
+        let mut own = self.own;
         for pit in 0..PITS {
-            let first_pass = ahead & path.end.exceeds(zero.all((pit as u8).wrapping_sub(1)));
+            // Count the passes from the row's first pit to the end, less those before the origin.
+            let before = zero.all((pit as u8).wrapping_sub(1));
             let second_pass = path.end.exceeds(zero.all((2 * PITS + pit - 1) as u8));
-            own[pit] = (own[pit] + path.laps - (first_pass | second_pass)).unless(origin[pit]);
-            ahead = ahead | origin[pit];
+            let passes = chosen.exceeds(before) - path.end.exceeds(before) - second_pass;
+            own[pit] = (own[pit] + path.laps + passes).unless(origin[pit]);
         }
         if !rules.skip_origin {
             let refill = path.laps - path.end.equals(chosen + zero.all(lane_rules.lap));
@@ -159,7 +160,8 @@ impl<S: Simd, const PITS: usize> Boards<S, PITS> {
         } else if rules.grand_slam == GrandSlam::PlayAgain {
             played.again = slam;
             for pit in 0..PITS {
-                (self.own[pit], self.other[pit]) = (row[pit] | (own[pit] & slam), own[pit].unless(slam));
+                (self.own[pit], self.other[pit]) =
+                    (row[pit] | (own[pit] & slam), own[pit].unless(slam));
             }
         }
         played

@@ -6,7 +6,7 @@ use super::boards::{Boards, LaneRules};
 use super::random::Streams;
 use super::repeats::{LONGEST_QUIET, Repeats};
 use super::tape::BLOCK;
-use super::vector::{Vector, LANES};
+use super::vector::{LANES, Vector};
 use super::{Deal, Finish, Job, Lanes};
 use crate::board::{Board, Row};
 use crate::state::{Past, State};
@@ -140,7 +140,8 @@ pub(super) fn play<S: Simd, const PITS: usize>(simd: S, job: &Job, out: &mut Lan
 
         let mut moves = table.boards.legal_moves(&lane_rules);
         if greedy != [false; 2] {
-            let lanes = table.north.select(greedy_seats[1], greedy_seats[0]) & table.opening.is_zero();
+            let lanes =
+                table.north.select(greedy_seats[1], greedy_seats[0]) & table.opening.is_zero();
             moves = table.boards.greediest(&lane_rules, moves, lanes);
             table.opening = (table.opening - zero.all(1)).max(zero);
         }
@@ -169,7 +170,8 @@ pub(super) fn play<S: Simd, const PITS: usize>(simd: S, job: &Job, out: &mut Lan
             match state.standing(rules, past) {
                 Err(reason) => {
                     let outcome = state.settle(rules, reason);
-                    out.finishes[deal] = Some(Finish { outcome, plies, first_step, lane: lane as u8 });
+                    out.finishes[deal] =
+                        Some(Finish { outcome, plies, first_step, lane: lane as u8 });
                 }
                 Ok(_) if counts_quiet && quiet >= LONGEST_QUIET => {}
                 Ok(_) => continue,

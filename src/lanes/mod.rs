@@ -55,7 +55,8 @@ impl Instructions {
             ("off", _) => Ok(None),
             (_, Some(entry)) => Ok(Some(entry.1)),
             (_, None) => {
-                let names: String = available.iter().map(|entry| format!(", {}", entry.0)).collect();
+                let names: String =
+                    available.iter().map(|entry| format!(", {}", entry.0)).collect();
                 Err(Error::Argument(format!(
                     "AWALE_SIMD is {}, but this processor offers: auto, off{names}",
                     quote(&wanted)

@@ -2,7 +2,7 @@
 
 use fearless_simd::{prelude::*, u16x16};
 
-use super::vector::{Vector, LANES};
+use super::vector::{LANES, Vector};
 use crate::rng::Stream;
 
 /// The generator's four words for the even lanes, then for the odd ones.

@@ -62,7 +62,8 @@ impl<S: Simd, const PITS: usize> Repeats<S, PITS> {
         for pit in 0..PITS {
             let [own, other] = &self.keys[pit];
             for byte in 0..2 {
-                let keys = own[byte].look_up(boards.own[pit]) ^ other[byte].look_up(boards.other[pit]);
+                let keys =
+                    own[byte].look_up(boards.own[pit]) ^ other[byte].look_up(boards.other[pit]);
                 print[byte] = print[byte] ^ keys;
             }
         }
@@ -93,7 +94,11 @@ impl<S: Simd, const PITS: usize> Repeats<S, PITS> {
             }
         }
         (self.prints[now], self.prints[now - TURNS]) = (print, print);
-        self.boards[step % RING] = *boards;
+        // Pit by pit: a call to `memcpy` would make the kernel spill every register.
+        let kept = &mut self.boards[step % RING];
+        for pit in 0..PITS {
+            (kept.own[pit], kept.other[pit]) = (boards.own[pit], boards.other[pit]);
+        }
         count
     }
 }

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::vector::{Vector, LANES};
+use super::vector::{LANES, Vector};
 
 /// Steps in a block.
 pub(super) const BLOCK: usize = 16;

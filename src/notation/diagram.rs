@@ -20,16 +20,28 @@ impl Game {
 fn diagram(position: &Position, outcome: Option<Outcome>) -> String {
     let (pits, row_len) = (position.pits(), position.rules.pits);
     // Sowing runs anticlockwise, so North's row reads from right to left.
-    let order = |seat| (0..row_len).map(move |i| if seat == Player::South { i } else { row_len - 1 - i });
-    let letters = |seat| order(seat).map(|pit| format!("{:>4} ", letter(seat, pit))).collect::<String>();
+    let order =
+        |seat| (0..row_len).map(move |i| if seat == Player::South { i } else { row_len - 1 - i });
+    let letters =
+        |seat| order(seat).map(|pit| format!("{:>4} ", letter(seat, pit))).collect::<String>();
     let counts = |seat: Player| {
         let seeds = |pit: u8| pits[usize::from(seat as u8 * row_len + pit)];
         let cells: String = order(seat).map(|pit| format!("|{:>3} ", seeds(pit))).collect();
         format!("{cells}|  {seat}: {}", position.captured()[seat as usize])
     };
     let rule = format!("{}+", "+----".repeat(row_len.into()));
-    let status = outcome.map_or_else(|| format!("{} to move", position.player()), |end| end.to_string());
+    let status =
+        outcome.map_or_else(|| format!("{} to move", position.player()), |end| end.to_string());
     let (north, south) = (Player::North, Player::South);
-    let lines = [&letters(north), &rule, &counts(north), &rule, &counts(south), &rule, &letters(south), &status];
+    let lines = [
+        &letters(north),
+        &rule,
+        &counts(north),
+        &rule,
+        &counts(south),
+        &rule,
+        &letters(south),
+        &status,
+    ];
     lines.map(|line| line.trim_end()).join("\n")
 }

@@ -4,6 +4,7 @@ mod options;
 mod presets;
 mod text;
 mod value;
+mod variants;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};

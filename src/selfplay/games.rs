@@ -1,7 +1,7 @@
 //! Finished games as columns.
 
 use crate::memory::Need;
-use crate::{Outcome, Result};
+use crate::{Game, Outcome, Result};
 
 /// Finished games in the order of their ids, a column per fact.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,6 +37,13 @@ impl Games {
         self.plies.push(plies as i32);
         self.reason.push(outcome.reason as i8);
     }
+
+    pub(crate) fn push_game(&mut self, game: &Game, keep_moves: bool) {
+        self.push(game.outcome().expect("the game has ended"), game.moves().len() as u32);
+        if keep_moves {
+            self.moves.extend(game.moves().iter().map(|&pit| pit as i8));
+        }
+    }
 }
 
 /// Gathers the parts of a run, and refuses it as soon as it is clear that it cannot fit.
@@ -65,7 +72,8 @@ impl Collector {
     }
 
     pub fn append(&mut self, part: &Games) -> Result<()> {
-        let (games, plies) = (self.games.len() + part.len(), self.games.moves.len() + part.moves.len());
+        let (games, plies) =
+            (self.games.len() + part.len(), self.games.moves.len() + part.moves.len());
         if plies > self.games.moves.capacity() {
             let expected = plies as f64 / games as f64 * self.wanted as f64;
             let what = format!("{} games with their moves", self.wanted);

@@ -75,7 +75,9 @@ impl SelfPlay {
                 };
                 games.inspect(|games| signal.advance(games.len()))
             };
-            map_in_order(count.div_ceil(part_len), signal, play_part, |part| collector.append(&part))
+            map_in_order(count.div_ceil(part_len), signal, play_part, |part| {
+                collector.append(&part)
+            })
         });
         match ended {
             Ok(()) | Err(Error::Interrupted) => Ok(collector.games),
@@ -125,9 +127,11 @@ impl SelfPlay {
         let deal = |i| Deal { state: self.start(i), stream: self.key(i).stream(), plies: 0 };
         let deals: &[Deal] = &indices.map(deal).collect::<Vec<_>>();
         let opening = self.opening_plies.min(LONGEST_OPENING) as u8;
-        let job = Job { rules: &self.rules, deals, greedy, opening, keep_moves: self.keep_moves, signal };
+        let job =
+            Job { rules: &self.rules, deals, greedy, opening, keep_moves: self.keep_moves, signal };
         let (mut games, mut moves) = (Games::default(), Vec::new());
-        playouts.play(instructions, &job, &mut moves, |outcome, plies| games.push(outcome, plies))?;
+        playouts
+            .play(instructions, &job, &mut moves, |outcome, plies| games.push(outcome, plies))?;
         Ok(Games { moves, ..games })
     }
 
@@ -135,7 +139,8 @@ impl SelfPlay {
         let mut games = Games::default();
         for index in indices {
             let (key, mut stream) = (self.key(index), self.key(index).stream());
-            let mut game = Game::from_position(Position { rules: self.rules, state: self.start(index) });
+            let mut game =
+                Game::from_position(Position { rules: self.rules, state: self.start(index) });
             while let Ok(legal) = game.standing {
                 signal.check()?;
                 let turn = Turn { game: &game, key, draw: stream.draw() };
@@ -144,10 +149,7 @@ impl SelfPlay {
                     false => self.agents[game.state.player as usize].decide(&turn),
                 });
             }
-            games.push(game.outcome().expect("it has ended"), game.moves().len() as u32);
-            if self.keep_moves {
-                games.moves.extend(game.moves().iter().map(|&pit| pit as i8));
-            }
+            games.push_game(&game, self.keep_moves);
         }
         Ok(games)
     }

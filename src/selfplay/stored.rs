@@ -1,0 +1,119 @@
+//! Games held in arrays: a start and moves each. Users can write to those, so all is checked.
+
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::board::MoveSet;
+use crate::position::checked_state;
+use crate::state::State;
+use crate::{Error, Game, Player, Position, Reason, Result, Rules};
+
+pub(crate) fn corrupt(fault: impl std::fmt::Display) -> Error {
+    Error::CorruptData(format!("the games' arrays do not fit together: {fault}"))
+}
+
+/// The length of a stored start: the numbers of a position's text, then 0 for South or 1 for North.
+pub(crate) fn start_row_len(rules: &Rules) -> usize {
+    2 * rules.row_len() + 3
+}
+
+pub(crate) fn write_start(position: &Position, rows: &mut Vec<i8>) {
+    let counts = position.pits().into_iter().chain(position.captured());
+    rows.extend(counts.map(|count| count as i8).chain([position.player() as i8]));
+}
+
+pub(crate) fn read_starts(rules: &Rules, rows: &[i8]) -> Result<Vec<State>> {
+    let read = |row: &[i8]| match row {
+        [pits @ .., south, north, player @ (0 | 1)] => {
+            let player = [Player::South, Player::North][*player as usize];
+            checked_state(rules, pits, Some([*south, *north]), player).map_err(corrupt)
+        }
+        _ => Err(corrupt("a start has no player to move")),
+    };
+    rows.chunks(start_row_len(rules)).map(read).collect()
+}
+
+/// Borrowed games.
+pub(crate) struct Stored<'a> {
+    pub rules: Rules,
+    /// One for all games, or one each.
+    starts: Vec<State>,
+    moves: &'a [i8],
+    /// Where each game's moves begin, and where the last one's end.
+    offsets: &'a [i64],
+}
+
+impl<'a> Stored<'a> {
+    pub fn new(rules: Rules, starts: &[i8], moves: &'a [i8], offsets: &'a [i64]) -> Result<Self> {
+        let starts = read_starts(&rules, starts)?;
+        let spans_moves =
+            offsets.first() == Some(&0) && offsets.last() == Some(&(moves.len() as i64));
+        if !spans_moves || !offsets.is_sorted() {
+            return Err(corrupt("the offsets do not span the moves"));
+        }
+        if ![1, offsets.len() - 1].contains(&starts.len()) {
+            return Err(corrupt("there is neither one start nor one per game"));
+        }
+        Ok(Self { rules, starts, moves, offsets })
+    }
+
+    pub fn len(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    /// The index of a game's first move; `len()` gives the number of all moves.
+    #[inline]
+    pub fn offset(&self, game: usize) -> usize {
+        self.offsets[game] as usize
+    }
+
+    #[inline]
+    pub fn start(&self, game: usize) -> State {
+        self.starts[game.min(self.starts.len() - 1)]
+    }
+
+    #[inline]
+    pub fn moves(&self, game: usize) -> &'a [i8] {
+        &self.moves[self.offset(game)..self.offset(game + 1)]
+    }
+
+    /// Shows `visit` each ply's number, state, legal moves and move. Returns the final state.
+    #[inline(always)]
+    pub fn replay(
+        &self,
+        game: usize,
+        mut visit: impl FnMut(usize, &State, MoveSet, u8),
+    ) -> Result<State> {
+        let mut state = self.start(game);
+        for (ply, &pit) in self.moves(game).iter().enumerate() {
+            let (legal, pit) = (state.board.legal_moves(&self.rules), pit as u8);
+            if !legal.contains(pit) {
+                return Err(corrupt(format!("the move at ply {ply} of game {game} is illegal")));
+            }
+            visit(ply, &state, legal, pit);
+            state = state.play(&self.rules, pit);
+        }
+        Ok(state)
+    }
+
+    /// The game with this index, closed as its stored `reason` and `result` say.
+    pub fn game(&self, index: usize, reason: i8, result: i8) -> Result<Game> {
+        let mut game =
+            Game::from_position(Position { rules: self.rules, state: self.start(index) });
+        for &pit in self.moves(index) {
+            game.play(pit as u8).map_err(corrupt)?;
+        }
+        game.close(Reason::from_code(reason), result).map_err(corrupt)?;
+        match game.outcome() {
+            Some(end) if (end.reason as i8, end.result()) == (reason, result) => Ok(game),
+            _ => Err(corrupt("a game's moves do not lead to its stored ending")),
+        }
+    }
+
+    /// A hash of the start and the moves, for counting distinct games.
+    pub fn fingerprint(&self, game: usize) -> u64 {
+        let State { board, won, player } = self.start(game);
+        let start = [board.own.0, board.other.0, u64::from(won[0]) << 1 | player as u64];
+        let seed = xxh3_64(start.map(u64::to_le_bytes).as_flattened());
+        xxh3_64_with_seed(bytemuck::cast_slice(self.moves(game)), seed)
+    }
+}

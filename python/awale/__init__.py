@@ -1,0 +1,48 @@
+"""The research toolkit for Awalé (Oware).
+
+>>> import awale as aw
+>>> games = aw.selfplay(1_000, rules="awale_ci", seed=0)
+>>> games.positions()["obs"].shape[1]
+14
+"""
+
+from awale._agents import Agent, Greedy, Random
+from awale._core import Game, Match, Outcome, Position, Rules, __version__
+from awale._errors import (
+    ArgumentError,
+    AwaleError,
+    CorruptDataError,
+    IllegalMoveError,
+    Interrupted,
+    ParseError,
+    RulesError,
+)
+from awale._games import Games
+from awale._perft import perft
+from awale._reason import Reason
+from awale._selfplay import selfplay
+from awale._summary import Summary
+
+__all__ = [
+    "Agent",
+    "ArgumentError",
+    "AwaleError",
+    "CorruptDataError",
+    "Game",
+    "Games",
+    "Greedy",
+    "IllegalMoveError",
+    "Interrupted",
+    "Match",
+    "Outcome",
+    "ParseError",
+    "Position",
+    "Random",
+    "Reason",
+    "Rules",
+    "RulesError",
+    "Summary",
+    "__version__",
+    "perft",
+    "selfplay",
+]

@@ -1,0 +1,40 @@
+"""The `awale` command. Each module here adds one subcommand."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from awale._cli import rules, selfplay
+from awale._core import __version__
+from awale._errors import AwaleError
+
+_COMMANDS = (
+    selfplay,
+    rules,
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="awale", description="The research toolkit for Awalé (Oware)."
+    )
+    parser.add_argument("--version", action="version", version=f"awale {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in _COMMANDS:
+        command.register(commands)
+    options = parser.parse_args(arguments)
+    try:
+        options.run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has left. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (AwaleError, ImportError, MemoryError, OSError) as error:
+        print(f"awale: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("awale: interrupted", file=sys.stderr)
+        return 130
+    return 0

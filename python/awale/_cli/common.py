@@ -1,0 +1,68 @@
+"""Arguments that several subcommands take."""
+
+import argparse
+import dataclasses
+from typing import Any, TypeAlias
+
+from awale._agents import Agent, Greedy, Random
+from awale._args import choice
+from awale._errors import ArgumentError
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+_AGENTS: dict[str, type[Agent]] = {"random": Random, "greedy": Greedy}
+
+AGENT_HELP = "random or greedy, with options as in greedy:epsilon=0.1"
+
+
+def add_rules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--rules", help='a preset and changes to it, as in "awale_es chain=any" (default: abapa)'
+    )
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, help="makes the run repeatable (default: a fresh one)")
+
+
+def add_threads(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--threads", type=int, metavar="N", help="(default: every core)")
+
+
+def add_opening_plies(parser: argparse.ArgumentParser, default: int) -> None:
+    parser.add_argument(
+        "--opening-plies",
+        type=int,
+        default=default,
+        metavar="N",
+        help="random plies at the start of each game (default: %(default)s)",
+    )
+
+
+def parse_agent(text: str) -> Agent:
+    """Reads `name`, `name:first` or `name:first,option=value,...`."""
+    name, _, rest = text.partition(":")
+    kind = _AGENTS[choice("agent", name.strip().lower(), _AGENTS)]
+    names = [field.name for field in dataclasses.fields(kind)]
+    if rest and not names:
+        raise ArgumentError(f"{name} takes no options, but got {rest!r}")
+    options: dict[str, Any] = {}
+    for part in rest.split(",") if rest else []:
+        option, _, value = part.rpartition("=")
+        option = choice(f"option of {name}", option.strip() or names[0], names)
+        if option in options:
+            raise ArgumentError(f"{option} is given twice in the agent {text!r}")
+        options[option] = _parse_value(value.strip())
+    try:
+        return kind(**options)
+    except TypeError as error:
+        raise ArgumentError(f"cannot read the agent {text!r}: {error}") from None
+
+
+def _parse_value(text: str) -> object:
+    for number in int, float:
+        try:
+            return number(text)
+        except ValueError:
+            pass
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text)

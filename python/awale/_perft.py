@@ -1,0 +1,25 @@
+"""Counting move sequences."""
+
+from typing import SupportsIndex
+
+from awale import _core
+from awale._args import integer
+from awale._core import Position, Rules
+from awale._long_call import LongCall
+
+
+def perft(
+    depth: SupportsIndex,
+    position: Position | str | None = None,
+    rules: Rules | str | None = None,
+    *,
+    threads: SupportsIndex | None = None,
+    progress: bool | None = None,
+) -> int:
+    """The number of move sequences of exactly `depth` plies, at most 1,000, from a position.
+
+    A position has no history, so repetition and ply limits end no sequence.
+    """
+    depth, start = integer("depth", depth), Position(position, rules)
+    with LongCall(threads, progress, unit="sequences") as call:
+        return _core.perft(start, depth, call)

@@ -1,0 +1,82 @@
+"""Games as training rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from awale import _core
+from awale._args import choice, flag, wrong_type
+from awale._long_call import LongCall
+
+if TYPE_CHECKING:
+    from awale._games import Games
+
+LABEL_FIELDS = ("policy", "value", "searched")
+
+
+def row_layouts(pits: int) -> dict[str, tuple[type[np.generic], tuple[int, ...]]]:
+    """Each field's dtype, and the shape of one row."""
+    return {
+        "obs": (np.int8, (2 * pits + 2,)),
+        "mask": (np.bool_, (pits,)),
+        "action": (np.int64, ()),
+        "player": (np.int8, ()),
+        "ply": (np.int32, ()),
+        "plies_left": (np.int32, ()),
+        "game": (np.int64, ()),
+        "outcome": (np.int8, ()),
+        "margin": (np.int16, ()),
+        "policy": (np.float32, (pits,)),
+        "value": (np.float32, ()),
+        "searched": (np.bool_, ()),
+    }
+
+
+def blank_labels(rows: int, pits: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """The policy and value of rows with no search behind them."""
+    return np.zeros((rows, pits), np.float32), np.full(rows, np.nan, np.float32)
+
+
+def checked_fields(fields: str | Iterable[str] | None, labelled: bool) -> list[str]:
+    known = list(row_layouts(0))
+    if fields is None:
+        return [name for name in known if labelled or name not in LABEL_FIELDS]
+    if not isinstance(fields, Iterable):
+        raise wrong_type("fields", "a list of names", fields)
+    names = [fields] if isinstance(fields, str) else fields
+    return list(dict.fromkeys(choice("field", name, known) for name in names))
+
+
+def positions(
+    games: Games,
+    fields: str | Iterable[str] | None,
+    only_searched: bool,
+    threads: SupportsIndex | None,
+    progress: bool | None,
+) -> dict[str, NDArray[Any]]:
+    names = checked_fields(fields, labelled=games._value is not None)
+    only_searched = flag("only_searched", only_searched)
+    replayable = games._replayable()
+    rows, layouts = len(replayable.moves), row_layouts(games.rules.pits)
+    row_bytes = sum(np.dtype(layouts[n][0]).itemsize * math.prod(layouts[n][1]) for n in names)
+    way_out = "ask for fewer fields, or for a slice of the games at a time"
+    _core.check_memory(f"{rows} positions", rows * row_bytes, way_out)
+
+    with LongCall(threads, progress, total=rows, unit="positions") as call:
+        replayed = [name for name in names if name not in LABEL_FIELDS]
+        out = {name: np.empty((rows, *layouts[name][1]), layouts[name][0]) for name in replayed}
+        _core.fill_positions(replayable, games.ids, games.result, games.margin, out, call)
+        if only_searched or len(replayed) < len(names):
+            policy, value = games._labels()
+            searched = ~np.isnan(value)
+            labels = {"policy": policy, "value": value, "searched": searched}
+            out |= {name: labels[name].copy() for name in names if name in labels}
+            if only_searched and not searched.all():
+                # One at a time, so that each full array is freed before the next is copied.
+                out = {name: out.pop(name)[searched] for name in names}
+        return {name: out[name] for name in names}

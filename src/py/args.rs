@@ -1,0 +1,69 @@
+//! Reading plain arguments, with errors that name them.
+
+use std::borrow::Cow;
+
+use numpy::ndarray::Dimension;
+use numpy::{Element, PyReadonlyArray, PyUntypedArrayMethods};
+use pyo3::exceptions::PyOverflowError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyByteArray, PyBytes, PyDict, PyString};
+
+use super::errors::wrong_type;
+use crate::{Error, Player};
+
+/// An `int` or a numpy integer, but not a `bool`. `error` reports one beyond 64 bits.
+#[inline]
+pub(super) fn integer(
+    name: &str,
+    value: &Bound<'_, PyAny>,
+    error: fn(String) -> Error,
+) -> PyResult<i64> {
+    match value.extract::<i64>() {
+        Ok(number) if !value.is_exact_instance_of::<PyBool>() => Ok(number),
+        Err(cause) if cause.is_instance_of::<PyOverflowError>(value.py()) => {
+            Err(error(format!("{name} is far out of range")).into())
+        }
+        _ => Err(wrong_type(name, "an integer", value)),
+    }
+}
+
+pub(super) fn player(value: &Bound<'_, PyAny>) -> PyResult<Player> {
+    match integer("player", value, Error::Argument)? {
+        0 => Ok(Player::South),
+        1 => Ok(Player::North),
+        n => Err(Error::Argument(format!("player must be 0 (South) or 1 (North), not {n}")).into()),
+    }
+}
+
+/// A string's text. Lone surrogates become U+FFFD, which no parser here accepts.
+pub(super) fn text<'a>(value: &'a Bound<'_, PyAny>) -> Option<Cow<'a, str>> {
+    value.cast::<PyString>().ok().map(|text| text.to_string_lossy())
+}
+
+/// The items of a list, an array or another iterable, which may be endless: hence the `limit`.
+pub(super) fn items<'py>(
+    name: &str,
+    wanted: &str,
+    value: &Bound<'py, PyAny>,
+    limit: usize,
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let iterates_by_accident = value.is_instance_of::<PyString>()
+        || value.is_instance_of::<PyBytes>()
+        || value.is_instance_of::<PyByteArray>()
+        || value.is_instance_of::<PyDict>();
+    let iterator = value.try_iter().ok().filter(|_| !iterates_by_accident);
+    let iterator = iterator.ok_or_else(|| wrong_type(name, wanted, value))?;
+    let items: Vec<_> = iterator.take(limit.saturating_add(1)).collect::<PyResult<_>>()?;
+    if items.len() > limit {
+        return Err(Error::Argument(format!("{name} has more than {limit} items")).into());
+    }
+    Ok(items)
+}
+
+/// An array's elements in C order. rust-numpy's own `as_slice` also accepts Fortran order.
+pub(super) fn c_slice<'a, T: Element, D: Dimension>(
+    array: &'a PyReadonlyArray<'_, T, D>,
+) -> PyResult<&'a [T]> {
+    let slice = array.as_slice().ok().filter(|_| array.is_c_contiguous());
+    Ok(slice.ok_or_else(|| Error::Argument("an array is not in C order".into()))?)
+}

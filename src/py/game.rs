@@ -1,0 +1,167 @@
+//! `Game`.
+
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyInt, PyList, PyType};
+
+use super::args::{self, items, text};
+use super::outcome::PyOutcome;
+use super::position::{PyPosition, move_list, read_move, read_position};
+use super::rules::{PyRules, RulesArg};
+use crate::notation::parse_moves;
+use crate::{Game, Reason};
+
+const MOST_MOVES_AT_ONCE: usize = 10_000_000;
+
+/// A game in progress or finished: a position with its history.
+///
+/// `start` is a `Position` or its text; `None` is the usual start.
+#[pyclass(name = "Game", module = "awale")]
+pub(super) struct PyGame {
+    pub game: Game,
+    /// Facts about the game, such as its players: a dict of strings, yours to change.
+    #[pyo3(get, set)]
+    pub tags: Py<PyDict>,
+}
+
+/// The moves, the reason and result if it has ended, and the tags.
+type Pickled = (String, Option<(i8, i8)>, Py<PyDict>);
+
+impl PyGame {
+    pub fn wrap(py: Python<'_>, game: Game) -> Self {
+        Self { game, tags: PyDict::new(py).unbind() }
+    }
+}
+
+#[pymethods]
+impl PyGame {
+    #[new]
+    #[pyo3(signature = (rules=None, start=None))]
+    fn new(
+        py: Python<'_>,
+        rules: Option<RulesArg>,
+        start: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Self> {
+        let start = read_position("start", start, rules.map(|rules| rules.0))?;
+        Ok(Self::wrap(py, Game::from_position(start)))
+    }
+
+    /// Plays an index, a letter, letters such as `"F f B"`, or a list of moves. Returns the game.
+    ///
+    /// If one move is illegal, none is played.
+    fn play<'py>(slf: Bound<'py, Self>, r#move: &Bound<'py, PyAny>) -> PyResult<Bound<'py, Self>> {
+        if let Some(text) = text(r#move) {
+            slf.try_borrow_mut()?.game.play_all(&parse_moves(&text)?)?;
+        } else if r#move.is_exact_instance_of::<PyInt>() || r#move.try_iter().is_err() {
+            let chosen = read_move(r#move)?;
+            slf.try_borrow_mut()?.game.play_move(chosen)?;
+        } else {
+            let moves = items("move", "an index, letters or a list", r#move, MOST_MOVES_AT_ONCE)?;
+            let moves = moves.iter().map(read_move).collect::<PyResult<Vec<_>>>()?;
+            slf.try_borrow_mut()?.game.play_all(&moves)?;
+        }
+        Ok(slf)
+    }
+
+    /// Takes back a resignation or an agreement if there is one, else the last move.
+    fn undo(mut slf: PyRefMut<'_, Self>) -> PyResult<PyRefMut<'_, Self>> {
+        slf.game.undo()?;
+        Ok(slf)
+    }
+
+    /// Ends the game as a loss for `player`, by default the mover. The winner gets the board.
+    #[pyo3(signature = (player=None))]
+    fn resign<'py>(
+        mut slf: PyRefMut<'py, Self>,
+        player: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<PyRefMut<'py, Self>> {
+        let player = player.map_or(Ok(slf.game.state.player), args::player)?;
+        slf.game.resign(player)?;
+        Ok(slf)
+    }
+
+    /// Ends the game by agreement. The board is shared as the option `leftovers` says.
+    fn agree(mut slf: PyRefMut<'_, Self>) -> PyResult<PyRefMut<'_, Self>> {
+        slf.game.agree()?;
+        Ok(slf)
+    }
+
+    /// The indices of the pits that may be played; empty once the game has ended.
+    fn legal_moves<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        move_list(py, self.game.legal_moves())
+    }
+
+    /// The position now.
+    #[getter]
+    fn position(&self) -> PyPosition {
+        PyPosition(self.game.position())
+    }
+
+    /// The position it started at.
+    #[getter]
+    fn start(&self) -> PyPosition {
+        PyPosition(self.game.start())
+    }
+
+    /// The rules it is played under.
+    #[getter]
+    fn rules(&self) -> PyRules {
+        PyRules(*self.game.rules())
+    }
+
+    /// The moves so far, each an index in its player's row.
+    #[getter]
+    fn moves<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        PyList::new(py, self.game.moves())
+    }
+
+    /// The moves so far as letters, such as `"FfB"`.
+    #[getter]
+    fn notation(&self) -> String {
+        self.game.notation()
+    }
+
+    /// How the game ended; `None` while it runs.
+    #[getter]
+    fn outcome(&self) -> Option<PyOutcome> {
+        self.game.outcome().map(|outcome| PyOutcome { outcome, rules: *self.game.rules() })
+    }
+
+    /// The board in plain text, with the outcome once there is one.
+    fn diagram(&self) -> String {
+        self.game.diagram()
+    }
+
+    fn __eq__(&self, other: &Self) -> bool {
+        self.game == other.game
+    }
+
+    fn __repr__(&self) -> String {
+        let (rules, plies) = (self.game.rules(), self.game.moves().len());
+        let running = || format!("at {}", self.game.position());
+        let status = self.game.outcome().map_or_else(running, |outcome| outcome.to_string());
+        format!("<Game {rules}, {plies} {}: {status}>", if plies == 1 { "ply" } else { "plies" })
+    }
+
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(Bound<'py, PyType>, (PyRules, PyPosition), Pickled)> {
+        let ending = self.game.outcome().map(|end| (end.reason as i8, end.result()));
+        let state = (self.game.notation(), ending, self.tags.bind(py).copy()?.unbind());
+        Ok((py.get_type::<Self>(), (self.rules(), self.start()), state))
+    }
+
+    fn __setstate__(&mut self, state: Pickled) -> PyResult<()> {
+        let (notation, ending, tags) = state;
+        self.game.play_text(&notation)?;
+        if let Some((reason, result)) = ending {
+            self.game.close(Reason::from_code(reason), result)?;
+        }
+        self.tags = tags;
+        Ok(())
+    }
+}
+
+pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PyGame>()
+}

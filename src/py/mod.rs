@@ -1,0 +1,28 @@
+//! The `awale._core` module: conversion between Python and the core, and no logic.
+
+mod agent;
+mod args;
+mod errors;
+mod game;
+mod long_call;
+mod outcome;
+mod position;
+mod rules;
+mod selfplay;
+mod stored;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    agent::register(module)?;
+    game::register(module)?;
+    long_call::register(module)?;
+    outcome::register(module)?;
+    position::register(module)?;
+    rules::register(module)?;
+    selfplay::register(module)?;
+    stored::register(module)?;
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! What `Games` asks of the core: replaying, hashing, scoring and gathering.
+
+use numpy::{
+    Element, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArrayDyn,
+    PyUntypedArrayMethods,
+};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use rayon::prelude::*;
+
+use super::args::c_slice;
+use super::game::PyGame;
+use super::long_call::LongCall;
+use super::rules::RulesArg;
+use super::selfplay::{column, matrix};
+use crate::selfplay::positions::{Columns, GameFacts, fill};
+use crate::selfplay::stored::{Stored, corrupt};
+use crate::{Outcome, Reason};
+
+/// `awale._games.Replayable`.
+#[derive(FromPyObject)]
+pub(super) struct Replayable<'py> {
+    rules: RulesArg,
+    starts: PyReadonlyArray2<'py, i8>,
+    moves: PyReadonlyArray1<'py, i8>,
+    offsets: PyReadonlyArray1<'py, i64>,
+}
+
+impl Replayable<'_> {
+    pub fn stored(&self) -> PyResult<Stored<'_>> {
+        let (moves, offsets) = (c_slice(&self.moves)?, c_slice(&self.offsets)?);
+        Ok(Stored::new(self.rules.0, c_slice(&self.starts)?, moves, offsets)?)
+    }
+}
+
+/// The only game in `games`.
+#[pyfunction]
+fn replay_game(py: Python<'_>, games: Replayable<'_>, reason: i8, result: i8) -> PyResult<PyGame> {
+    Ok(PyGame::wrap(py, games.stored()?.game(0, reason, result)?))
+}
+
+fn writable<'a, T: Element>(
+    array: &'a mut Option<PyReadwriteArrayDyn<'_, T>>,
+) -> PyResult<&'a mut [T]> {
+    Ok(array.as_mut().map(|array| array.as_slice_mut()).transpose()?.unwrap_or_default())
+}
+
+/// Fills the fresh arrays in `out`, a row per move.
+#[pyfunction]
+fn fill_positions(
+    games: Replayable<'_>,
+    ids: PyReadonlyArray1<'_, i64>,
+    result: PyReadonlyArray1<'_, i8>,
+    margin: PyReadonlyArray1<'_, i16>,
+    out: &Bound<'_, PyDict>,
+    call: LongCall,
+) -> PyResult<()> {
+    let games = games.stored()?;
+    let facts =
+        GameFacts { ids: c_slice(&ids)?, result: c_slice(&result)?, margin: c_slice(&margin)? };
+    macro_rules! fill_columns {
+        ($($name:ident)*) => {{
+            $(let mut $name = out.get_item(stringify!($name))?.map(|a| a.extract()).transpose()?;)*
+            let columns = Columns { $($name: writable(&mut $name)?,)* };
+            call.run(out.py(), |runner| runner.run(|signal| fill(&games, facts, columns, signal)), Ok)
+        }};
+    }
+    fill_columns!(obs mask action player ply plies_left game outcome margin)
+}
+
+/// A 64-bit hash of each game's start and moves.
+#[pyfunction]
+fn fingerprint_games<'py>(
+    py: Python<'py>,
+    games: Replayable<'py>,
+    call: LongCall,
+) -> PyResult<Bound<'py, PyArray1<u64>>> {
+    let games = games.stored()?;
+    let hash = |signal: &crate::parallel::Signal| {
+        let indices = (0..games.len()).into_par_iter();
+        let hashes = indices.map(|game| if signal.stopped() { 0 } else { games.fingerprint(game) });
+        let hashes: Vec<u64> = hashes.collect();
+        signal.check().map(|()| hashes)
+    };
+    call.run(py, |runner| runner.run(hash), |hashes| Ok(column(py, hashes)))
+}
+
+type Pairs<'py> = Bound<'py, PyArray2<i16>>;
+
+/// Each game's Ivorian points, and its bonus.
+#[pyfunction]
+fn score_games<'py>(
+    rules: RulesArg,
+    result: PyReadonlyArray1<'py, i8>,
+    final_seeds: PyReadonlyArray2<'py, i16>,
+) -> PyResult<(Pairs<'py>, Pairs<'py>)> {
+    let (results, seeds) = (c_slice(&result)?, c_slice(&final_seeds)?.as_chunks::<2>().0);
+    let pairs = |score: fn(&Outcome) -> [u8; 2]| {
+        let outcomes = results.iter().zip(seeds).map(|(&result, seeds)| {
+            // Scores do not depend on the reason.
+            Outcome::new(&rules.0, result, seeds.map(|count| count as u8), Reason::Agreement)
+        });
+        let scores: Vec<[i16; 2]> = outcomes.map(|end| score(&end).map(i16::from)).collect();
+        matrix(result.py(), scores.into_flattened(), 2)
+    };
+    Ok((pairs(Outcome::points)?, pairs(Outcome::bonus)?))
+}
+
+/// Copies the rows of the games with these indices, one game after another, into `out`.
+#[pyfunction]
+fn gather_rows(
+    rows: PyReadonlyArray2<'_, u8>,
+    offsets: PyReadonlyArray1<'_, i64>,
+    indices: PyReadonlyArray1<'_, i64>,
+    mut out: PyReadwriteArrayDyn<'_, u8>,
+) -> PyResult<()> {
+    let (width, bytes, offsets) = (rows.shape()[1], c_slice(&rows)?, c_slice(&offsets)?);
+    let mut rest = out.as_slice_mut()?;
+    let byte = |game: usize| usize::try_from(*offsets.get(game)?).ok()?.checked_mul(width);
+    let mut copy = |game: usize| {
+        let run = bytes.get(byte(game)?..byte(game + 1)?)?;
+        rest.split_off_mut(..run.len()).map(|target| target.copy_from_slice(run))
+    };
+    let copied = c_slice(&indices)?.iter().try_for_each(|&game| copy(game as usize));
+    Ok(copied.ok_or_else(|| corrupt("the offsets do not span the moves"))?)
+}
+
+pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(replay_game, module)?)?;
+    module.add_function(wrap_pyfunction!(fill_positions, module)?)?;
+    module.add_function(wrap_pyfunction!(fingerprint_games, module)?)?;
+    module.add_function(wrap_pyfunction!(score_games, module)?)?;
+    module.add_function(wrap_pyfunction!(gather_rows, module)?)
+}
