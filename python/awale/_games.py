@@ -194,10 +194,16 @@ class Games:
         import pandas as pd
 
         table: dict[str, Any] = {"id": self.ids, "result": self.result}
-        for name, pairs in ("seeds", self.final_seeds), ("points", self.points), ("bonus", self.bonus):
+        for name, pairs in (
+            ("seeds", self.final_seeds),
+            ("points", self.points),
+            ("bonus", self.bonus),
+        ):
             table[f"south_{name}"], table[f"north_{name}"] = pairs.T
         reasons = pd.Categorical.from_codes(self.reason, pd.Index([str(r) for r in Reason]))
-        return pd.DataFrame({**table, "margin": self.margin, "plies": self.plies, "reason": reasons})
+        return pd.DataFrame(
+            {**table, "margin": self.margin, "plies": self.plies, "reason": reasons}
+        )
 
     def __len__(self) -> int:
         return len(self.plies)
@@ -222,7 +228,9 @@ class Games:
         """The same games, with the same ids and search labels."""
         if not isinstance(other, Games):
             return NotImplemented
-        pairs = [(getattr(self, name), getattr(other, name)) for name in ("ids", "moves", *_PER_GAME)]
+        pairs = [
+            (getattr(self, name), getattr(other, name)) for name in ("ids", "moves", *_PER_GAME)
+        ]
         if self.rules != other.rules or not all(np.array_equal(*pair) for pair in pairs):
             return False
         if self._value is not None or other._value is not None:

@@ -11,7 +11,9 @@ from awale._core import Rules
 def register(commands: common.Commands) -> None:
     about = "list the presets and options"
     parser = commands.add_parser("rules", help=about, description=f"{about.capitalize()}.")
-    parser.add_argument("rules", nargs="*", metavar="RULES", help="show every option of these rules")
+    parser.add_argument(
+        "rules", nargs="*", metavar="RULES", help="show every option of these rules"
+    )
     parser.set_defaults(run=run)
 
 

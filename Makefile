@@ -1,0 +1,36 @@
+# Each target sets up what it needs, in .venv. Only Rust and Python 3.11+ must be installed.
+PYTHON ?= python3
+BIN := .venv/bin
+export VIRTUAL_ENV := $(CURDIR)/.venv
+export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
+
+.PHONY: build demo test lint bench check-all
+
+demo: build
+	$(BIN)/awale selfplay 1000000 --rules awale_ci --seed 0
+
+test: build .venv/dev-installed
+	cargo test --quiet
+	$(BIN)/pytest -q
+
+lint: build .venv/dev-installed
+	cargo fmt --check
+	cargo clippy --quiet --all-targets --features python -- -D warnings
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+
+bench: build .venv/dev-installed
+	$(BIN)/python -m benches $(ARGS)
+
+check-all: test lint
+	$(BIN)/pytest -q -m slow
+
+build: .venv/build-installed
+	$(BIN)/maturin develop --release --quiet
+
+.venv/%-installed: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	$(BIN)/python -m pip install --quiet --no-compile --group $*
+	touch $@

@@ -1,0 +1,1 @@
+"""Benchmarks. `make bench` runs them; each module's `run` fills one table."""

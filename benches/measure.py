@@ -1,0 +1,87 @@
+"""Timing, memory, the yardstick and the table that every benchmark prints."""
+
+import dataclasses
+import json
+import os
+import platform
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+import awale as aw
+
+
+@dataclasses.dataclass(frozen=True)
+class Yardstick:
+    """Plies a second of two reference loops that play random Abapa games on one thread."""
+
+    plain: float
+    lanes: float
+
+    @classmethod
+    def measure(cls) -> Self:
+        script = Path(__file__).parent / "yardstick" / "run"
+        rates = json.loads(subprocess.run([script], check=True, stdout=subprocess.PIPE).stdout)
+        return cls(rates["plain_plies_per_s"], rates["lanes_plies_per_s"])
+
+    def __str__(self) -> str:
+        return f"Yardstick: plain {per_second(self.plain)}, lanes {per_second(self.lanes)}."
+
+
+class Report:
+    """A Markdown table, printed a row at a time."""
+
+    def __init__(self) -> None:
+        print("| what | measured | ratio | target | met |\n|---|---|---|---|---|")
+
+    def at_least(self, what: str, measured: str, ratio: float, target: float, of: str) -> None:
+        self._row(what, measured, f"{ratio:.3g} x {of}", f"at least {target:g}", ratio >= target)
+
+    def at_most(self, what: str, measured: str, ratio: float, target: float, of: str) -> None:
+        self._row(what, measured, f"{ratio:.3g} x {of}", f"at most {target:g}", ratio <= target)
+
+    def note(self, what: str, measured: str, ratio: str = "") -> None:
+        """A figure that has no target."""
+        print(f"| {what} | {measured} | {ratio} | | |", flush=True)
+
+    def _row(self, what: str, measured: str, ratio: str, target: str, met: bool) -> None:
+        print(
+            f"| {what} | {measured} | {ratio} | {target} | {'yes' if met else 'NO'} |", flush=True
+        )
+
+
+def best_rate(job: Callable[[], float], repeats: int = 3) -> float:
+    """Units a second in the fastest of several runs. `job` returns the units it did."""
+    best = 0.0
+    for _ in range(repeats):
+        started = time.perf_counter()
+        units = job()
+        best = max(best, units / (time.perf_counter() - started))
+    return best
+
+
+def peak_bytes(code: str) -> int:
+    """How far `code` raises the peak memory of a fresh interpreter that has `aw` imported.
+
+    Linux only: `getrusage` would report the parent's peak, which a child inherits.
+    """
+    peak = "int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) * 1024"
+    program = f"import awale as aw\n_before = {peak}\n{code}\nprint({peak} - _before)"
+    done = subprocess.run([sys.executable, "-c", program], check=True, stdout=subprocess.PIPE)
+    return int(done.stdout.split()[-1])
+
+
+def per_second(rate: float) -> str:
+    return f"{rate / 1e6:.3g} M/s" if rate >= 1e6 else f"{rate:,.0f}/s"
+
+
+def machine() -> str:
+    cpu, info = platform.machine(), Path("/proc/cpuinfo")
+    if info.exists():
+        names = [line for line in info.read_text().splitlines() if line.startswith("model name")]
+        cpu = names[0].partition(": ")[2] if names else cpu
+    python = platform.python_version()
+    return f"awale {aw.__version__}, Python {python}, {cpu}, {os.cpu_count()} cores"
