@@ -28,6 +28,7 @@ mod lanes;
 mod matches;
 mod memory;
 mod notation;
+mod observations;
 mod outcome;
 mod parallel;
 mod perft;

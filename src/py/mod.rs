@@ -5,6 +5,7 @@ mod args;
 mod errors;
 mod game;
 mod long_call;
+mod observations;
 mod outcome;
 mod position;
 mod rules;

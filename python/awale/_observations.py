@@ -1,0 +1,61 @@
+"""Reading the arrays that users pass, of any integer dtype, order or stride."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from awale._args import wrong_type
+from awale._core import Rules
+from awale._errors import ArgumentError
+
+_MOST_SEEDS = 126
+
+
+def integer_array(name: str, value: ArrayLike) -> NDArray[np.integer[Any]]:
+    """`value` as an array of integers, copied only if it is not one already."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ArgumentError(f"{name} must be an array, with rows of one length") from None
+    if array.dtype.kind in "iu":
+        return array
+    if array.size == 0 and not hasattr(value, "dtype"):
+        return array.astype(np.int64)  # numpy reads an empty list as floats
+    if array.dtype.kind == "O" and array.size and all(type(item) is int for item in array.flat):
+        try:
+            return array.astype(np.int64)
+        except OverflowError:
+            raise ArgumentError(f"{name} holds a number that is far out of range") from None
+    if array.ndim == 0:
+        raise wrong_type(name, "an array of integers", value)
+    raise TypeError(f"{name} must have an integer dtype, not {array.dtype}")
+
+
+def checked_observations(
+    obs: ArrayLike, rules: Rules, *, name: str = "obs", pits_alone: bool = False
+) -> NDArray[np.int8]:
+    """A batch of observations as C-order int8, which may be `obs` itself.
+
+    This checks the shape, and that every number is a possible count. The core's `Observations`
+    checks what each row adds up to. `pits_alone` also allows rows without the captured seeds.
+    """
+    array, pits = integer_array(name, obs), 2 * rules.pits
+    widths = (pits + 2, pits) if pits_alone else (pits + 2,)
+    if array.shape == (0,):
+        array = array.reshape(0, widths[0])
+    if array.ndim != 2 or array.shape[1] not in widths:
+        wanted = " or ".join(f"(n, {width})" for width in widths)
+        single = array.ndim == 1 and len(array) in widths
+        raise ArgumentError(
+            f'{name} must have the shape {wanted} under the rules "{rules}", not {array.shape}'
+            + (f": pass one observation as {name}[None]" if single else "")
+        )
+    if array.size and (array.min() < 0 or array.max() > _MOST_SEEDS):
+        row, column = np.argwhere((array < 0) | (array > _MOST_SEEDS))[0]
+        count = int(array[row, column])
+        limit = "negative" if count < 0 else f"more than {_MOST_SEEDS}"
+        raise ArgumentError(
+            f"{name}[{row}]: a count of seeds cannot be {limit}, and one is {count}"
+        )
+    return np.ascontiguousarray(array, dtype=np.int8)
