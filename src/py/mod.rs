@@ -25,5 +25,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     rules::register(module)?;
     selfplay::register(module)?;
     stored::register(module)?;
-    Ok(())
+
+    // pyo3 lists every name in `__all__`, but this module is private and exports nothing.
+    module.delattr("__all__")
 }
