@@ -1,13 +1,16 @@
 """What several test files share."""
 
+import contextlib
 import json
+import signal
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
-import pytest
-
 import awale as aw
+import pytest
 
 ROOT = Path(__file__).parent.parent
 PRESETS = list(aw.Rules.presets())
@@ -60,6 +63,42 @@ def random_rules(rng, **fixed):
         options |= fixed
         if options["repetitions"] or options["max_quiet_plies"] or options["max_plies"]:
             return aw.Rules(**options)
+
+
+def random_position(rng, rules):
+    """Any position, reachable or not: sparse boards, heaps and ended games included."""
+    total = rules.total_seeds
+    seeds = rng.choice([rng.randint(0, min(total, 8)), rng.randint(0, total), total])
+    used = rng.sample(range(2 * rules.pits), rng.randint(1, 2 * rules.pits))
+    pits = [0] * (2 * rules.pits)
+    for pit in rng.choices(used, k=seeds):
+        pits[pit] += 1
+    south = rng.choice([(total - seeds) // 2, rng.randint(0, total - seeds)])
+    captured = south, total - seeds - south
+    return aw.Position.from_pits(pits, captured=captured, player=rng.randint(0, 1), rules=rules)
+
+
+@contextlib.contextmanager
+def ctrl_c(after_cpu_seconds=0.3):
+    """Expects `Interrupted` from a Ctrl-C that comes once the block has worked for so long."""
+    deadline, over = time.process_time() + after_cpu_seconds, threading.Event()
+
+    def press():
+        while not over.wait(0.01):
+            if time.process_time() > deadline:
+                return signal.raise_signal(signal.SIGINT)
+
+    # A process started in the background inherits an order to ignore the signal.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    finger = threading.Thread(target=press)
+    finger.start()
+    try:
+        with pytest.raises(aw.Interrupted) as caught:
+            yield caught
+    finally:
+        over.set()
+        finger.join()
+        signal.signal(signal.SIGINT, handler)
 
 
 def run_python(code, *, env=None, timeout=120):

@@ -28,7 +28,8 @@ class Summary(dict[str, Any]):
     __module__ = "awale"
 
     def __repr__(self) -> str:
-        title = f"{self['games']:,} games of {self['rules']}"
+        noun = "game" if self["games"] == 1 else "games"
+        title = f"{self['games']:,} {noun} of {self['rules']}"
         if self["seed"] is not None:
             title += f", seed {self['seed']}"
         if not self["games"]:

@@ -1,0 +1,48 @@
+"""The commands `awale selfplay` and `awale rules`."""
+
+import json
+
+import awale as aw
+import pytest
+from support import PRESETS, run_cli
+
+
+def test_selfplay_prints_the_summary():
+    done = run_cli("selfplay", 500, "--rules", "awale_es chain=any", "--seed", 3)
+    games = aw.selfplay(500, rules="awale_es chain=any", seed=3)
+    assert (done.returncode, done.stdout, done.stderr) == (0, f"{games.summary()}\n", "")
+
+
+def test_selfplay_takes_agents_and_prints_json():
+    seats = "--agent", "greedy:epsilon=0.5", "--opponent", "random"
+    done = run_cli("selfplay", 50, *seats, "--opening-plies", 2, "--seed", 0, "--json")
+    games = aw.selfplay(50, aw.Greedy(epsilon=0.5), opponent=aw.Random(), opening_plies=2, seed=0)
+    assert json.loads(done.stdout) == games.summary()
+
+
+def test_rules_lists_presets_and_options():
+    headings = [line.strip().partition("=")[0] for line in run_cli("rules").stdout.splitlines()]
+    assert {*PRESETS, *aw.Rules().to_dict()} <= set(headings)
+
+
+def test_rules_spells_out_a_rule_set():
+    _, *options = run_cli("rules", "ouri", "pits=4").stdout.splitlines()
+    assert len(options) == len(aw.Rules().to_dict())
+    assert aw.Rules(" ".join(options)) == aw.Rules("ouri pits=4")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["selfplay", 5, "--rules", "awale_ic"], 'did you mean "awale_ci"?'),
+        (["selfplay", 5, "--agent", "gredy"], "did you mean 'greedy'?"),
+        (["selfplay", 10**13], "TB of memory"),
+        (["rules", "pits=1"], "from 2 to 8"),
+        ([], "COMMAND"),
+    ],
+)
+def test_errors_are_one_message_and_no_traceback(arguments, message):
+    done = run_cli(*arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr

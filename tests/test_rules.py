@@ -1,0 +1,153 @@
+import copy
+import pickle
+import random
+
+import awale as aw
+import numpy as np
+import pytest
+from support import random_rules
+
+DEFAULTS = {
+    "pits": 6,
+    "seeds_per_pit": 4,
+    "skip_origin": True,
+    "capture_on": (2, 3),
+    "chain": "matching",
+    "grand_slam": "no_capture",
+    "allow_grand_slam": "always",
+    "must_feed": True,
+    "feed_with_last_seed": False,
+    "avoid_singles": False,
+    "stop_at_majority": True,
+    "repetitions": 2,
+    "ignore_one_sided_repeats": False,
+    "three_seed_end": False,
+    "no_capture_end": False,
+    "min_seeds": 0,
+    "max_quiet_plies": None,
+    "max_plies": None,
+    "leftovers": "owner",
+    "unfed_takes_rest": False,
+}
+TO_THE_END = {"allow_grand_slam": "if_forced", "stop_at_majority": False}
+RELEASED_PRESETS = {
+    "abapa": {},
+    "awale_es": TO_THE_END,
+    "awale_ci": {
+        **TO_THE_END,
+        "grand_slam": "capture",
+        "feed_with_last_seed": True,
+        "three_seed_end": True,
+        "no_capture_end": True,
+    },
+    "awari": {**TO_THE_END, "grand_slam": "capture", "leftovers": "split"},
+    "ouri": {"grand_slam": "play_again", "avoid_singles": True},
+    "wari": {"allow_grand_slam": "never"},
+    "codingame": {"repetitions": None, "max_plies": 200, "leftovers": "nobody"},
+    "playstrategy": {"ignore_one_sided_repeats": True},
+}
+
+
+@pytest.mark.parametrize("name", RELEASED_PRESETS)
+def test_a_preset_never_changes(name):
+    rules, options = aw.Rules.presets()[name], DEFAULTS | RELEASED_PRESETS[name]
+    assert rules.to_dict() == options
+    assert {option: getattr(rules, option) for option in options} == options
+    assert (rules, str(rules)) == (aw.Rules(name), name)
+
+
+def test_every_form_of_the_rules_gives_them_back():
+    rng = random.Random(0)
+    for _ in range(500):
+        rules = random_rules(rng)
+        for same in (
+            aw.Rules(str(rules)),
+            aw.Rules("ouri", **rules.to_dict()),
+            eval(repr(rules), vars(aw).copy()),
+            pickle.loads(pickle.dumps(rules)),
+            copy.deepcopy(rules),
+        ):
+            assert (same, hash(same), str(same)) == (rules, hash(rules), str(rules))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "awale_es chain=any capture_on=2+3+4 max_plies=none",
+        " awale_es,chain = any,\tcapture_on=4+2+3\n",
+        "chain=any capture_on=2+3+4 allow_grand_slam=if_forced stop_at_majority=False",
+    ],
+)
+def test_ways_to_write_the_same_rules(text):
+    assert aw.Rules(text) == aw.Rules("awale_es", chain="any", capture_on={2, 3, 4})
+
+
+def test_options_take_numpy_values():
+    rules = aw.Rules(pits=np.int64(4), must_feed=np.False_, capture_on=np.array([2, 4]))
+    assert rules == aw.Rules("pits=4 must_feed=false capture_on=2+4")
+
+
+def test_rules_are_immutable():
+    rules = aw.Rules()
+    with pytest.raises(AttributeError):
+        rules.pits = 4
+    assert rules.replace(pits=4).diff(rules) == {"pits": (4, 6)}
+    assert rules == aw.Rules() != rules.replace(pits=4)
+
+
+def test_vary_gives_the_full_grid():
+    grid = aw.Rules("wari").vary(seeds_per_pit=[3, 4], must_feed=[True, False])
+    labels = [f"seeds_per_pit={n} must_feed={feed}" for n in (3, 4) for feed in ("true", "false")]
+    assert list(grid.items()) == [(label, aw.Rules(f"wari {label}")) for label in labels]
+
+
+def test_steps_change_one_option_each():
+    assert aw.Rules().steps_to("awale_es") == {
+        "abapa": aw.Rules(),
+        "allow_grand_slam=if_forced": aw.Rules(allow_grand_slam="if_forced"),
+        "stop_at_majority=false": aw.Rules(stop_at_majority=False),
+    }
+
+
+def test_a_step_that_is_invalid_alone_takes_a_second_change():
+    steps = aw.Rules().steps_to("codingame")
+    assert steps["repetitions=none max_plies=200"] == aw.Rules(repetitions=None, max_plies=200)
+
+
+@pytest.mark.parametrize(
+    ("spec", "options", "message"),
+    [
+        ("awale_ic", {}, 'unknown preset "awale_ic": did you mean "awale_ci"'),
+        ("abapa", {"chian": "any"}, 'unknown option "chian": did you mean "chain"'),
+        ("abapa mustfeed=true", {}, 'did you mean "must_feed"'),
+        ("abapa", {"chain": "ani"}, 'did you mean "any"'),
+        ("abapa", {"repetitions": None}, "could never end: set repetitions, max_quiet_plies or"),
+        ("abapa", {"repetitions": 1}, "from 2 to 100"),
+        ("abapa", {"pits": 9}, "from 2 to 8, not 9"),
+        ("abapa", {"pits": 262}, "from 2 to 8, not 262"),
+        ("abapa", {"pits": True}, "from 2 to 8, not true"),
+        ("abapa", {"pits": 10**30}, "out of range"),
+        ("abapa", {"seeds_per_pit": 0}, "from 1 to"),
+        ("abapa", {"seeds_per_pit": 11}, "132 seeds, and the most is 126"),
+        ("abapa", {"capture_on": []}, "non-empty set"),
+        ("abapa", {"capture_on": [2, 16]}, "from 1 to 15"),
+        ("abapa", {"max_plies": 1_000_001}, "from 1 to 1000000"),
+        ("abapa", {"must_feed": 1}, "true or false"),
+        ("abapa capture_on=2,3", {}, r"as in capture_on=2\+3"),
+        ("abapa pits=4 pits=5", {}, "pits is given twice"),
+        ("", {}, "name a preset"),
+        pytest.param("x" * 100_000, {}, "at most 10000 bytes", id="long"),
+    ],
+)
+def test_bad_rules_say_why(spec, options, message):
+    with pytest.raises(aw.RulesError, match=message):
+        aw.Rules(spec, **options)
+
+
+def test_wrong_types():
+    with pytest.raises(TypeError, match="rules must be a Rules or its text, not int"):
+        aw.Rules(4)
+    with pytest.raises(TypeError, match="pits must be a whole number from 2 to 8, not float"):
+        aw.Rules(pits=2.5)
+    with pytest.raises(TypeError, match="chain must be a list of values, not str"):
+        aw.Rules().vary(chain="any")
