@@ -30,6 +30,19 @@ pub enum Error {
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Refuses a setting outside its range. NaN is outside every range.
+pub(crate) fn require_within<T: PartialOrd + std::fmt::Display>(
+    name: &str,
+    value: T,
+    range: std::ops::RangeInclusive<T>,
+) -> Result<()> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let (low, high) = range.into_inner();
+    Err(Error::Argument(format!("{name} must be from {low} to {high}, not {value}")))
+}
+
 const LONGEST_QUOTE: usize = 80;
 
 /// Users' text inside a message: short, and with control characters escaped.

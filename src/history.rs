@@ -26,6 +26,18 @@ impl Default for History {
     }
 }
 
+#[inline(always)]
+fn repeats(earlier: &State, state: &State) -> bool {
+    earlier.board == state.board && earlier.player == state.player
+}
+
+/// The plies without a capture at `state`, given those one ply earlier, at `before`.
+#[inline(always)]
+pub(crate) fn quiet_after(before: &State, quiet: u32, state: &State) -> u32 {
+    let captured = |state: &State| state.won[0] + state.won[1];
+    if captured(before) == captured(state) { quiet + 1 } else { 0 }
+}
+
 impl History {
     #[inline]
     pub fn len(&self) -> usize {
@@ -70,30 +82,40 @@ impl History {
 
     #[inline(always)]
     pub fn past(&self, rules: &Rules, state: &State) -> Past {
-        let quiet = self.quiet_plies(state);
+        self.past_after(rules, [].into_iter(), state, self.quiet_plies(state))
+    }
+
+    /// The past of a `state` that follows the recorded positions and then those of `line`.
+    #[inline(always)]
+    pub fn past_after<'a>(
+        &self,
+        rules: &Rules,
+        line: impl ExactSizeIterator<Item = &'a State>,
+        state: &State,
+        quiet: u32,
+    ) -> Past {
+        let plies = (self.len() + line.len()) as u32;
         // In a cycle every pit receives a seed, so every pit must be played.
         let repeated = quiet >= 2 * u32::from(rules.pits)
-            && rules.repetitions.is_some_and(|limit| self.occurrences(state, quiet) >= limit);
-        Past { plies: self.len() as u32, quiet, repeated }
+            && rules.repetitions.is_some_and(|limit| {
+                let in_line = line.filter(|earlier| repeats(earlier, state)).count() as u32;
+                in_line + self.occurrences(state, quiet) >= limit
+            });
+        Past { plies, quiet, repeated }
     }
 
     #[inline(always)]
     pub fn quiet_plies(&self, state: &State) -> u32 {
-        let captured = |state: &State| state.won[0] + state.won[1];
-        match self.entries.last() {
-            Some(last) if captured(&last.state) == captured(state) => last.quiet + 1,
-            _ => 0,
-        }
+        self.entries.last().map_or(0, |last| quiet_after(&last.state, last.quiet, state))
     }
 
     /// Counts `state` itself too. Nothing before the last capture can match.
     #[inline]
     fn occurrences(&self, state: &State, quiet: u32) -> u32 {
         let (mut link, mut count) = (self.buckets[self.bucket(state)], 1);
-        while link > self.len() as u32 - quiet {
+        while link > (self.len() as u32).saturating_sub(quiet) {
             let entry = &self.entries[link as usize - 1];
-            count +=
-                u32::from(entry.state.board == state.board && entry.state.player == state.player);
+            count += u32::from(repeats(&entry.state, state));
             link = entry.link;
         }
         count

@@ -38,10 +38,11 @@ mod position;
 mod py;
 mod rng;
 mod rules;
+mod search;
 mod selfplay;
 mod state;
 
-pub use agent::Agent;
+pub use agent::{Agent, Analysis, Evaluations, Evaluator, Policy};
 pub use error::{Error, Result};
 pub use game::Game;
 pub use matches::Match;
@@ -50,4 +51,5 @@ pub use parallel::Runner;
 pub use perft::perft;
 pub use position::Position;
 pub use rules::{AllowGrandSlam, CaptureCounts, Chain, GrandSlam, Leftovers, Options, Rules};
+pub use search::{AlphaBeta, Budget, Evaluation, Mcts};
 pub use selfplay::{Games, SelfPlay};

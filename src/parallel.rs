@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -15,11 +15,17 @@ use crate::{Error, Result};
 const MAX_THREADS: usize = 1024;
 const WATCH_INTERVAL: Duration = Duration::from_millis(25);
 
+enum Message {
+    Errand(Box<dyn FnOnce() + Send>),
+    Finished,
+}
+
 /// What workers share with the calling thread.
 #[derive(Debug, Default)]
 pub(crate) struct Signal {
     stop: AtomicBool,
     done: AtomicU64,
+    caller: Option<Sender<Message>>,
 }
 
 impl Signal {
@@ -41,6 +47,18 @@ impl Signal {
     /// Counts finished units of work, for the progress bar.
     pub fn advance(&self, units: usize) {
         self.done.fetch_add(units as u64, Relaxed);
+    }
+
+    /// Runs users' code on the thread that made the call, and waits for it.
+    pub fn on_caller<T: Send + 'static>(
+        &self,
+        errand: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.check()?;
+        let Some(caller) = &self.caller else { return errand() };
+        let (sender, receiver) = mpsc::sync_channel(1);
+        drop(caller.send(Message::Errand(Box::new(move || drop(sender.send(errand()))))));
+        receiver.recv().unwrap_or(Err(Error::Interrupted))
     }
 }
 
@@ -68,6 +86,7 @@ type Watcher<'a> = Box<dyn FnMut(u64) -> ControlFlow<()> + 'a>;
 pub struct Runner<'a> {
     pool: Option<ThreadPool>,
     signal: Signal,
+    inbox: Receiver<Message>,
     watcher: Option<Watcher<'a>>,
     watched_at: Instant,
 }
@@ -81,8 +100,9 @@ impl<'a> Runner<'a> {
             let message = format!("threads must be from 1 to {MAX_THREADS}, not {threads}");
             return Err(Error::Argument(message));
         }
-        let pool = Some(take_pool(threads)?);
-        Ok(Self { pool, signal: Signal::default(), watcher: None, watched_at: Instant::now() })
+        let (pool, (caller, inbox)) = (Some(take_pool(threads)?), mpsc::channel());
+        let signal = Signal { caller: Some(caller), ..Signal::default() };
+        Ok(Self { pool, signal, inbox, watcher: None, watched_at: Instant::now() })
     }
 
     /// Calls `watcher` on the calling thread, 40 times a second, with the units of work done.
@@ -97,13 +117,13 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs `job` on the pool, where rayon's iterators use this runner's threads, while the
-    /// calling thread serves the watcher.
+    /// calling thread serves the watcher and runs errands.
     pub(crate) fn run<T: Send>(&mut self, job: impl FnOnce(&Signal) -> T + Send) -> T {
-        let Self { pool, signal, watcher, watched_at } = self;
+        let Self { pool, signal, inbox, watcher, watched_at } = self;
         let (pool, signal) = (pool.as_ref().expect("held until dropped"), &*signal);
-        let (sender, receiver) = mpsc::sync_channel(1);
-        let result = pool.in_place_scope(|scope| {
-            scope.spawn(move |_| drop(sender.send(job(signal))));
+        let mut result = None;
+        pool.in_place_scope(|scope| {
+            scope.spawn(|_| result = Some((Farewell(signal), job(signal)).1));
             loop {
                 if watched_at.elapsed() >= WATCH_INTERVAL {
                     *watched_at = Instant::now();
@@ -114,13 +134,23 @@ impl<'a> Runner<'a> {
                         signal.stop();
                     }
                 }
-                match receiver.recv_timeout(WATCH_INTERVAL) {
-                    Err(RecvTimeoutError::Timeout) => {}
-                    finished => break finished.ok(),
+                match inbox.recv_timeout(WATCH_INTERVAL) {
+                    Ok(Message::Errand(errand)) => errand(),
+                    Ok(Message::Finished) => break,
+                    Err(_) => {}
                 }
             }
         });
         result.expect("the scope passes on a job's panic")
+    }
+}
+
+/// Tells the calling thread that the job is over, even if it panics.
+struct Farewell<'a>(&'a Signal);
+
+impl Drop for Farewell<'_> {
+    fn drop(&mut self) {
+        self.0.caller.iter().for_each(|caller| drop(caller.send(Message::Finished)));
     }
 }
 

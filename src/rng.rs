@@ -61,7 +61,7 @@ impl Draw {
 }
 
 /// SplitMix64.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Substream(u64);
 
 impl Substream {
@@ -74,6 +74,36 @@ impl Substream {
     pub fn unit(&mut self) -> f64 {
         (self.bits() >> 11) as f64 / (1u64 << 53) as f64
     }
+
+    /// An index, with chances in proportion to `weights`. One of them must be positive.
+    pub fn weighted(&mut self, weights: &[f32]) -> usize {
+        let mut rest = self.unit() * weights.iter().map(|&weight| f64::from(weight)).sum::<f64>();
+        let reached = weights.iter().position(|&weight| {
+            rest -= f64::from(weight);
+            rest < 0.0
+        });
+        reached.or_else(|| weights.iter().rposition(|&weight| weight > 0.0)).unwrap_or(0)
+    }
+
+    /// The logarithm of a Gamma(`shape`) variate, which itself underflows for a small shape.
+    /// The method is Marsaglia and Tsang's.
+    pub fn log_gamma(&mut self, shape: f64) -> f64 {
+        let scale = shape + 2.0 / 3.0;
+        loop {
+            let radius = (-2.0 * self.log_unit()).sqrt();
+            let normal = radius * libm::cos(std::f64::consts::TAU * self.unit());
+            let root = 1.0 + normal / (9.0 * scale).sqrt();
+            let cube = root * root * root;
+            let limit = 0.5 * normal * normal + scale * (1.0 - cube + libm::log(cube));
+            if root > 0.0 && self.log_unit() < limit {
+                return libm::log(scale * cube) + self.log_unit() / shape;
+            }
+        }
+    }
+
+    fn log_unit(&mut self) -> f64 {
+        libm::log(1.0 - self.unit())
+    }
 }
 
 #[cfg(test)]
@@ -84,6 +114,17 @@ mod tests {
     fn substream_is_splitmix64() {
         let mut stream = Substream(1_234_567);
         assert_eq!([stream.bits(), stream.bits()], [6457827717110365317, 3203168211198807973]);
+    }
+
+    #[test]
+    fn gamma_variates_have_their_mean_and_variance() {
+        let mut stream = Substream(1);
+        for shape in [0.3, 1.0, 7.5] {
+            let draws: Vec<f64> = (0..100_000).map(|_| stream.log_gamma(shape).exp()).collect();
+            let mean = draws.iter().sum::<f64>() / 1e5;
+            let variance = draws.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / 1e5;
+            assert!((mean / shape - 1.0).abs() < 0.02 && (variance / shape - 1.0).abs() < 0.05);
+        }
     }
 
     #[test]

@@ -67,6 +67,12 @@ impl State {
         Outcome::by_count(rules, seeds, reason)
     }
 
+    /// +1, 0 or -1 for the player to move, in a game that ends here.
+    #[inline]
+    pub fn result(&self, rules: &Rules, reason: Reason) -> i8 {
+        self.settle(rules, reason).result() * self.player.sign()
+    }
+
     pub fn resign(&self, rules: &Rules, loser: Player) -> Outcome {
         let mut seeds = self.by_seat(self.won);
         seeds[loser.other() as usize] += self.board.seeds();

@@ -6,9 +6,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from clusters import dask_client
-
 from awale._executor import checked_executor, count_workers, map_in_order
+from clusters import dask_client
 
 
 def test_results_come_in_order_with_few_in_flight():

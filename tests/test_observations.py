@@ -1,7 +1,6 @@
+import awale as aw
 import numpy as np
 import pytest
-
-import awale as aw
 from awale._observations import checked_observations
 
 RULES = aw.Rules()

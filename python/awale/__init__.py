@@ -6,28 +6,37 @@
 14
 """
 
-from awale._agents import Agent, Greedy, Random
+from awale._agents import Agent, Analysis, Greedy, Random
 from awale._core import Game, Match, Outcome, Position, Rules, __version__
+from awale._engine import Engine
 from awale._errors import (
     ArgumentError,
     AwaleError,
     CorruptDataError,
+    EngineError,
     IllegalMoveError,
     Interrupted,
     ParseError,
     RulesError,
 )
 from awale._games import Games
+from awale._label import label
 from awale._perft import perft
 from awale._reason import Reason
+from awale._search import MCTS, AlphaBeta, Policy
 from awale._selfplay import selfplay
 from awale._summary import Summary
 
 __all__ = [
+    "MCTS",
     "Agent",
+    "AlphaBeta",
+    "Analysis",
     "ArgumentError",
     "AwaleError",
     "CorruptDataError",
+    "Engine",
+    "EngineError",
     "Game",
     "Games",
     "Greedy",
@@ -36,6 +45,7 @@ __all__ = [
     "Match",
     "Outcome",
     "ParseError",
+    "Policy",
     "Position",
     "Random",
     "Reason",
@@ -43,6 +53,7 @@ __all__ = [
     "RulesError",
     "Summary",
     "__version__",
+    "label",
     "perft",
     "selfplay",
 ]

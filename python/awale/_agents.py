@@ -1,11 +1,45 @@
-"""The players."""
+"""What every agent can do, and the two that do not search."""
 
 import abc
 import dataclasses
-from typing import Any, ClassVar
+from typing import Any, ClassVar, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
 
 from awale import _core
-from awale._args import real, wrong_type
+from awale._args import real, seed_or_entropy, wrong_type
+from awale._core import Game, Position, Rules
+from awale._long_call import LongCall
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Analysis:
+    """An agent's move, and what it thinks of the position.
+
+    Attributes:
+        move: The move that it plays.
+        value: From -1 to 1 for the mover; NaN from an agent that does not judge positions.
+        policy: float32 `(pits,)`, summing to 1 over the legal moves.
+        line: The moves that it expects, from `move` on.
+        nodes: The moves that its search made, or its simulations.
+        depth: How many plies ahead it looked.
+    """
+
+    __module__ = "awale"
+
+    move: int
+    value: float
+    policy: NDArray[np.float32]
+    line: list[int]
+    nodes: int
+    depth: int
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Analysis):
+            return NotImplemented
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return all(np.array_equal(ours, theirs, equal_nan=True) for ours, theirs in pairs)
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -16,6 +50,31 @@ class Agent(abc.ABC):
     """
 
     revision: ClassVar[int] = 1
+
+    def choose(
+        self,
+        game_or_position: Game | Position | str,
+        *,
+        seed: SupportsIndex | None = None,
+        rules: Rules | str | None = None,
+    ) -> int:
+        """The move that it plays. A `Game` brings its history, and is left as it is."""
+        return self.analyse(game_or_position, seed=seed, rules=rules).move
+
+    def analyse(
+        self,
+        game_or_position: Game | Position | str,
+        *,
+        seed: SupportsIndex | None = None,
+        rules: Rules | str | None = None,
+    ) -> Analysis:
+        """The move that it plays, with its value, policy and expected line."""
+        return self._analyse(_as_game(game_or_position, rules), seed_or_entropy(seed))
+
+    def _analyse(self, game: Game, seed: int) -> Analysis:
+        with LongCall(threads=1) as call:
+            value, policy, line, nodes, depth = self._native(game.rules).analyse(game, seed, call)
+        return Analysis(line[0], value, policy, line, nodes, depth)
 
     @abc.abstractmethod
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
@@ -32,7 +91,11 @@ class Agent(abc.ABC):
 
     def __repr__(self) -> str:
         values = [(field, getattr(self, field.name)) for field in dataclasses.fields(self)]
-        shown = [f"{field.name}={value!r}" for field, value in values if value != field.default]
+        shown = [
+            f"{field.name}={_brief(value)}"
+            for field, value in values
+            if field.repr and (callable(value) or value != field.default)
+        ]
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
@@ -55,6 +118,22 @@ class Greedy(Agent):
 
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
         return _core.NativeAgent.greedy(self.epsilon)
+
+
+def _brief(value: object) -> str:
+    """A network's own `repr` runs to many lines."""
+    if callable(value):
+        return f"<{getattr(value, '__name__', type(value).__name__)}>"
+    return repr(value)
+
+
+def _as_game(given: Game | Position | str, rules: Rules | str | None) -> Game:
+    if isinstance(given, Game):
+        Position(given.position, rules)  # refuses other rules
+        return given
+    if not isinstance(given, Position | str):
+        raise wrong_type("game_or_position", "a Game, a Position or its text", given)
+    return Game(rules, given)
 
 
 def checked_agent(name: str, value: object) -> Agent:

@@ -1,12 +1,14 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Self, SupportsIndex, final
 
 import numpy as np
 from numpy.typing import NDArray
 
+from awale._evaluator import Evaluator
 from awale._games import Replayable
 from awale._long_call import LongCall
 from awale._reason import Reason
+from awale._search import MCTS, AlphaBeta
 from awale._selfplay import Plan, Start
 
 __version__: str
@@ -171,6 +173,37 @@ class NativeAgent:
     def random() -> NativeAgent: ...
     @staticmethod
     def greedy(epsilon: float) -> NativeAgent: ...
+    @staticmethod
+    def alphabeta(settings: AlphaBeta) -> NativeAgent: ...
+    @staticmethod
+    def mcts(settings: MCTS, evaluate: Evaluator | None) -> NativeAgent: ...
+    @staticmethod
+    def policy(evaluate: Evaluator, temperature: float, batch_size: int) -> NativeAgent: ...
+    @staticmethod
+    def outside(choose: Callable[[Game], int]) -> NativeAgent: ...
+    def validate(self, rules: Rules) -> None: ...
+    def analyse(
+        self, game: Game, seed: int, call: LongCall
+    ) -> tuple[float, NDArray[np.float32], list[int], int, int]: ...
+    def label(
+        self, obs: NDArray[np.int8], rules: Rules, seed: int, call: LongCall
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]: ...
+
+@final
+class StopFlag:
+    def __new__(cls) -> Self: ...
+    def set(self) -> None: ...
+
+@final
+class Analyst:
+    def __new__(cls, megabytes: int) -> Self: ...
+    def search(
+        self,
+        settings: AlphaBeta,
+        game: Game,
+        stop: StopFlag,
+        report: Callable[[tuple[int, float, bool, int, list[int]]], None],
+    ) -> tuple[int, float, bool, int, list[int]]: ...
 
 # Self-play
 

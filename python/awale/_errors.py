@@ -39,6 +39,12 @@ class ArgumentError(AwaleError, ValueError):
     __module__ = "awale"
 
 
+class EngineError(AwaleError, RuntimeError):
+    """An outside engine could not start, died, hung or broke the rules."""
+
+    __module__ = "awale"
+
+
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped a long call. `partial` holds what was finished, or `None`."""
 

@@ -31,6 +31,8 @@ class Plan:
     starts: NDArray[np.int8]
     opening_plies: int
     keep_moves: bool
+    # Games 2k and 2k + 1 share their opening, and the agents swap seats in the second.
+    paired: bool = False
 
     @classmethod
     def checked(
@@ -44,6 +46,7 @@ class Plan:
         start: Start = None,
         opening_plies: SupportsIndex = 0,
         keep_moves: bool = True,
+        paired: bool = False,
     ) -> Self:
         rules, starts = _core.resolve_starts(start, rules)
         return cls(
@@ -55,6 +58,7 @@ class Plan:
             starts=starts,
             opening_plies=integer("opening_plies", opening_plies),
             keep_moves=flag("keep_moves", keep_moves),
+            paired=paired,
         )
 
     @property
@@ -76,7 +80,7 @@ class Plan:
             "start": start,
             "opening_plies": self.opening_plies,
             "keep_moves": self.keep_moves,
-        }
+        } | ({"paired": True} if self.paired else {})
 
     def part(self, skip: int, games: int) -> Self:
         """The plan for `games` of this run's games, after the first `skip`."""

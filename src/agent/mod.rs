@@ -1,11 +1,29 @@
 //! The players.
 
-use crate::playout::greediest;
-use crate::rng::{Draw, GameKey};
-use crate::{Error, Game, Result};
+mod evaluator;
+mod mind;
+mod outside;
+mod turn;
+
+pub(crate) use evaluator::{Batch, softmax};
+pub use evaluator::{Evaluations, Evaluator, Policy};
+pub(crate) use mind::{Mind, decide_all};
+pub(crate) use outside::Outside;
+pub use turn::Analysis;
+pub(crate) use turn::Turn;
+
+use crate::error::require_within;
+use crate::history::History;
+use crate::illegal::game_over;
+use crate::rng::GameKey;
+use crate::state::State;
+use crate::{AlphaBeta, Game, Mcts, Result, Rules, Runner};
+
+/// Rows are labelled this many at a time, so that progress shows and scratch memory is bounded.
+const ROWS_AT_ONCE: usize = 8192;
 
 /// A way of choosing moves.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Agent {
     /// Every legal move is equally likely.
@@ -16,22 +34,77 @@ pub enum Agent {
         /// The chance of a random move instead.
         epsilon: f64,
     },
-}
-
-/// A game that waits for a move, with its randomness for this ply.
-pub(crate) struct Turn<'a> {
-    pub game: &'a Game,
-    pub key: GameKey,
-    pub draw: Draw,
+    /// Minimax search.
+    AlphaBeta(AlphaBeta),
+    /// Monte Carlo tree search.
+    Mcts(Mcts),
+    /// A network alone.
+    Policy(Policy),
+    #[doc(hidden)]
+    Outside(Outside),
 }
 
 impl Agent {
-    pub(crate) fn validate(&self) -> Result<()> {
-        match *self {
-            Self::Greedy { epsilon } if !(0.0..=1.0).contains(&epsilon) => {
-                Err(Error::Argument(format!("epsilon must be from 0 to 1, not {epsilon}")))
+    /// What the agent makes of a game that still runs.
+    pub fn analyse(&self, game: &Game, seed: u64, runner: &mut Runner) -> Result<Analysis> {
+        self.validate(game.rules())?;
+        game.standing.map_err(game_over)?;
+        let key = GameKey::new(seed, 0);
+        // The draw of this ply, so that one seed does not repeat one choice all game long.
+        let mut stream = key.stream();
+        let draw = game.moves().iter().fold(stream.draw(), |_, _| stream.draw());
+        let turns = [Turn::of(game, key, draw)];
+        Ok(runner.run(|signal| decide_all(self, &turns, signal))?.remove(0))
+    }
+
+    /// A policy and a value for each position, flat. One that has ended gets zeros and its result.
+    /// If the runner's watcher stops the call, the result holds the first rows.
+    pub(crate) fn label(
+        &self,
+        rules: &Rules,
+        states: &[State],
+        seed: u64,
+        runner: &mut Runner,
+    ) -> Result<(Vec<f32>, Vec<f32>)> {
+        self.validate(rules)?;
+        let (history, pits) = (&History::default(), rules.row_len());
+        let (mut policies, mut values) = (Vec::new(), Vec::new());
+        let step = ROWS_AT_ONCE.max(self.games_at_once());
+        let ended = runner.run(|signal| {
+            for part in states.chunks(step) {
+                let turn = |(row, &state)| {
+                    let key = GameKey::new(seed, row as u64);
+                    Turn { rules, state, history, key, draw: key.stream().draw() }
+                };
+                let mut turns: Vec<Turn> = (values.len()..).zip(part).map(turn).collect();
+                turns.retain(|turn| !turn.legal().is_empty());
+                let mut decisions = decide_all(self, &turns, signal)?.into_iter();
+                for state in part {
+                    let (policy, value) = match history.standing(rules, state) {
+                        Ok(_) => decisions.next().map(|d| (d.policy, d.value)).expect("one a turn"),
+                        Err(reason) => (Default::default(), state.result(rules, reason).into()),
+                    };
+                    policies.extend_from_slice(&policy[..pits]);
+                    values.push(value);
+                }
+                signal.advance(part.len());
             }
-            _ => Ok(()),
+            Ok(())
+        });
+        match ended {
+            Ok(()) | Err(crate::Error::Interrupted) => Ok((policies, values)),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Refuses settings out of range, and rules that the agent cannot play.
+    pub(crate) fn validate(&self, rules: &Rules) -> Result<()> {
+        match self {
+            Self::Random | Self::Outside(_) => Ok(()),
+            Self::Greedy { epsilon } => require_within("epsilon", *epsilon, 0.0..=1.0),
+            Self::AlphaBeta(settings) => settings.validate(rules),
+            Self::Mcts(settings) => settings.validate(),
+            Self::Policy(settings) => settings.validate(),
         }
     }
 
@@ -39,17 +112,30 @@ impl Agent {
     pub(crate) fn lane_style(&self) -> Option<bool> {
         match *self {
             Self::Random => Some(false),
-            Self::Greedy { epsilon } => (epsilon == 0.0).then_some(true),
+            Self::Greedy { epsilon: 0.0 } => Some(true),
+            _ => None,
         }
     }
 
-    pub(crate) fn decide(&self, Turn { game, key, draw }: &Turn) -> u8 {
-        let legal = game.standing.unwrap_or_default();
-        match *self {
-            Self::Greedy { epsilon } if key.substream(game.moves().len()).unit() >= epsilon => {
-                greediest(game.rules(), game.state.board, legal).pick(*draw)
-            }
-            _ => legal.pick(*draw),
+    /// Whether its moves come with a policy and a value.
+    pub(crate) fn searches(&self) -> bool {
+        !matches!(self, Self::Random | Self::Greedy { .. } | Self::Outside(_))
+    }
+
+    /// Whether it runs users' code, on the calling thread.
+    pub(crate) fn calls_back(&self) -> bool {
+        match self {
+            Self::Mcts(settings) => settings.evaluator.is_some(),
+            other => matches!(other, Self::Policy(_) | Self::Outside(_)),
+        }
+    }
+
+    /// How many games it likes to think about together.
+    pub(crate) fn games_at_once(&self) -> usize {
+        match self {
+            Self::Mcts(settings) => settings.trees_at_once(),
+            Self::Policy(settings) => settings.batch_size,
+            _ => 1,
         }
     }
 }

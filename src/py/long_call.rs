@@ -1,5 +1,6 @@
 //! Long calls: without the GIL, with progress, and stopped by Ctrl-C.
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 
 use pyo3::exceptions::PyKeyboardInterrupt;
@@ -7,7 +8,20 @@ use pyo3::prelude::*;
 
 use super::errors::Interrupted;
 use crate::memory::Need;
-use crate::{Result, Runner};
+use crate::{Error, Result, Runner};
+
+thread_local! {
+    /// What users' code raised on this thread, until the long call that ran it raises it again.
+    static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
+}
+
+/// Runs users' code, such as an evaluator, in a long call. An exception stops that call.
+pub(super) fn call_back<T>(code: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T> {
+    Python::try_attach(code).ok_or(Error::Interrupted)?.map_err(|error| {
+        RAISED.set(Some(error));
+        Error::Interrupted
+    })
+}
 
 /// `awale._long_call.LongCall`.
 #[derive(FromPyObject)]
@@ -18,8 +32,8 @@ pub(super) struct LongCall {
 }
 
 impl LongCall {
-    /// Runs `job` and converts its result. If a signal handler or the progress bar raises, the job
-    /// is stopped; after Ctrl-C, what it still returns becomes the exception's `partial`.
+    /// Runs `job` and converts its result. If a signal handler or a callback raises, the job is
+    /// stopped; after Ctrl-C, what it still returns becomes the exception's `partial`.
     pub fn run<'py, T: Send, R: IntoPyObject<'py>>(
         &self,
         py: Python<'py>,
@@ -37,7 +51,7 @@ impl LongCall {
             });
             job(&mut runner)
         });
-        match raised {
+        match RAISED.take().or(raised) {
             None => convert(result?),
             Some(error) if error.is_instance_of::<PyKeyboardInterrupt>(py) => {
                 let interrupted = Interrupted::new_err(());

@@ -1,6 +1,7 @@
 //! The `awale._core` module: conversion between Python and the core, and no logic.
 
 mod agent;
+mod analyst;
 mod args;
 mod errors;
 mod game;
@@ -18,6 +19,7 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     agent::register(module)?;
+    analyst::register(module)?;
     game::register(module)?;
     long_call::register(module)?;
     outcome::register(module)?;

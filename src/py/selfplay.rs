@@ -34,6 +34,10 @@ pub(super) fn matrix<T: Element>(
 
 fn columns(py: Python<'_>, games: Games, keep_moves: bool) -> PyResult<Bound<'_, PyDict>> {
     let columns = PyDict::new(py);
+    if let Some(pits) = games.policy.len().checked_div(games.value.len()) {
+        columns.set_item("policy", matrix(py, games.policy, pits)?)?;
+        columns.set_item("value", column(py, games.value))?;
+    }
     columns.set_item("result", column(py, games.result))?;
     columns.set_item("final_seeds", matrix(py, games.final_seeds.into_flattened(), 2)?)?;
     columns.set_item("plies", column(py, games.plies))?;
@@ -84,6 +88,7 @@ pub(super) struct Plan<'py> {
     first_id: u64,
     opening_plies: usize,
     keep_moves: bool,
+    paired: bool,
 }
 
 impl Plan<'_> {
@@ -94,6 +99,7 @@ impl Plan<'_> {
         settings.first_id = self.first_id;
         settings.opening_plies = self.opening_plies;
         settings.keep_moves = self.keep_moves;
+        settings.paired = self.paired;
         Ok(settings)
     }
 }

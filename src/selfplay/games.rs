@@ -17,6 +17,11 @@ pub struct Games {
     pub reason: Vec<i8>,
     /// Every game's moves, one game after another; empty if they were not kept.
     pub moves: Vec<i8>,
+    /// If an agent searched, `pits` shares for each move: its [`policy`](crate::Analysis::policy),
+    /// or zeros where there was no search.
+    pub policy: Vec<f32>,
+    /// If an agent searched, each move's [`value`](crate::Analysis::value), or NaN.
+    pub value: Vec<f32>,
 }
 
 impl Games {
@@ -51,6 +56,8 @@ pub(super) struct Collector {
     pub games: Games,
     wanted: usize,
     keep_moves: bool,
+    /// The length of a policy; 0 without labels.
+    label_width: usize,
 }
 
 /// The columns here, and those that Python derives from them.
@@ -59,8 +66,8 @@ const BYTES_PER_GAME: f64 = 36.0;
 const SAMPLE: usize = 256;
 
 impl Collector {
-    pub fn new(wanted: usize, keep_moves: bool) -> Result<Self> {
-        let mut this = Self { games: Games::default(), wanted, keep_moves };
+    pub fn new(wanted: usize, keep_moves: bool, label_width: usize) -> Result<Self> {
+        let mut this = Self { games: Games::default(), wanted, keep_moves, label_width };
         let what = format!("{wanted} games");
         let need = this.need(&what, 0.0);
         need.check()?;
@@ -77,16 +84,24 @@ impl Collector {
         if plies > self.games.moves.capacity() {
             let expected = plies as f64 / games as f64 * self.wanted as f64;
             let what = format!("{} games with their moves", self.wanted);
-            let need = self.need(&what, expected - self.games.moves.len() as f64);
+            let label_bytes = if self.label_width > 0 { 4 * (self.label_width + 1) } else { 0 };
+            let plies_to_come = expected - self.games.moves.len() as f64;
+            let need = self.need(&what, plies_to_come * (1 + label_bytes) as f64);
             need.check()?;
             let room = if games < SAMPLE { 2 * plies } else { (1.05 * expected) as usize };
             need.reserve(&mut self.games.moves, room.max(plies))?;
+            if self.label_width > 0 {
+                need.reserve(&mut self.games.policy, room.max(plies) * self.label_width)?;
+                need.reserve(&mut self.games.value, room.max(plies))?;
+            }
         }
         self.games.result.extend_from_slice(&part.result);
         self.games.final_seeds.extend_from_slice(&part.final_seeds);
         self.games.plies.extend_from_slice(&part.plies);
         self.games.reason.extend_from_slice(&part.reason);
         self.games.moves.extend_from_slice(&part.moves);
+        self.games.policy.extend_from_slice(&part.policy);
+        self.games.value.extend_from_slice(&part.value);
         Ok(())
     }
 

@@ -1,21 +1,19 @@
 //! Batches of games, and their arrays.
 
+mod flight;
 mod games;
 pub(crate) mod positions;
 pub(crate) mod stored;
 
-use std::ops::Range;
-
 use games::Collector;
 pub use games::Games;
 
-use crate::agent::Turn;
 use crate::lanes::{Deal, Instructions, Job, LONGEST_OPENING};
 use crate::parallel::{Signal, map_in_order};
 use crate::playout::Playouts;
 use crate::rng::GameKey;
 use crate::state::State;
-use crate::{Agent, Error, Game, Position, Result, Rules, Runner};
+use crate::{Agent, Error, Position, Result, Rules, Runner};
 
 /// Large enough that lanes rarely idle, small enough that a part's moves stay in the cache.
 const GAMES_PER_PART: usize = 4096;
@@ -43,13 +41,16 @@ pub struct SelfPlay {
     seed: u64,
     /// One for all games, or one each.
     pub(crate) starts: Vec<State>,
+    /// Games `2k` and `2k + 1` share their opening, and the agents swap seats in the second.
+    pub(crate) paired: bool,
 }
 
 impl SelfPlay {
     /// Random games from the usual start, with their moves.
     pub fn new(rules: Rules, seed: u64) -> Self {
         let (agents, starts) = (Default::default(), vec![State::start(&rules)]);
-        Self { agents, first_id: 0, opening_plies: 0, keep_moves: true, rules, seed, starts }
+        let (first_id, opening_plies, keep_moves, paired) = (0, 0, true, false);
+        Self { agents, first_id, opening_plies, keep_moves, rules, seed, starts, paired }
     }
 
     /// Starts every game from one position, or each from its own.
@@ -63,21 +64,15 @@ impl SelfPlay {
     /// run of ids that had finished.
     pub fn play(&self, count: usize, runner: &mut Runner) -> Result<Games> {
         self.validate(count)?;
-        let instructions = Instructions::chosen()?;
-        let mut collector = Collector::new(count, self.keep_moves)?;
-        let part_len = count.div_ceil(runner.threads()).clamp(256, GAMES_PER_PART);
+        let labelled = self.keep_moves && self.agents.iter().any(Agent::searches);
+        let label_width = if labelled { self.rules.row_len() } else { 0 };
+        let mut collector = Collector::new(count, self.keep_moves, label_width)?;
         let ended = runner.run(|signal| {
-            let play_part = |playouts: &mut Playouts, part: usize| {
-                let indices = part * part_len..count.min((part + 1) * part_len);
-                let games = match self.lane_styles() {
-                    Some(greedy) => self.play_out(indices, greedy, instructions, playouts, signal),
-                    None => self.play_one_by_one(indices, signal),
-                };
-                games.inspect(|games| signal.advance(games.len()))
-            };
-            map_in_order(count.div_ceil(part_len), signal, play_part, |part| {
-                collector.append(&part)
-            })
+            let sink = |part: Games| collector.append(&part);
+            match self.lane_styles() {
+                Some(greedy) => self.play_on_lanes(count, greedy, signal, sink),
+                None => flight::play(self, count, label_width, signal, sink),
+            }
         });
         match ended {
             Ok(()) | Err(Error::Interrupted) => Ok(collector.games),
@@ -86,7 +81,7 @@ impl SelfPlay {
     }
 
     fn validate(&self, count: usize) -> Result<()> {
-        self.agents.iter().try_for_each(Agent::validate)?;
+        self.agents.iter().try_for_each(|agent| agent.validate(&self.rules))?;
         if ![1, count].contains(&self.starts.len()) {
             return Err(Error::Argument(format!(
                 "start must be one position, or one per game: {} were given for {count} games",
@@ -113,44 +108,31 @@ impl SelfPlay {
     /// Which seats are greedy, if lanes can play this run.
     fn lane_styles(&self) -> Option<[bool; 2]> {
         let greedy = [self.agents[0].lane_style()?, self.agents[1].lane_style()?];
-        (greedy == [false; 2] || self.opening_plies <= LONGEST_OPENING).then_some(greedy)
+        let opening_fits = greedy == [false; 2] || self.opening_plies <= LONGEST_OPENING;
+        (opening_fits && !self.paired).then_some(greedy)
     }
 
-    fn play_out(
+    fn play_on_lanes(
         &self,
-        indices: Range<usize>,
+        count: usize,
         greedy: [bool; 2],
-        instructions: Option<Instructions>,
-        playouts: &mut Playouts,
         signal: &Signal,
-    ) -> Result<Games> {
-        let deal = |i| Deal { state: self.start(i), stream: self.key(i).stream(), plies: 0 };
-        let deals: &[Deal] = &indices.map(deal).collect::<Vec<_>>();
+        sink: impl FnMut(Games) -> Result<()> + Send,
+    ) -> Result<()> {
+        let instructions = Instructions::chosen()?;
+        let part_len = count.div_ceil(rayon::current_num_threads()).clamp(256, GAMES_PER_PART);
         let opening = self.opening_plies.min(LONGEST_OPENING) as u8;
-        let job =
-            Job { rules: &self.rules, deals, greedy, opening, keep_moves: self.keep_moves, signal };
-        let (mut games, mut moves) = (Games::default(), Vec::new());
-        playouts
-            .play(instructions, &job, &mut moves, |outcome, plies| games.push(outcome, plies))?;
-        Ok(Games { moves, ..games })
-    }
-
-    fn play_one_by_one(&self, indices: Range<usize>, signal: &Signal) -> Result<Games> {
-        let mut games = Games::default();
-        for index in indices {
-            let (key, mut stream) = (self.key(index), self.key(index).stream());
-            let mut game =
-                Game::from_position(Position { rules: self.rules, state: self.start(index) });
-            while let Ok(legal) = game.standing {
-                signal.check()?;
-                let turn = Turn { game: &game, key, draw: stream.draw() };
-                game.advance(match game.moves().len() < self.opening_plies {
-                    true => legal.pick(turn.draw),
-                    false => self.agents[game.state.player as usize].decide(&turn),
-                });
-            }
-            games.push_game(&game, self.keep_moves);
-        }
-        Ok(games)
+        let (rules, keep_moves) = (&self.rules, self.keep_moves);
+        let play_part = |playouts: &mut Playouts, part: usize| {
+            let indices = part * part_len..count.min((part + 1) * part_len);
+            let deal = |i| Deal { state: self.start(i), stream: self.key(i).stream(), plies: 0 };
+            let deals: &[Deal] = &indices.map(deal).collect::<Vec<_>>();
+            let job = Job { rules, deals, greedy, opening, keep_moves, signal };
+            let (mut games, mut moves) = (Games::default(), Vec::new());
+            playouts.play(instructions, &job, &mut moves, |end, plies| games.push(end, plies))?;
+            signal.advance(games.len());
+            Ok(Games { moves, ..games })
+        };
+        map_in_order(count.div_ceil(part_len), signal, play_part, sink)
     }
 }

@@ -2,17 +2,29 @@
 
 import argparse
 import dataclasses
+import re
 from typing import Any, TypeAlias
 
 from awale._agents import Agent, Greedy, Random
 from awale._args import choice
+from awale._engine import Engine
 from awale._errors import ArgumentError
+from awale._search import MCTS, AlphaBeta
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
-_AGENTS: dict[str, type[Agent]] = {"random": Random, "greedy": Greedy}
+_AGENTS: dict[str, type[Agent]] = {
+    "random": Random,
+    "greedy": Greedy,
+    "alphabeta": AlphaBeta,
+    "mcts": MCTS,
+    "engine": Engine,
+}
 
-AGENT_HELP = "random or greedy, with options as in greedy:epsilon=0.1"
+AGENT_HELP = (
+    "random, greedy, alphabeta:DEPTH, mcts:SIMULATIONS or engine:COMMAND, "
+    "with options as in mcts:200,noise=0.25"
+)
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:
@@ -43,12 +55,13 @@ def parse_agent(text: str) -> Agent:
     """Reads `name`, `name:first` or `name:first,option=value,...`."""
     name, _, rest = text.partition(":")
     kind = _AGENTS[choice("agent", name.strip().lower(), _AGENTS)]
-    names = [field.name for field in dataclasses.fields(kind)]
+    names = [field.name for field in dataclasses.fields(kind) if field.init]
     if rest and not names:
         raise ArgumentError(f"{name} takes no options, but got {rest!r}")
     options: dict[str, Any] = {}
     for part in rest.split(",") if rest else []:
-        option, _, value = part.rpartition("=")
+        named = re.fullmatch(r"\s*(\w+)\s*=(.*)", part)
+        option, value = named.groups() if named else ("", part)
         option = choice(f"option of {name}", option.strip() or names[0], names)
         if option in options:
             raise ArgumentError(f"{option} is given twice in the agent {text!r}")

@@ -1,0 +1,161 @@
+"""The agents that search, or ask a network."""
+
+import dataclasses
+from typing import Any
+
+from awale import _core
+from awale._agents import Agent
+from awale._args import choice, flag, integer, real, wrong_type
+from awale._errors import ArgumentError
+from awale._evaluator import Evaluator, require_evaluator, with_checked_shapes
+
+DEEPEST = 100
+_EVALUATIONS = ("material", "abapa-1")
+_LARGEST_BATCH = 2**20
+_LARGEST_SETTING = 1e6
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class AlphaBeta(Agent):
+    """Minimax search that honours the game's history. Equal moves are chosen at random.
+
+    Its policy is even over the best moves. Its value is +1 or -1 for a certain result, and
+    otherwise `tanh(6 * lead / total_seeds)` of the lead that it expects.
+
+    Args:
+        depth: In plies, at most 100. The search stops at the first budget that it reaches.
+        nodes: Moves made in the search.
+        seconds: For each move. This budget alone is not reproducible.
+        evaluation: `"material"` counts captured seeds, and favours no rule set. `"abapa-1"` is
+            far stronger: a small network fitted to `abapa`, for any rules with six pits.
+        selective: Looks further along forcing lines, and less far along poor ones. `False` gives
+            exactly the value of a plain minimax.
+        epsilon: The chance of a random move instead. The labels are still the search's.
+    """
+
+    depth: int | None = None
+    _: dataclasses.KW_ONLY
+    nodes: int | None = None
+    seconds: float | None = None
+    evaluation: str = "material"
+    selective: bool = True
+    epsilon: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.depth is None and self.nodes is None and self.seconds is None:
+            raise ArgumentError("AlphaBeta needs a budget: a depth, nodes= or seconds=")
+        self._keep(
+            depth=None if self.depth is None else integer("depth", self.depth, 1, DEEPEST),
+            nodes=None if self.nodes is None else integer("nodes", self.nodes, 1),
+            seconds=None if self.seconds is None else checked_seconds(self.seconds),
+            evaluation=choice("evaluation", self.evaluation, _EVALUATIONS),
+            selective=flag("selective", self.selective),
+            epsilon=real("epsilon", self.epsilon, high=1),
+        )
+
+    def _native(self, rules: _core.Rules) -> _core.NativeAgent:
+        native = _core.NativeAgent.alphabeta(self)
+        native.validate(rules)
+        return native
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class MCTS(Agent):
+    """Monte Carlo tree search (PUCT), on random playouts or on a network.
+
+    Its policy is each move's share of the visits, before temperature, and its value is their mean
+    result. Both leave out moves that are proven worse than another.
+
+    Args:
+        simulations: For each move, at most 10 million. A proven result ends the search early.
+        evaluator: A callable `(obs, mask) -> (logits, value)`, with shapes `(b, pits)` and `(b,)`.
+            It runs on the calling thread, on leaves gathered across games.
+        exploration: The weight of the priors against the values.
+        noise: The share of Dirichlet noise in the root's priors; AlphaZero uses 0.25.
+        noise_alpha: The concentration of that noise.
+        temperature: Early moves are drawn by their visits to the power `1 / temperature`.
+        temperature_plies: From this ply on it plays its most visited move.
+        batch_size: The most rows in one call of the evaluator. It never changes a result.
+        name: Stands for the evaluator in stored settings.
+    """
+
+    simulations: int
+    _: dataclasses.KW_ONLY
+    evaluator: Evaluator | None = None
+    exploration: float = 1.5
+    noise: float = 0.0
+    noise_alpha: float = 1.0
+    temperature: float = 1.0
+    temperature_plies: int = 0
+    batch_size: int = 256
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.evaluator is not None:
+            require_evaluator(self.evaluator)
+        self._keep(
+            simulations=integer("simulations", self.simulations, 1, 10_000_000),
+            exploration=real("exploration", self.exploration, high=_LARGEST_SETTING),
+            noise=real("noise", self.noise, high=1),
+            noise_alpha=real("noise_alpha", self.noise_alpha, 1e-6, _LARGEST_SETTING),
+            temperature_plies=integer("temperature_plies", self.temperature_plies),
+            **_checked_network_options(self),
+        )
+
+    def _native(self, rules: _core.Rules) -> _core.NativeAgent:
+        evaluate = None if self.evaluator is None else with_checked_shapes(self.evaluator)
+        return _core.NativeAgent.mcts(self, evaluate)
+
+    def _settings(self) -> dict[str, Any]:
+        return _network_settings(super()._settings())
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Policy(Agent):
+    """A network alone, without search.
+
+    Its policy is the softmax of the legal moves' logits, before temperature, and its value is the
+    evaluator's.
+
+    Args:
+        evaluator: As for `MCTS`.
+        temperature: Divides the logits before a move is drawn. At 0 it plays the likeliest.
+        batch_size: The most rows in one call of the evaluator. It never changes a result.
+        name: Stands for the evaluator in stored settings.
+    """
+
+    evaluator: Evaluator
+    _: dataclasses.KW_ONLY
+    temperature: float = 1.0
+    batch_size: int = 1024
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        require_evaluator(self.evaluator)
+        self._keep(**_checked_network_options(self))
+
+    def _native(self, rules: _core.Rules) -> _core.NativeAgent:
+        evaluate = with_checked_shapes(self.evaluator)
+        return _core.NativeAgent.policy(evaluate, self.temperature, self.batch_size)
+
+    def _settings(self) -> dict[str, Any]:
+        return _network_settings(super()._settings())
+
+
+def checked_seconds(seconds: object) -> float:
+    return real("seconds", seconds, 1e-6, _LARGEST_SETTING)
+
+
+def _checked_network_options(agent: MCTS | Policy) -> dict[str, Any]:
+    if not isinstance(agent.name, str | None):
+        raise wrong_type("name", "a string", agent.name)
+    return {
+        "temperature": real("temperature", agent.temperature, high=_LARGEST_SETTING),
+        "batch_size": integer("batch_size", agent.batch_size, 1, _LARGEST_BATCH),
+    }
+
+
+def _network_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    # A run may resume with another batch size, since that changes no game.
+    del settings["batch_size"]
+    return settings | {"evaluator": settings["evaluator"] is not None}

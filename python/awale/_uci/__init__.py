@@ -1,0 +1,1 @@
+"""Both ends of the Oware dialect of the Universal Chess Interface."""

@@ -1,0 +1,186 @@
+//! The alpha-beta agent: its settings, and iterative deepening at the root.
+
+use std::time::{Duration, Instant};
+
+use super::negamax::{DEEPEST, Search};
+use super::network::{self, ABAPA_1, Network};
+use super::score::{self, INFINITE, Score, is_decisive};
+use super::table::Table;
+use crate::agent::{Analysis, Turn};
+use crate::board::MoveSet;
+use crate::error::require_within;
+use crate::parallel::Signal;
+use crate::{Error, Result, Rules};
+
+const MOST_TABLE_ENTRIES: u64 = 1 << 21;
+
+/// When a search stops: at the first of these limits that is set. Depth 1 is always finished.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Budget {
+    /// In plies, at most 100.
+    pub depth: Option<u32>,
+    /// Moves made in the search.
+    pub nodes: Option<u64>,
+    /// The only limit that is not reproducible.
+    pub time: Option<Duration>,
+}
+
+/// How a search judges the positions where it stops.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Evaluation {
+    /// Captured seeds only, which favours no rule set.
+    #[default]
+    Material,
+    /// A small network fitted to `abapa` self-play. It needs six pits.
+    Abapa1,
+}
+
+/// Principal variation search with iterative deepening.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AlphaBeta {
+    /// For each move.
+    pub budget: Budget,
+    /// How it judges a position.
+    pub evaluation: Evaluation,
+    /// Whether it looks further along forcing lines, and less far along poor ones. If not, its
+    /// value is that of a plain minimax.
+    pub selective: bool,
+    /// The chance of a random move instead.
+    pub epsilon: f64,
+}
+
+/// The result of one pass of iterative deepening.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Pass {
+    pub depth: u32,
+    pub score: Score,
+    /// The moves that reach the score.
+    pub best: MoveSet,
+    /// The expected replies to each of those.
+    pub replies: [Vec<u8>; crate::rules::MAX_PITS],
+    pub nodes: u64,
+}
+
+impl AlphaBeta {
+    /// A selective search that counts captured seeds.
+    pub fn new(budget: Budget) -> Self {
+        Self { budget, evaluation: Evaluation::Material, selective: true, epsilon: 0.0 }
+    }
+
+    pub(crate) fn validate(&self, rules: &Rules) -> Result<()> {
+        if self.budget == Budget::default() {
+            return Err(Error::Argument("a search needs a depth, a node count or a time".into()));
+        }
+        require_within("depth", self.budget.depth.unwrap_or(1), 1..=DEEPEST)?;
+        require_within("epsilon", self.epsilon, 0.0..=1.0)?;
+        if self.evaluation == Evaluation::Abapa1 && rules.pits != network::PITS {
+            return Err(Error::Rules(format!(
+                "the evaluation \"abapa-1\" needs pits=6, not pits={}: use \"material\"",
+                rules.pits
+            )));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn decide(
+        &self,
+        table: &mut Table,
+        turn: &Turn,
+        signal: &Signal,
+    ) -> Result<Analysis> {
+        table.reset(self.table_entries());
+        let mut pass = self.deepen(self.network(), table, turn, signal, |_| {})?;
+        signal.check()?;
+        let mut analysis = Analysis::unsearched(pass.best, turn.draw);
+        if turn.substream().unit() < self.epsilon {
+            analysis.pit = turn.legal().pick(turn.draw);
+        }
+        let replies = std::mem::take(&mut pass.replies[usize::from(analysis.pit)]);
+        let value = score::value(turn.rules, pass.score);
+        Ok(Analysis { value, replies, nodes: pass.nodes, depth: pass.depth, ..analysis })
+    }
+
+    pub(crate) fn network(&self) -> Option<&'static Network> {
+        (self.evaluation == Evaluation::Abapa1).then(|| &*ABAPA_1)
+    }
+
+    /// It follows the budget, never the machine: play must not depend on that.
+    pub(super) fn table_entries(&self) -> usize {
+        let Budget { depth, nodes, time } = self.budget;
+        let by_depth = depth.map(|depth| 8 << depth.min(32));
+        let by_time = time.map(|time| time.as_micros().min(1 << 32) as u64 * 4);
+        let limits = [by_depth, nodes.map(|nodes| nodes / 2), by_time];
+        limits.into_iter().flatten().fold(MOST_TABLE_ENTRIES, u64::min) as usize
+    }
+
+    /// Searches ever deeper, showing `report` each pass, until the budget ends or `signal` stops it.
+    pub(crate) fn deepen(
+        &self,
+        network: Option<&Network>,
+        table: &mut Table,
+        turn: &Turn,
+        signal: &Signal,
+        mut report: impl FnMut(&Pass),
+    ) -> Result<Pass> {
+        let deadline = self.budget.time.and_then(|time| Instant::now().checked_add(time));
+        let mut search = Search::new(self, network, table, turn, signal)?;
+        let (mut moves, mut known): (Vec<u8>, _) = (turn.legal().collect(), Pass::default());
+        for depth in 1..=self.budget.depth.unwrap_or(DEEPEST) {
+            search.reached_horizon = false;
+            let pass = search_root(&mut search, turn, &moves, depth, known.score);
+            if search.stopped {
+                // The moves that were finished include the best of the last pass.
+                if !pass.best.is_empty() {
+                    known = Pass { depth: known.depth, ..pass };
+                }
+                break;
+            }
+            moves.sort_by_key(|&pit| !pass.best.contains(pit));
+            known = pass;
+            report(&known);
+            let has_result =
+                self.selective && turn.rules.stop_at_majority && is_decisive(known.score);
+            if has_result || !search.reached_horizon {
+                break;
+            }
+            search.limit(self.budget.nodes, deadline);
+        }
+        Ok(Pass { nodes: search.nodes, ..known })
+    }
+}
+
+/// Finds every move that is as good as the best, so that a tie can be broken at random.
+fn search_root(search: &mut Search, turn: &Turn, moves: &[u8], depth: u32, guess: Score) -> Pass {
+    let mut pass = Pass { depth, score: -INFINITE, ..Pass::default() };
+    for &pit in moves {
+        let try_window = |search: &mut Search, alpha, beta| {
+            search.try_root_move(&turn.state, pit, depth as i32 - 1, alpha, beta)
+        };
+        let score = if pass.best.is_empty() {
+            let (alpha, beta) = (guess - score::SEED, guess + score::SEED);
+            match try_window(search, alpha, beta) {
+                low if low <= alpha => try_window(search, -INFINITE, INFINITE),
+                high if high >= beta => try_window(search, -INFINITE, INFINITE),
+                exact => exact,
+            }
+        } else {
+            match try_window(search, pass.score - 1, pass.score) {
+                worse if worse < pass.score => worse,
+                _ => try_window(search, pass.score - 1, INFINITE),
+            }
+        };
+        if search.stopped {
+            break;
+        }
+        if score > pass.score {
+            (pass.score, pass.best, pass.replies) = (score, MoveSet::EMPTY, Default::default());
+        }
+        if score == pass.score {
+            pass.best.0 |= 1 << pit;
+            pass.replies[usize::from(pit)] = search.replies();
+        }
+    }
+    Pass { nodes: search.nodes, ..pass }
+}

@@ -1,0 +1,62 @@
+//! A search that keeps its table from move to move, and says what it finds as it goes.
+
+use super::alphabeta::Pass;
+use super::score::{is_decisive, lead};
+use super::{AlphaBeta, Table};
+use crate::agent::Turn;
+use crate::illegal::game_over;
+use crate::memory::Need;
+use crate::parallel::Signal;
+use crate::rng::{Draw, GameKey};
+use crate::{Game, Result};
+
+const ENTRY_BYTES: usize = 8;
+
+/// The state of a search so far.
+pub(crate) struct Finding {
+    pub depth: u32,
+    /// In seeds, for the mover.
+    pub lead: f32,
+    /// The player who leads is certain to win.
+    pub decisive: bool,
+    pub nodes: u64,
+    /// Starts with the best move.
+    pub line: Vec<u8>,
+}
+
+impl Finding {
+    fn of(pass: &Pass) -> Self {
+        let pit = pass.best.pick(Draw(0));
+        let line = [&[pit], &pass.replies[usize::from(pit)][..]].concat();
+        let Pass { depth, score, nodes, .. } = *pass;
+        Self { depth, lead: lead(score), decisive: is_decisive(score), nodes, line }
+    }
+}
+
+pub(crate) struct Analyst(Table);
+
+impl Analyst {
+    pub fn new(megabytes: usize) -> Result<Self> {
+        let bytes = megabytes.saturating_mul(1 << 20);
+        Need { what: "the hash table", bytes: bytes as f64, way_out: "make it smaller" }.check()?;
+        let mut table = Table::default();
+        table.reset(bytes / ENTRY_BYTES);
+        Ok(Self(table))
+    }
+
+    /// Shows `report` each finished depth. A stop from `signal` ends the search, and is no error.
+    pub fn search(
+        &mut self,
+        settings: &AlphaBeta,
+        game: &Game,
+        signal: &Signal,
+        mut report: impl FnMut(Finding),
+    ) -> Result<Finding> {
+        settings.validate(game.rules())?;
+        game.standing.map_err(game_over)?;
+        self.0.age();
+        let turn = Turn::of(game, GameKey::new(0, 0), Draw(0));
+        let show = |pass: &Pass| report(Finding::of(pass));
+        Ok(Finding::of(&settings.deepen(settings.network(), &mut self.0, &turn, signal, show)?))
+    }
+}

@@ -1,0 +1,159 @@
+//! Monte Carlo tree search. Each game's tree grows a leaf at a time, and the leaves of all games
+//! are judged together: so no result depends on how many games there are.
+
+mod node;
+mod tree;
+
+use rayon::prelude::*;
+use tree::Tree;
+
+use crate::agent::{Analysis, Batch, Turn};
+use crate::error::require_within;
+use crate::lanes::{Deal, Instructions, Job};
+use crate::memory::Need;
+use crate::parallel::Signal;
+use crate::playout::Playouts;
+use crate::{Evaluator, Result};
+
+const MOST_SIMULATIONS: u32 = 10_000_000;
+/// Lanes idle while the last playouts of a round finish, so a round needs many more than 32.
+const PLAYOUT_TREES: usize = 512;
+/// Fewer playouts than this are quicker on one board.
+const FEWEST_FOR_LANES: usize = 6;
+/// Fewer trees are searched together if they would take more bytes than this.
+const FOREST_BYTES: usize = 256 << 20;
+/// Less tree work is not worth waking a thread for.
+const TREES_PER_TASK: usize = 64;
+
+/// PUCT search with proven results backed up, on random playouts or on an evaluator.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Mcts {
+    /// For each move.
+    pub simulations: u32,
+    /// Gives priors and values. Without one, priors are even and values come from playouts.
+    pub evaluator: Option<Evaluator>,
+    /// The weight of the priors against the values.
+    pub exploration: f32,
+    /// The share of Dirichlet noise in the root's priors.
+    pub noise: f32,
+    /// The concentration of that noise.
+    pub noise_alpha: f32,
+    /// Early moves are drawn in proportion to their visits to the power `1 / temperature`.
+    pub temperature: f32,
+    /// From this ply on it plays its most visited move.
+    pub temperature_plies: u64,
+    /// The most positions in one call of the evaluator.
+    pub batch_size: usize,
+}
+
+impl Mcts {
+    /// Random playouts, with no noise, always playing the most visited move.
+    pub fn new(simulations: u32) -> Self {
+        Self {
+            simulations,
+            evaluator: None,
+            exploration: 1.5,
+            noise: 0.0,
+            noise_alpha: 1.0,
+            temperature: 1.0,
+            temperature_plies: 0,
+            batch_size: 256,
+        }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        require_within("simulations", self.simulations, 1..=MOST_SIMULATIONS)?;
+        require_within("exploration", self.exploration, 0.0..=1e6)?;
+        require_within("noise", self.noise, 0.0..=1.0)?;
+        require_within("noise_alpha", self.noise_alpha, 1e-6..=1e6)?;
+        require_within("temperature", self.temperature, 0.0..=1e6)?;
+        Batch::check_size(self.batch_size)
+    }
+
+    pub(crate) fn trees_at_once(&self) -> usize {
+        let wanted = if self.evaluator.is_some() { self.batch_size } else { PLAYOUT_TREES };
+        wanted.min(FOREST_BYTES / Tree::bytes(self.simulations)).max(1)
+    }
+}
+
+/// One thread's trees and playout buffers.
+#[derive(Default)]
+pub(crate) struct Forest {
+    trees: Vec<Tree>,
+    playouts: Playouts,
+}
+
+/// A tree that waits to hear about its newest leaf.
+type Growing<'a> = (&'a mut Tree, &'a Turn<'a>);
+
+impl Forest {
+    pub fn decide(
+        &mut self,
+        mcts: &Mcts,
+        turns: &[Turn],
+        signal: &Signal,
+    ) -> Result<Vec<Analysis>> {
+        if self.trees.len() < turns.len() {
+            let bytes = (turns.len() * Tree::bytes(mcts.simulations)) as f64;
+            let need = Need { what: "the search", bytes, way_out: "use fewer simulations" };
+            need.check()?;
+            self.trees.resize_with(turns.len(), Tree::default);
+            self.trees.iter_mut().try_for_each(|tree| tree.reserve(&need, mcts.simulations))?;
+        }
+        let mut growing: Vec<Growing> = self.trees.iter_mut().zip(turns).collect();
+        growing.iter_mut().for_each(|(tree, turn)| tree.plant(turn));
+        match &mcts.evaluator {
+            Some(evaluator) => grow_by_evaluator(growing, mcts, evaluator, signal)?,
+            None => grow_by_playouts(growing, mcts, &mut self.playouts, signal)?,
+        }
+        Ok(self.trees.iter_mut().zip(turns).map(|(tree, turn)| tree.verdict(mcts, turn)).collect())
+    }
+}
+
+fn grow_by_evaluator(
+    mut growing: Vec<Growing>,
+    mcts: &Mcts,
+    evaluator: &Evaluator,
+    signal: &Signal,
+) -> Result<()> {
+    while let Some((_, first)) = growing.first() {
+        let leaves = growing.iter().map(|(tree, _)| (&tree.leaf().state, tree.leaf().legal));
+        let batch = evaluator.ask(first.rules, leaves, signal)?;
+        let step = |(row, (tree, turn)): (usize, &mut Growing)| {
+            let (priors, value) = batch.row(row, tree.leaf().legal)?;
+            tree.open_leaf(mcts, priors, value);
+            tree.back_up(value);
+            tree.find_leaf(mcts, turn, signal)
+        };
+        growing.par_iter_mut().with_min_len(TREES_PER_TASK).enumerate().try_for_each(step)?;
+        growing.retain(|(tree, _)| tree.is_waiting());
+    }
+    Ok(())
+}
+
+fn grow_by_playouts(
+    mut growing: Vec<Growing>,
+    mcts: &Mcts,
+    playouts: &mut Playouts,
+    signal: &Signal,
+) -> Result<()> {
+    let (instructions, rules) = (Instructions::chosen()?, growing[0].1.rules);
+    // The root needs no playout: no move leads to it.
+    let (mut values, mut deals) = (vec![0; growing.len()], Vec::<Deal>::new());
+    while !growing.is_empty() {
+        deals.clear();
+        for ((tree, turn), south_result) in growing.iter_mut().zip(values.drain(..)) {
+            tree.open_leaf_evenly(mcts);
+            tree.back_up(f32::from(south_result * tree.leaf().state.player.sign()));
+            tree.find_leaf(mcts, turn, signal)?;
+            deals.extend(tree.is_waiting().then(|| tree.deal(turn)));
+        }
+        growing.retain(|(tree, _)| tree.is_waiting());
+        let job =
+            Job { rules, deals: &deals, greedy: [false; 2], opening: 0, keep_moves: false, signal };
+        let instructions = instructions.filter(|_| deals.len() >= FEWEST_FOR_LANES);
+        playouts.play(instructions, &job, &mut Vec::new(), |end, _| values.push(end.result()))?;
+    }
+    Ok(())
+}
