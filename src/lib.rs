@@ -41,6 +41,7 @@ mod rules;
 mod search;
 mod selfplay;
 mod state;
+mod tablebase;
 
 pub use agent::{Agent, Analysis, Evaluations, Evaluator, Policy};
 pub use error::{Error, Result};
@@ -53,3 +54,4 @@ pub use position::Position;
 pub use rules::{AllowGrandSlam, CaptureCounts, Chain, GrandSlam, Leftovers, Options, Rules};
 pub use search::{AlphaBeta, Budget, Evaluation, Mcts};
 pub use selfplay::{Games, SelfPlay};
+pub use tablebase::{Bounds, TablePlan, Tablebase};

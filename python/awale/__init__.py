@@ -22,10 +22,13 @@ from awale._errors import (
 from awale._games import Games
 from awale._label import label
 from awale._perft import perft
+from awale._probe import Probe
 from awale._reason import Reason
 from awale._search import MCTS, AlphaBeta, Policy
 from awale._selfplay import selfplay
 from awale._summary import Summary
+from awale._table_build import TableEstimate
+from awale._tablebase import Tablebase, solve
 
 __all__ = [
     "MCTS",
@@ -47,13 +50,17 @@ __all__ = [
     "ParseError",
     "Policy",
     "Position",
+    "Probe",
     "Random",
     "Reason",
     "Rules",
     "RulesError",
     "Summary",
+    "TableEstimate",
+    "Tablebase",
     "__version__",
     "label",
     "perft",
     "selfplay",
+    "solve",
 ]

@@ -5,12 +5,13 @@ import os
 import sys
 from collections.abc import Sequence
 
-from awale._cli import rules, selfplay
+from awale._cli import rules, selfplay, solve
 from awale._core import __version__
 from awale._errors import AwaleError
 
 _COMMANDS = (
     selfplay,
+    solve,
     rules,
 )
 

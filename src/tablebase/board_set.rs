@@ -1,0 +1,107 @@
+//! A set of board numbers that threads share: a bit a board, so its size is known beforehand.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::parallel::Signal;
+
+const CHUNK_WORDS: usize = 64;
+const CHUNK_BOARDS: usize = 64 * CHUNK_WORDS;
+const CHUNKS_PER_TASK: usize = 4;
+
+pub(super) struct BoardSet {
+    boards: usize,
+    words: Vec<AtomicU64>,
+    /// Which chunks have members. The set is nearly empty in most of the passes over it.
+    occupied: Vec<AtomicBool>,
+}
+
+/// How many members a pass met, and how many it left.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sifted {
+    pub met: usize,
+    pub left: usize,
+}
+
+impl BoardSet {
+    /// `words` are zeros, as many as [`Self::words_for`] says.
+    pub fn new(boards: usize, words: Vec<AtomicU64>) -> Self {
+        let occupied = (0..words.len() / CHUNK_WORDS).map(|_| AtomicBool::new(false)).collect();
+        Self { boards, words, occupied }
+    }
+
+    pub fn words_for(boards: usize) -> usize {
+        boards.div_ceil(CHUNK_BOARDS) * CHUNK_WORDS
+    }
+
+    #[inline]
+    pub fn contains(&self, index: usize) -> bool {
+        self.words[index / 64].load(Relaxed) >> (index % 64) & 1 == 1
+    }
+
+    #[inline]
+    pub fn insert(&self, index: usize) {
+        self.words[index / 64].fetch_or(1 << (index % 64), Relaxed);
+        let occupied = &self.occupied[index / CHUNK_BOARDS];
+        // Reading first keeps the flags in every core's cache.
+        if !occupied.load(Relaxed) {
+            occupied.store(true, Relaxed);
+        }
+    }
+
+    /// Becomes the set of the boards that pass a test. Each task makes its own test.
+    pub fn fill<Test: FnMut(usize) -> bool>(
+        &self,
+        signal: &Signal,
+        make_test: impl Fn() -> Test + Sync,
+    ) -> Result<()> {
+        let chunks = self.words.par_chunks(CHUNK_WORDS).enumerate().with_min_len(CHUNKS_PER_TASK);
+        chunks.try_for_each(|(chunk, words)| {
+            let (mut test, mut any) = (make_test(), 0);
+            for (word, first) in words.iter().zip((chunk * CHUNK_BOARDS..).step_by(64)) {
+                let count = self.boards.saturating_sub(first).min(64);
+                let bits =
+                    (0..count).fold(0, |bits, bit| bits | u64::from(test(first + bit)) << bit);
+                word.store(bits, Relaxed);
+                any |= bits;
+            }
+            self.occupied[chunk].store(any != 0, Relaxed);
+            signal.check()
+        })
+    }
+
+    /// Hands out the members in ascending batches, and keeps those that `visit` leaves in each.
+    /// `visit` must not use this set.
+    pub fn sift(&self, signal: &Signal, visit: impl Fn(&mut Vec<usize>) + Sync) -> Result<Sifted> {
+        let chunks = 0..self.occupied.len();
+        let chunks: Vec<usize> = chunks.filter(|&at| self.occupied[at].load(Relaxed)).collect();
+        let task = |members: &mut Vec<usize>, chunks: &[usize]| {
+            signal.check()?;
+            members.clear();
+            chunks.iter().for_each(|&chunk| self.take_chunk(chunk, members));
+            let met = members.len();
+            visit(members);
+            members.iter().for_each(|&index| self.insert(index));
+            Ok(Sifted { met, left: members.len() })
+        };
+        let add = |a: Sifted, b: Sifted| Ok(Sifted { met: a.met + b.met, left: a.left + b.left });
+        chunks.par_chunks(CHUNKS_PER_TASK).map_init(Vec::new, task).try_reduce(Sifted::default, add)
+    }
+
+    fn take_chunk(&self, chunk: usize, members: &mut Vec<usize>) {
+        self.occupied[chunk].store(false, Relaxed);
+        let first = chunk * CHUNK_WORDS;
+        for (word, at) in self.words[first..][..CHUNK_WORDS].iter().zip(first..) {
+            let mut bits = word.load(Relaxed);
+            if bits != 0 {
+                word.store(0, Relaxed);
+            }
+            while bits != 0 {
+                members.push(64 * at + bits.trailing_zeros() as usize);
+                bits &= bits - 1;
+            }
+        }
+    }
+}

@@ -1,0 +1,273 @@
+//! One file of a table: a small number for every board of one seed count.
+//!
+//! | bytes | version 1, little-endian |
+//! |---|---|
+//! | 8, 4 | the magic `AWALETB\n`, the format version |
+//! | 1, 1 | the [`Kind`], the seed count |
+//! | 2, then that many | the rules as text |
+//! | 8 | XXH3 of all the above |
+//! | | the entries in index order, bit-packed from the lowest bit up |
+//! | 8 each | XXH3 of each block of entries, seeded with the header's plus the block's number |
+//!
+//! A table in memory holds the same bytes.
+
+use std::ops::{Deref, Range};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use rayon::prelude::*;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::build::zeroed;
+use super::folder::MappedFile;
+use super::index::board_count;
+use super::{Bounds, has_exact_values, require_no_ply_limit};
+use crate::memory::Need;
+use crate::parallel::Signal;
+use crate::rules::MAX_SEEDS;
+use crate::{Error, Result, Rules};
+
+const MAGIC: &[u8; 8] = b"AWALETB\n";
+const VERSION: u32 = 1;
+const FIXED_HEADER: usize = 16;
+/// A multiple of 8, so that blocks begin on whole bytes.
+const BLOCK_ENTRIES: usize = 1 << 15;
+
+/// What a column holds for each board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// Its bounds, as [`Coding`] writes them.
+    Values = 0,
+    /// A bit for each quiet move that makes progress.
+    Moves = 1,
+}
+
+/// How the bounds of one seed count become entries: the value plus the seed count where values are
+/// exact, and otherwise half of that for `low`, then for `high`.
+#[derive(Clone, Copy)]
+pub(super) struct Coding {
+    seeds: u8,
+    halved: u8,
+    /// Where `high` begins; 0 if it is the same field as `low`.
+    high_shift: u8,
+    field_bits: u8,
+}
+
+impl Coding {
+    pub fn new(rules: &Rules, seeds: u8) -> Self {
+        let halved = u8::from(!has_exact_values(rules));
+        let field_bits = ((2 * seeds) >> halved).max(1).ilog2() as u8 + 1;
+        Self { seeds, halved, high_shift: halved * field_bits, field_bits }
+    }
+
+    #[inline(always)]
+    pub fn encode(self, Bounds { low, high }: Bounds) -> u16 {
+        let field = |value: i8| u16::from(self.seeds.wrapping_add_signed(value) >> self.halved);
+        field(low) | field(high) << self.high_shift
+    }
+
+    #[inline(always)]
+    pub fn decode(self, entry: u16) -> Bounds {
+        let field = |bits: u16| (bits & ((1 << self.field_bits) - 1)) << self.halved;
+        let value = |bits: u16| (field(bits) as u8).wrapping_sub(self.seeds) as i8;
+        Bounds { low: value(entry), high: value(entry >> self.high_shift) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Header {
+    pub kind: Kind,
+    pub seeds: u8,
+    pub rules: Rules,
+}
+
+impl Header {
+    /// Bits in an entry.
+    pub fn width(&self) -> usize {
+        let coding = Coding::new(&self.rules, self.seeds);
+        match self.kind {
+            Kind::Values => usize::from(coding.high_shift + coding.field_bits),
+            Kind::Moves => self.rules.row_len(),
+        }
+    }
+
+    fn entries(&self) -> u64 {
+        board_count(self.rules.row_len(), self.seeds)
+    }
+
+    /// The bytes that follow the header.
+    fn rest_len(&self) -> u128 {
+        let entries = u128::from(self.entries());
+        (entries * self.width() as u128).div_ceil(8) + 8 * entries.div_ceil(BLOCK_ENTRIES as u128)
+    }
+
+    pub fn file_len(&self) -> u128 {
+        self.to_bytes().len() as u128 + self.rest_len()
+    }
+
+    fn to_bytes(self) -> Vec<u8> {
+        let rules = self.rules.to_string();
+        let mut bytes =
+            [&MAGIC[..], &VERSION.to_le_bytes(), &[self.kind as u8, self.seeds]].concat();
+        bytes.extend((rules.len() as u16).to_le_bytes());
+        bytes.extend(rules.bytes());
+        bytes.extend(xxh3_64(&bytes).to_le_bytes());
+        bytes
+    }
+
+    /// The header of a whole file and its length, or what is wrong with the file.
+    fn read(file: &[u8]) -> Result<(Self, usize), String> {
+        let cut_short = || "it is cut short".to_owned();
+        let fixed: &[u8; FIXED_HEADER] = file.first_chunk().ok_or_else(cut_short)?;
+        let [magic @ .., v0, v1, v2, v3, kind, seeds, text0, text1] = *fixed;
+        if magic != *MAGIC {
+            return Err("it does not begin as a table's file does".into());
+        }
+        let version = u32::from_le_bytes([v0, v1, v2, v3]);
+        if version != VERSION {
+            return Err(format!(
+                "it is in format version {version}, and this release reads version {VERSION} \
+                 (if a later release wrote it, upgrade awale)"
+            ));
+        }
+        let len = FIXED_HEADER + usize::from(u16::from_le_bytes([text0, text1])) + 8;
+        let (covered, checksum) = file.get(..len).ok_or_else(cut_short)?.split_at(len - 8);
+        if xxh3_64(covered).to_le_bytes() != checksum {
+            return Err("its header fails its checksum".into());
+        }
+        let rules = String::from_utf8_lossy(&covered[FIXED_HEADER..]).parse::<Rules>();
+        let rules = rules.and_then(|rules| require_no_ply_limit(&rules).map(|()| rules));
+        let rules = rules.map_err(|cause| format!("its rules cannot be used ({cause})"))?;
+        let kind = [Kind::Values, Kind::Moves].into_iter().find(|&known| known as u8 == kind);
+        let kind = kind.filter(|_| usize::from(seeds) <= MAX_SEEDS);
+        let header = Self { kind: kind.ok_or("its header describes no table")?, seeds, rules };
+        let expected = len as u128 + header.rest_len();
+        if file.len() as u128 != expected {
+            return Err(format!("it has {} bytes instead of {expected}", file.len()));
+        }
+        Ok((header, len))
+    }
+}
+
+pub(super) enum Bytes {
+    Owned(Vec<u8>),
+    Mapped(MappedFile),
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Owned(bytes) => bytes,
+            Self::Mapped(file) => &file.map,
+        }
+    }
+}
+
+impl Bytes {
+    pub fn damaged(&self, fault: &str) -> Error {
+        Error::CorruptData(match self {
+            Self::Owned(_) => format!("a pickled table is damaged: {fault}"),
+            Self::Mapped(file) => format!(
+                "{} is damaged: {fault}. Delete it, and Tablebase.build will write it again",
+                file.path.display()
+            ),
+        })
+    }
+}
+
+pub(super) struct Column {
+    pub header: Header,
+    pub bytes: Bytes,
+    body: Range<usize>,
+    width: usize,
+    /// A block's checksum is compared when the block is first read, so opening reads none.
+    checked: Vec<AtomicBool>,
+}
+
+impl Column {
+    pub fn read(bytes: Bytes) -> Result<Self> {
+        let (header, start) = Header::read(&bytes).map_err(|fault| bytes.damaged(&fault))?;
+        let blocks = (header.entries() as usize).div_ceil(BLOCK_ENTRIES);
+        let checked = (0..blocks).map(|_| AtomicBool::new(false)).collect();
+        let body = start..bytes.len() - 8 * blocks;
+        Ok(Self { header, bytes, body, width: header.width(), checked })
+    }
+
+    pub fn pack(
+        header: Header,
+        entry: impl Fn(usize) -> u16 + Sync,
+        need: &Need,
+        signal: &Signal,
+    ) -> Result<Self> {
+        let (head, width, entries) = (header.to_bytes(), header.width(), header.entries() as usize);
+        let mut bytes: Vec<u8> = zeroed(header.file_len() as usize, need, signal)?;
+        bytes[..head.len()].copy_from_slice(&head);
+        let (body, checksums) = bytes[head.len()..].split_at_mut((entries * width).div_ceil(8));
+        let blocks =
+            body.par_chunks_mut(BLOCK_ENTRIES * width / 8).zip(checksums.par_chunks_mut(8));
+        blocks.enumerate().try_for_each(|(block, (packed, checksum))| {
+            // Eight entries fill a whole number of bytes.
+            for (group, first) in packed.chunks_mut(width).zip((block * BLOCK_ENTRIES..).step_by(8))
+            {
+                let indices = (first..entries.min(first + 8)).rev();
+                let bits = indices.fold(0, |bits, index| bits << width | u128::from(entry(index)));
+                group.copy_from_slice(&bits.to_le_bytes()[..group.len()]);
+            }
+            checksum.copy_from_slice(&block_checksum(&head, block, packed));
+            signal.check()
+        })?;
+        Self::read(Bytes::Owned(bytes))
+    }
+
+    pub fn len(&self) -> usize {
+        self.header.entries() as usize
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Result<u16> {
+        if !self.checked[index / BLOCK_ENTRIES].load(Relaxed) {
+            self.check_block(index / BLOCK_ENTRIES)?;
+        }
+        // The checksums follow the last entry, so four bytes can always be read.
+        let bit = index * self.width;
+        let word = self.bytes[self.body.start + bit / 8..].first_chunk().expect("within the file");
+        Ok((u32::from_le_bytes(*word) >> (bit % 8)) as u16 & ((1 << self.width) - 1))
+    }
+
+    #[cold]
+    fn check_block(&self, block: usize) -> Result<()> {
+        let mut blocks = self.bytes[self.body.clone()].chunks(BLOCK_ENTRIES * self.width / 8);
+        let packed = blocks.nth(block).unwrap_or_default();
+        let stored = &self.bytes[self.body.end + 8 * block..][..8];
+        if block_checksum(&self.bytes[..self.body.start], block, packed) != stored {
+            return Err(self.bytes.damaged(&format!("block {block} fails its checksum")));
+        }
+        self.checked[block].store(true, Relaxed);
+        Ok(())
+    }
+
+    /// Compares every checksum.
+    pub fn verify(&self, signal: &Signal) -> Result<()> {
+        Header::read(&self.bytes).map_err(|fault| self.bytes.damaged(&fault))?;
+        let blocks = (0..self.checked.len()).into_par_iter();
+        blocks.try_for_each(|block| signal.check().and_then(|()| self.check_block(block)))
+    }
+
+    /// Notices a file that was written to since it was opened. Reading a mapping beyond the end of
+    /// its file would kill the process.
+    pub fn refresh(&self) -> Result<()> {
+        if let Bytes::Mapped(file) = &self.bytes
+            && file.was_rewritten().map_err(|fault| self.bytes.damaged(fault))?
+        {
+            self.checked.iter().for_each(|checked| checked.store(false, Relaxed));
+        }
+        Ok(())
+    }
+}
+
+fn block_checksum(header: &[u8], block: usize, packed: &[u8]) -> [u8; 8] {
+    let seed = u64::from_le_bytes(*header.last_chunk().expect("a header ends with its checksum"));
+    xxh3_64_with_seed(packed, seed.wrapping_add(block as u64)).to_le_bytes()
+}

@@ -1,0 +1,320 @@
+//! Retrograde analysis of one seed count, given all the smaller ones.
+//!
+//! A capture or an ending has a known value, so only quiet moves link the boards. A target falls
+//! from the seed count downwards. At each target a board is *won* once its mover can force that
+//! much, and *lost* once the opponent can; the first target that wins a board is its `low`, and
+//! the first that loses it is minus its `high`. Both spread backwards in waves along quiet moves,
+//! so each board's predecessors are visited once for each bound, however many targets there are.
+//!
+//! Where endless play is worth 0, the targets stop at 1: no board is then both won and lost, and
+//! one cell holds both bounds. Otherwise [`Solver::hold_cycles`] adds what endless play can force.
+
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicUsize, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::board_set::BoardSet;
+use super::build::zeroed;
+use super::index::{Boards, index_of};
+use super::unsow::Sowings;
+use super::{Bounds, Tablebase, ending_value};
+use crate::board::{Board, MoveSet};
+use crate::memory::Need;
+use crate::parallel::Signal;
+use crate::{Result, Rules};
+
+const BOARDS_PER_TASK: usize = 4096;
+/// Few enough that their predecessors' cells stay in the nearest cache between two passes.
+const BOARDS_PER_BATCH: usize = 64;
+
+/// One bound of one board while it is being worked out.
+#[derive(Clone, Copy)]
+struct Cell {
+    /// The best capture or ending, until a target wins or loses the board.
+    value: i8,
+    /// The quiet moves. A `high` cell drops those that lead to a won board.
+    quiet: MoveSet,
+}
+
+impl Cell {
+    #[inline(always)]
+    fn from_bits(bits: u16) -> Self {
+        Self { value: bits as i8, quiet: MoveSet((bits >> 8) as u8) }
+    }
+
+    #[inline(always)]
+    fn read(slot: &AtomicU16) -> Self {
+        Self::from_bits(slot.load(Relaxed))
+    }
+
+    #[inline(always)]
+    fn write(self, slot: &AtomicU16) {
+        slot.store(u16::from(self.quiet.0) << 8 | u16::from(self.value as u8), Relaxed);
+    }
+
+    #[inline(always)]
+    fn is_lost(self, target: i8) -> bool {
+        self.quiet.is_empty() & (self.value <= -target)
+    }
+}
+
+pub(super) struct Solver<'a> {
+    smaller: &'a Tablebase,
+    rules: &'a Rules,
+    signal: &'a Signal,
+    boards: Boards,
+    sowings: Sowings,
+    low: Vec<AtomicU16>,
+    /// `None` where `low` holds both bounds.
+    high: Option<Vec<AtomicU16>>,
+    /// For each board, the quiet moves that bring its `low` nearer. `None` unless playable.
+    progress: Option<Vec<AtomicU8>>,
+    /// The boards whose predecessors have yet to hear that they are won, or lost.
+    won: BoardSet,
+    lost: BoardSet,
+    reported: AtomicUsize,
+}
+
+impl<'a> Solver<'a> {
+    /// Bytes of working memory for each board.
+    pub fn bytes_per_board(exact: bool, playable: bool) -> f64 {
+        0.25 + if exact { 2.0 } else { 4.0 } + f64::from(u8::from(playable))
+    }
+
+    /// `smaller` must hold every seed count below `seeds`.
+    pub fn solve(
+        smaller: &'a Tablebase,
+        seeds: u8,
+        playable: bool,
+        need: &Need,
+        signal: &'a Signal,
+    ) -> Result<Self> {
+        let rules = &smaller.rules;
+        let boards = Boards::new(rules.row_len(), seeds);
+        let len = boards.len;
+        let set = || zeroed(BoardSet::words_for(len), need, signal).map(|w| BoardSet::new(len, w));
+        let solver = Self {
+            smaller,
+            rules,
+            signal,
+            boards,
+            sowings: Sowings::new(rules, seeds),
+            low: zeroed(len, need, signal)?,
+            high: (!smaller.is_exact()).then(|| zeroed(len, need, signal)).transpose()?,
+            progress: playable.then(|| zeroed(len, need, signal)).transpose()?,
+            won: set()?,
+            lost: set()?,
+            reported: AtomicUsize::new(0),
+        };
+        solver.value_captures()?;
+        let seeds = seeds as i8;
+        if smaller.is_exact() {
+            (1..=seeds).rev().try_for_each(|target| solver.reach(target))?;
+        } else {
+            // Every seed goes to someone, so margins have the parity of the seed count.
+            for target in (1 - seeds..=seeds).rev().step_by(2) {
+                solver.reach(target)?;
+                while solver.hold_cycles(target)? {
+                    solver.spread(target)?;
+                }
+            }
+        }
+        solver.report(len - solver.reported.load(Relaxed));
+        Ok(solver)
+    }
+
+    #[inline]
+    pub fn bounds(&self, index: usize) -> Bounds {
+        let (low, high) = (Cell::read(&self.low[index]), Cell::read(&self.high()[index]));
+        // A board with quiet moves left was lost at no target.
+        let ceiling = if self.high.is_some() { self.boards.seeds as i8 } else { high.value.max(0) };
+        let high = if high.quiet.is_empty() { high.value } else { ceiling };
+        Bounds { low: if self.high.is_some() { low.value } else { high }, high }
+    }
+
+    pub fn progress(&self) -> Option<&[AtomicU8]> {
+        self.progress.as_deref()
+    }
+
+    #[inline(always)]
+    fn high(&self) -> &[AtomicU16] {
+        self.high.as_ref().unwrap_or(&self.low)
+    }
+
+    /// Moves the progress bar, whose unit is a board.
+    fn report(&self, boards: usize) {
+        self.reported.fetch_add(boards, Relaxed);
+        self.signal.advance(boards);
+    }
+
+    #[inline(always)]
+    fn successor(&self, board: Board, pit: u8) -> usize {
+        index_of(self.boards.pits, board.play(self.rules, pit).board)
+    }
+
+    fn value_captures(&self) -> Result<()> {
+        let (high, worst) = (self.high(), -(self.boards.seeds as i8));
+        self.low.par_chunks(BOARDS_PER_TASK).enumerate().try_for_each(|(task, slots)| {
+            let mut cursor = self.boards.cursor();
+            for (slot, index) in slots.iter().zip(task * BOARDS_PER_TASK..) {
+                let board = cursor.at(index);
+                let (mut best, mut quiet) = (Bounds::exactly(worst), MoveSet::EMPTY);
+                let standing = board.standing(self.rules, false);
+                for pit in standing.unwrap_or_default() {
+                    let played = board.play(self.rules, pit);
+                    if played.gain == 0 {
+                        quiet.0 |= 1 << pit;
+                    } else {
+                        let Bounds { low, high } = self.smaller.value_of(played)?;
+                        best = Bounds { low: best.low.max(low), high: best.high.max(high) };
+                    }
+                }
+                if let Err(reason) = standing {
+                    best = Bounds::exactly(ending_value(self.rules, board, reason));
+                }
+                Cell { value: best.low, quiet }.write(slot);
+                Cell { value: best.high, quiet }.write(&high[index]);
+            }
+            self.report(slots.len() / 4);
+            self.signal.check()
+        })
+    }
+
+    /// Wins and loses all that captures and endings decide at this target.
+    fn reach(&self, target: i8) -> Result<()> {
+        let (low, high) = (&self.low[..], self.high());
+        let just_lost = |cell: Cell| cell.quiet.is_empty() & (cell.value == -target);
+        self.won.fill(self.signal, || move |index| Cell::read(&low[index]).value == target)?;
+        self.lost.fill(self.signal, || move |index| just_lost(Cell::read(&high[index])))?;
+        self.spread(target)
+    }
+
+    /// Empties `won` and `lost`. They take turns, so no result depends on the threads' timing.
+    fn spread(&self, target: i8) -> Result<()> {
+        let (low, high) = (&self.low[..], self.high());
+        loop {
+            self.tell_predecessors(&self.won, high, i8::MAX, |index, pit| {
+                let before = Cell::from_bits(high[index].fetch_sub(0x100 << pit, Relaxed));
+                if before.quiet == MoveSet::only(pit) && before.value <= -target {
+                    self.lose(index, target);
+                    self.lost.insert(index);
+                }
+            })?;
+            let told = self.tell_predecessors(&self.lost, low, target, |index, _| {
+                self.win(index, target);
+                self.won.insert(index);
+            })?;
+            if told == 0 {
+                return Ok(());
+            }
+            self.note_progress(target)?;
+        }
+    }
+
+    #[inline(always)]
+    fn win(&self, index: usize, target: i8) {
+        Cell { value: target, ..Cell::read(&self.low[index]) }.write(&self.low[index]);
+    }
+
+    #[inline(always)]
+    fn lose(&self, index: usize, target: i8) {
+        Cell { value: -target, quiet: MoveSet::EMPTY }.write(&self.high()[index]);
+    }
+
+    /// Empties `news`, and counts it. Visits each quiet move into it from a board whose cell still
+    /// lists that move and holds less than `below`.
+    fn tell_predecessors(
+        &self,
+        news: &BoardSet,
+        cells: &[AtomicU16],
+        below: i8,
+        visit: impl Fn(usize, u8) + Sync,
+    ) -> Result<usize> {
+        let sifted = news.sift(self.signal, |members| {
+            let mut cursor = self.boards.cursor();
+            let mut moves = Vec::with_capacity(8 * BOARDS_PER_BATCH);
+            for batch in members.chunks(BOARDS_PER_BATCH) {
+                moves.clear();
+                for &index in batch {
+                    self.sowings.undo(cursor.at(index), |before, pit| {
+                        moves.push((index_of(self.boards.pits, before), pit));
+                    });
+                }
+                // No branch waits for a cell here, so the cache misses overlap.
+                let mut kept = 0;
+                for at in 0..moves.len() {
+                    let (index, pit) = moves[at];
+                    let cell = Cell::read(&cells[index]);
+                    moves[kept] = (index, pit);
+                    kept += usize::from(cell.quiet.0 >> pit & u8::from(cell.value < below));
+                }
+                moves[..kept].iter().for_each(|&(index, pit)| visit(index, pit));
+            }
+            members.clear();
+        })?;
+        self.report(3 * sifted.met / if self.high.is_some() { 8 } else { 4 });
+        Ok(sifted.met)
+    }
+
+    /// Records, for the boards just won, the moves to boards that are lost already. Play that keeps
+    /// to them never returns to a later wave, so it repeats only within a held cycle.
+    fn note_progress(&self, target: i8) -> Result<()> {
+        let Some(progress) = &self.progress else { return Ok(()) };
+        let note = |members: &mut Vec<usize>| {
+            let mut cursor = self.boards.cursor();
+            for &index in members.iter() {
+                let (board, quiet) = (cursor.at(index), Cell::read(&self.low[index]).quiet);
+                let next = |pit| Cell::read(&self.high()[self.successor(board, pit)]);
+                progress[index].store(quiet.keep(|pit| next(pit).is_lost(target)).0, Relaxed);
+            }
+        };
+        self.won.sift(self.signal, note).map(drop)
+    }
+
+    /// Wins and loses the boards from which a player can keep their row at least `target` ahead
+    /// for ever, unless the opponent prefers a move that is lost already. Says if there were any.
+    fn hold_cycles(&self, target: i8) -> Result<bool> {
+        let (low, high) = (&self.low[..], self.high());
+        let lead = |board: Board| board.own.seeds() as i8 - board.other.seeds() as i8;
+        self.won.fill(self.signal, || {
+            let mut cursor = self.boards.cursor();
+            move |index| {
+                (Cell::read(&low[index]).value < target) & (lead(cursor.at(index)) >= target)
+            }
+        })?;
+        self.lost.fill(self.signal, || {
+            let mut cursor = self.boards.cursor();
+            move |index| {
+                let cell = Cell::read(&high[index]);
+                let open = !cell.quiet.is_empty() & (cell.value <= -target);
+                open & (lead(cursor.at(index)) <= -target)
+            }
+        })?;
+        loop {
+            let theirs = self.lost.sift(self.signal, |members| {
+                let mut cursor = self.boards.cursor();
+                members.retain(|&index| {
+                    let (board, mut quiet) = (cursor.at(index), Cell::read(&high[index]).quiet);
+                    quiet.all(|pit| self.won.contains(self.successor(board, pit)))
+                });
+            })?;
+            let ours = self.won.sift(self.signal, |members| {
+                let mut cursor = self.boards.cursor();
+                members.retain(|&index| {
+                    let (board, mut quiet) = (cursor.at(index), Cell::read(&low[index]).quiet);
+                    quiet.any(|pit| self.lost.contains(self.successor(board, pit)))
+                });
+            })?;
+            if theirs.met == 0 && ours.met == 0 {
+                return Ok(false);
+            }
+            if ours.left == ours.met && theirs.left == theirs.met {
+                break;
+            }
+        }
+        self.lost.sift(self.signal, |held| held.iter().for_each(|&at| self.lose(at, target)))?;
+        self.won.sift(self.signal, |held| held.iter().for_each(|&at| self.win(at, target)))?;
+        self.note_progress(target)?;
+        Ok(true)
+    }
+}

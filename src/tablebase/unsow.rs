@@ -1,0 +1,56 @@
+//! Sowing backwards.
+
+use crate::board::{Board, Row};
+use crate::rules::Rules;
+
+const TOP_BITS: u64 = Row::filled(0x80).0;
+
+/// Where the seeds of every sowing fall, learnt by playing it.
+pub(super) struct Sowings {
+    /// By pit, then by one less than the seeds lifted.
+    dropped: Vec<Vec<Board>>,
+    /// The most that any sowing drops back into the pit it came from.
+    most_returned: Row,
+    pits: u8,
+}
+
+impl Sowings {
+    pub fn new(rules: &Rules, seeds: u8) -> Self {
+        // Too full for any rule to capture.
+        let padding = Row::from_pits((0..rules.pits).map(|_| 16));
+        let sow = |pit: u8, lifted: u8| {
+            let before = Board { own: Row(u64::from(lifted) << (8 * pit)), other: padding };
+            let after = before.play(rules, pit).board.turned();
+            Board { own: after.own, other: Row(after.other.0 - padding.0) }
+        };
+        let dropped = (0..rules.pits).map(|pit| (1..=seeds).map(|n| sow(pit, n)).collect());
+        let returned = (0..rules.pits).map(|pit| sow(pit, seeds.max(1)).own.pit(pit));
+        Self {
+            dropped: dropped.collect(),
+            most_returned: Row::from_pits(returned),
+            pits: rules.pits,
+        }
+    }
+
+    /// Visits every board and pit whose sowing leaves `after`. The move may be illegal there, or
+    /// go on to capture.
+    #[inline(always)]
+    pub fn undo(&self, after: Board, mut visit: impl FnMut(Board, u8)) {
+        let sown = after.turned();
+        let origins = Row::filled(1).above(Row(0)) - sown.own.above(self.most_returned);
+        for pit in origins.take_while(|&pit| pit < self.pits) {
+            for (dropped, lifted) in self.dropped[usize::from(pit)].iter().zip(1u64..) {
+                // A pit that runs short borrows its own top bit.
+                let own = (sown.own.0 | TOP_BITS) - dropped.own.0;
+                let other = (sown.other.0 | TOP_BITS) - dropped.other.0;
+                if own & other & TOP_BITS != TOP_BITS {
+                    break;
+                }
+                let (own, other) = (Row(own ^ TOP_BITS), Row(other ^ TOP_BITS));
+                if own.pit(pit) == 0 {
+                    visit(Board { own: Row(own.0 | lifted << (8 * pit)), other }, pit);
+                }
+            }
+        }
+    }
+}
