@@ -12,6 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import awale as aw
+
 from benches.measure import machine
 
 PUBLISHED = Path(__file__).parents[2] / "shared" / "cases" / "lincke_awari_histograms.csv"

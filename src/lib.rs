@@ -54,4 +54,4 @@ pub use position::Position;
 pub use rules::{AllowGrandSlam, CaptureCounts, Chain, GrandSlam, Leftovers, Options, Rules};
 pub use search::{AlphaBeta, Budget, Evaluation, Mcts};
 pub use selfplay::{Games, SelfPlay};
-pub use tablebase::{Bounds, TablePlan, Tablebase};
+pub use tablebase::{Bounds, Perfect, TablePlan, Tablebase};

@@ -21,6 +21,7 @@ from awale._errors import (
 )
 from awale._games import Games
 from awale._label import label
+from awale._perfect import Perfect
 from awale._perft import perft
 from awale._probe import Probe
 from awale._reason import Reason
@@ -48,6 +49,7 @@ __all__ = [
     "Match",
     "Outcome",
     "ParseError",
+    "Perfect",
     "Policy",
     "Position",
     "Probe",

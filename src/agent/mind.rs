@@ -39,6 +39,9 @@ impl Mind {
                 }
                 Agent::Mcts(search) => decisions.extend(self.forest.decide(search, batch, signal)?),
                 Agent::Policy(policy) => decisions.extend(policy.decide(batch, signal)?),
+                Agent::Perfect(perfect) => decisions.extend(
+                    perfect.decide(batch, |fallback, rest| self.decide(fallback, rest, signal))?,
+                ),
                 Agent::Outside(outside) => decisions.push(outside.decide(turn, signal)?),
             }
         }

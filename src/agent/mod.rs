@@ -17,7 +17,7 @@ use crate::history::History;
 use crate::illegal::game_over;
 use crate::rng::GameKey;
 use crate::state::State;
-use crate::{AlphaBeta, Game, Mcts, Result, Rules, Runner};
+use crate::{AlphaBeta, Game, Mcts, Perfect, Result, Rules, Runner};
 
 /// Rows are labelled this many at a time, so that progress shows and scratch memory is bounded.
 const ROWS_AT_ONCE: usize = 8192;
@@ -40,6 +40,8 @@ pub enum Agent {
     Mcts(Mcts),
     /// A network alone.
     Policy(Policy),
+    /// An endgame table's moves.
+    Perfect(Perfect),
     #[doc(hidden)]
     Outside(Outside),
 }
@@ -105,6 +107,7 @@ impl Agent {
             Self::AlphaBeta(settings) => settings.validate(rules),
             Self::Mcts(settings) => settings.validate(),
             Self::Policy(settings) => settings.validate(),
+            Self::Perfect(settings) => settings.validate(rules),
         }
     }
 
@@ -126,6 +129,7 @@ impl Agent {
     pub(crate) fn calls_back(&self) -> bool {
         match self {
             Self::Mcts(settings) => settings.evaluator.is_some(),
+            Self::Perfect(settings) => settings.fallback.as_deref().is_some_and(Self::calls_back),
             other => matches!(other, Self::Policy(_) | Self::Outside(_)),
         }
     }
@@ -135,6 +139,7 @@ impl Agent {
         match self {
             Self::Mcts(settings) => settings.trees_at_once(),
             Self::Policy(settings) => settings.batch_size,
+            Self::Perfect(settings) => settings.fallback.as_deref().map_or(1, Self::games_at_once),
             _ => 1,
         }
     }

@@ -12,6 +12,7 @@ use super::long_call::{LongCall, call_back};
 use super::observations::observations;
 use super::rules::RulesArg;
 use super::selfplay::{column, matrix};
+use super::tablebase::PyTablebase;
 use crate::agent::Outside;
 use crate::{Agent, AlphaBeta, Budget, Evaluation, Evaluations, Evaluator, Mcts, Policy, Result};
 
@@ -106,6 +107,12 @@ impl PyAgent {
     #[staticmethod]
     fn policy(evaluate: Py<PyAny>, temperature: f32, batch_size: usize) -> Self {
         Self(Agent::Policy(Policy { evaluator: evaluator(evaluate), temperature, batch_size }))
+    }
+
+    #[staticmethod]
+    fn perfect(table: &PyTablebase, fallback: Option<&Self>) -> Self {
+        let fallback = fallback.map(|agent| Box::new(agent.0.clone()));
+        Self(Agent::Perfect(crate::Perfect { table: table.0.clone(), fallback }))
     }
 
     /// `choose` takes a `Game` and returns a move.

@@ -6,6 +6,7 @@ mod build;
 mod column;
 mod folder;
 mod index;
+mod perfect;
 mod solver;
 mod unsow;
 
@@ -14,6 +15,7 @@ use std::fmt;
 pub use build::TablePlan;
 use column::{Bytes, Coding, Column, Kind};
 use index::index_of;
+pub use perfect::Perfect;
 
 use crate::board::{Board, MoveSet, Played};
 use crate::parallel::Signal;
@@ -174,8 +176,7 @@ impl Tablebase {
 
     /// Moves that collect the board's `low` whichever of them is played, now and at every later
     /// turn. Keeping the value is not enough: a player could circle among equal moves.
-    #[expect(dead_code)]
-    pub(crate) fn collecting_moves(&self, board: Board) -> Result<MoveSet> {
+    fn collecting_moves(&self, board: Board) -> Result<MoveSet> {
         let unplayable = || Error::Argument("the table was built without playable=True".into());
         let stored = self.level(board.seeds())?.moves.as_ref().ok_or_else(unplayable)?;
         let progress = MoveSet(stored.get(index_of(self.rules.row_len(), board))? as u8);
@@ -214,6 +215,14 @@ impl Tablebase {
             table.levels.push(Level::new(&rules, table.levels.len() as u8, values?, moves)?);
         }
         Ok(table)
+    }
+}
+
+/// Tables built with the same settings hold the same entries.
+impl PartialEq for Tablebase {
+    fn eq(&self, other: &Self) -> bool {
+        let settings = |table: &Self| (table.rules, table.max_seeds(), table.is_playable());
+        settings(self) == settings(other)
     }
 }
 
