@@ -41,6 +41,7 @@ mod rules;
 mod search;
 mod selfplay;
 mod state;
+mod study;
 mod tablebase;
 
 pub use agent::{Agent, Analysis, Evaluations, Evaluator, Policy};

@@ -7,6 +7,9 @@
 """
 
 from awale._agents import Agent, Analysis, Greedy, Random
+from awale._arena.duel import Duel, duel
+from awale._arena.matches import Matches, play_matches
+from awale._arena.tournament import Tournament, tournament
 from awale._core import Game, Match, Outcome, Position, Rules, __version__
 from awale._engine import Engine
 from awale._errors import (
@@ -27,6 +30,8 @@ from awale._probe import Probe
 from awale._reason import Reason
 from awale._search import MCTS, AlphaBeta, Policy
 from awale._selfplay import selfplay
+from awale._study.compare import compare
+from awale._study.study import Study
 from awale._summary import Summary
 from awale._table_build import TableEstimate
 from awale._tablebase import Tablebase, solve
@@ -39,6 +44,7 @@ __all__ = [
     "ArgumentError",
     "AwaleError",
     "CorruptDataError",
+    "Duel",
     "Engine",
     "EngineError",
     "Game",
@@ -47,6 +53,7 @@ __all__ = [
     "IllegalMoveError",
     "Interrupted",
     "Match",
+    "Matches",
     "Outcome",
     "ParseError",
     "Perfect",
@@ -57,12 +64,18 @@ __all__ = [
     "Reason",
     "Rules",
     "RulesError",
+    "Study",
     "Summary",
     "TableEstimate",
     "Tablebase",
+    "Tournament",
     "__version__",
+    "compare",
+    "duel",
     "label",
     "perft",
+    "play_matches",
     "selfplay",
     "solve",
+    "tournament",
 ]

@@ -11,6 +11,7 @@ from awale._long_call import LongCall
 from awale._reason import Reason
 from awale._search import MCTS, AlphaBeta
 from awale._selfplay import Plan, Start
+from awale._study.cell import Records
 
 __version__: str
 
@@ -207,6 +208,15 @@ class Analyst:
         stop: StopFlag,
         report: Callable[[tuple[int, float, bool, int, list[int]]], None],
     ) -> tuple[int, float, bool, int, list[int]]: ...
+
+# Studies
+
+def look_inside(
+    games: Replayable, result: NDArray[np.int8], call: LongCall
+) -> NDArray[np.int32]: ...
+def tally_games(
+    metrics: list[str], games: Records, baseline: Records | None, call: LongCall
+) -> list[list[tuple[int, ...]]]: ...
 
 # Self-play
 

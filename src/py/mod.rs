@@ -12,6 +12,7 @@ mod position;
 mod rules;
 mod selfplay;
 mod stored;
+mod study;
 mod tablebase;
 
 use pyo3::prelude::*;
@@ -29,6 +30,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     selfplay::register(module)?;
     stored::register(module)?;
     tablebase::register(module)?;
+    study::register(module)?;
 
     // pyo3 lists every name in `__all__`, but this module is private and exports nothing.
     module.delattr("__all__")

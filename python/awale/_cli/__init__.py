@@ -5,13 +5,15 @@ import os
 import sys
 from collections.abc import Sequence
 
-from awale._cli import rules, selfplay, solve
+from awale._cli import compare, duel, rules, selfplay, solve
 from awale._core import __version__
 from awale._errors import AwaleError
 
 _COMMANDS = (
     selfplay,
     solve,
+    compare,
+    duel,
     rules,
 )
 

@@ -1,0 +1,1 @@
+"""Agents against each other: duels, tournaments and Ivorian matches."""

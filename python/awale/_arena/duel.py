@@ -1,0 +1,259 @@
+"""Two agents, each random opening played from both seats."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import math
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Literal, SupportsIndex
+
+import numpy as np
+
+from awale._agents import Agent, checked_agent
+from awale._arena.pentanomial import (
+    SPRT_BOUND,
+    elo_of,
+    log_likelihood_ratio,
+    mean_score,
+    pair_outcomes,
+    score_interval,
+)
+from awale._args import integer, real, wrong_type
+from awale._core import Rules, __version__
+from awale._errors import ArgumentError, Interrupted
+from awale._games import Games
+from awale._html import table_html
+from awale._long_call import LongCall
+from awale._naming import agent_label, require_playable
+from awale._selfplay import Plan
+from awale._study.exports import finite_or_none
+
+_LARGEST_ELO = 2000
+# A sequential test plays a fifth more games at a time, within these numbers of pairs.
+_FEWEST_PAIRS, _MOST_PAIRS = 16, 4096
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Duel:
+    """The result of `aw.duel`, from the side of its first agent. Intervals are 95%.
+
+    Attributes:
+        games: The `Games`. The first agent is South in the even ones.
+        labels: The two agents' names.
+        sprt: The Elo differences that a sequential test chose between, or `None`.
+    """
+
+    __module__ = "awale"
+
+    games: Games
+    labels: tuple[str, str]
+    sprt: tuple[float, float] | None = None
+
+    @cached_property
+    def pentanomial(self) -> tuple[int, ...]:
+        """How many pairs of games gave 0, 1/2, 1, 3/2 and 2 points."""
+        return tuple(np.bincount(pair_outcomes(self.games.result), minlength=5).tolist())
+
+    @property
+    def wins(self) -> int:
+        result = self.games.result
+        return int(np.count_nonzero(result[0::2] > 0) + np.count_nonzero(result[1::2] < 0))
+
+    @property
+    def draws(self) -> int:
+        return int(np.count_nonzero(self.games.result == 0))
+
+    @property
+    def losses(self) -> int:
+        return len(self.games) - self.wins - self.draws
+
+    @property
+    def score(self) -> float:
+        """Points a game: a win is 1 and a draw 1/2."""
+        return mean_score(np.array(self.pentanomial))
+
+    @cached_property
+    def score_interval(self) -> tuple[float, float]:
+        return score_interval(np.array(self.pentanomial))
+
+    @property
+    def elo(self) -> float:
+        """The score as a rating difference. It is infinite after a clean sweep."""
+        return elo_of(self.score)
+
+    @property
+    def elo_interval(self) -> tuple[float, float]:
+        """After a clean sweep, one end is a finite bound and the other infinite."""
+        low, high = self.score_interval
+        return elo_of(low), elo_of(high)
+
+    @property
+    def llr(self) -> float | None:
+        """The sequential test's log-likelihood ratio. It decides at ±3.00."""
+        if self.sprt is None:
+            return None
+        return float(log_likelihood_ratio(np.array(self.pentanomial), *self.sprt))
+
+    @property
+    def decision(self) -> Literal["H0", "H1"] | None:
+        """`"H1"` if the sequential test chose `elo1`, `"H0"` if `elo0`, else `None`."""
+        llr = self.llr
+        if llr is None or abs(llr) < SPRT_BOUND:
+            return None
+        return "H1" if llr > 0 else "H0"
+
+    @property
+    def seed(self) -> int | None:
+        return self.games.seed
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures and the settings, ready for JSON. An infinite Elo is `None`."""
+        return {
+            "games": len(self.games),
+            "wins": self.wins,
+            "draws": self.draws,
+            "losses": self.losses,
+            "pentanomial": list(self.pentanomial),
+            "score": self.score,
+            "score_interval": list(self.score_interval),
+            "elo": finite_or_none(self.elo),
+            "elo_interval": [finite_or_none(end) for end in self.elo_interval],
+            "sprt": None if self.sprt is None else list(self.sprt),
+            "llr": self.llr,
+            "decision": self.decision,
+            "settings": copy.deepcopy(self.games.settings) | {"version": __version__},
+        }
+
+    def __repr__(self) -> str:
+        return "\n".join([self._title(), *(f"{name:<14}{text}" for name, text in self._rows())])
+
+    def _repr_html_(self) -> str:
+        return table_html(self._title(), self._rows())
+
+    def _title(self) -> str:
+        games = f"{len(self.games):,} games of {self.games.rules}, seed {self.seed}"
+        return f"{self.labels[0]} against {self.labels[1]}: {games}"
+
+    def _rows(self) -> list[tuple[str, str]]:
+        (least, most), (low, high) = self.score_interval, self.elo_interval
+        elo = f"{self.elo:+.1f} ({low:+.1f} to {high:+.1f})"
+        if math.isinf(self.elo):
+            bound = f"at least {low:+.1f}" if self.elo > 0 else f"at most {high:+.1f}"
+            elo = f"{bound} (a clean sweep)"
+        pairs = ", ".join(map(str, self.pentanomial))
+        rows = [
+            ("Games", f"{self.wins:,} won, {self.draws:,} drawn, {self.losses:,} lost"),
+            ("Pairs", f"{pairs} with 0, 0.5, 1, 1.5, 2 points"),
+            ("Score", f"{self.score:.1%} (95% interval {least:.1%} to {most:.1%})"),
+            ("Elo", elo),
+        ]
+        if self.sprt is not None:
+            between = f"between H0 ({self.sprt[0]:+g}) and H1 ({self.sprt[1]:+g})"
+            verdict = f"chose {self.decision}" if self.decision else "undecided"
+            rows.append(("SPRT", f"{verdict} {between}, log-likelihood ratio {self.llr:+.2f}"))
+        return rows
+
+
+def duel(
+    a: Agent,
+    b: Agent,
+    games: SupportsIndex,
+    *,
+    rules: Rules | str | None = None,
+    seed: SupportsIndex | None = None,
+    opening_plies: SupportsIndex = 4,
+    sprt: Iterable[float] | None = None,
+    threads: SupportsIndex | None = None,
+    progress: bool | None = None,
+) -> Duel:
+    """Measure how much stronger `a` is than `b`.
+
+    Games `2k` and `2k + 1` share a random opening, and `a` is South in the first of them. After
+    Ctrl-C, the exception's `partial` is the `Duel` of the pairs that were finished.
+
+    Args:
+        games: An even number. With `sprt`, the most to play.
+        rules: A `Rules` or its text. `None` is `abapa`.
+        seed: From 0 to 2**64 - 1. `None` draws one, which the result records.
+        opening_plies: How many plies at the start of each pair of games are random.
+        sprt: `(elo0, elo1)` stops at the first pair that tells these two differences apart,
+            with at most a 5% chance of either error.
+        threads: `None` is every core that this process may use.
+        progress: `None` shows a bar after a second, in a terminal or a notebook.
+    """
+    labels = agent_label(checked_agent("a", a)), agent_label(checked_agent("b", b))
+    games, bounds = even_games(games), _checked_sprt(sprt)
+    plan = Plan.checked(
+        a, opponent=b, rules=rules, seed=seed, opening_plies=opening_plies, paired=True
+    )
+    for label, agent in zip(labels, (a, b), strict=True):
+        require_playable(label, agent, str(plan.rules), plan.rules)
+    parts: list[Games] = []
+    try:
+        with LongCall(threads, progress, total=None if bounds else games) as call:
+            if bounds is None:
+                return Duel(plan.play(games, call), labels)
+            _play_until_decided(plan, games, bounds, call, parts)
+    except Interrupted as stop:
+        if isinstance(stop.partial, Games) and len(stop.partial) >= 2:
+            parts.append(stop.partial[: len(stop.partial) // 2 * 2])
+        stop.partial = _first_decision(Duel(Games.concat(parts), labels, bounds)) if parts else None
+        raise
+    return Duel(Games.concat(parts), labels, bounds)
+
+
+def even_games(games: SupportsIndex) -> int:
+    games = integer("games", games, low=1)
+    if games % 2:
+        raise ArgumentError(
+            f"games must be even, since each opening is played from both seats: {games:,} is odd"
+        )
+    return games
+
+
+def _checked_sprt(sprt: Iterable[float] | None) -> tuple[float, float] | None:
+    if sprt is None:
+        return None
+    if isinstance(sprt, str) or not isinstance(sprt, Iterable):
+        raise wrong_type("sprt", "a pair (elo0, elo1)", sprt)
+    elos = [real("each Elo of sprt", elo, -_LARGEST_ELO, _LARGEST_ELO) for elo in sprt]
+    if len(elos) != 2 or elos[0] >= elos[1]:
+        raise ArgumentError(f"sprt must be (elo0, elo1) with elo0 below elo1, not {tuple(elos)}")
+    return elos[0], elos[1]
+
+
+def games_to_decide(earlier: Any, result: Any, sprt: tuple[float, float]) -> int | None:
+    """How many of these games the test needs, after pairs with the `earlier` five counts."""
+    counts = earlier + np.eye(5)[pair_outcomes(result)].cumsum(axis=0)
+    decided = np.flatnonzero(np.abs(log_likelihood_ratio(counts, *sprt)) >= SPRT_BOUND)
+    return 2 * (int(decided[0]) + 1) if len(decided) else None
+
+
+def _play_until_decided(
+    plan: Plan, games: int, sprt: tuple[float, float], call: LongCall, parts: list[Games]
+) -> None:
+    counts = np.zeros(5, np.int64)
+    while (done := call.done_before) < games:
+        count = min(games - done, 2 * max(_FEWEST_PAIRS, min(done // 10, _MOST_PAIRS)))
+        part = plan.part(done, count).play(count, call)
+        needed = games_to_decide(counts, part.result, sprt)
+        parts.append(part if needed is None else part[:needed])
+        if needed is not None:
+            return
+        counts += np.bincount(pair_outcomes(part.result), minlength=5)
+        call.done_before += count
+        call.report(0)
+
+
+def _first_decision(stopped: Duel) -> Duel:
+    """An interrupted test may have passed a bound in its last few pairs."""
+    if stopped.sprt is None:
+        return stopped
+    tested = max(0, len(stopped.games) - 2 * _MOST_PAIRS)
+    counts = np.bincount(pair_outcomes(stopped.games.result[:tested]), minlength=5)
+    needed = games_to_decide(counts, stopped.games.result[tested:], stopped.sprt)
+    if needed is None:
+        return stopped
+    return dataclasses.replace(stopped, games=stopped.games[: tested + needed])

@@ -1,0 +1,166 @@
+"""Ivorian three-game matches, in bulk."""
+
+from __future__ import annotations
+
+import dataclasses
+import operator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from awale import _core
+from awale._agents import Agent, checked_agent
+from awale._args import integer
+from awale._core import Match, Rules
+from awale._errors import Interrupted
+from awale._games import Games
+from awale._html import table_html
+from awale._long_call import LongCall
+from awale._naming import agent_label, require_playable
+from awale._selfplay import Plan
+from awale._study.metrics import METRICS
+from awale._study.tally import Tally, estimate
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Match i is the games i, i + this and i + twice this, however many matches are played.
+_IDS_PER_GAME = 10**15
+_FEWEST_AT_ONCE = 256
+# Three games of about a hundred moves, held twice while their parts are joined.
+_BYTES_PER_MATCH = 750
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Matches:
+    """The result of `aw.play_matches`. `matches[i]` is a `Match`.
+
+    Attributes:
+        games: Three `Games`: every match's first game, its second and its third. The first agent
+            is North in the second.
+        labels: The two agents' names.
+    """
+
+    __module__ = "awale"
+
+    games: tuple[Games, ...]
+    labels: tuple[str, str]
+
+    @cached_property
+    def totals(self) -> NDArray[np.int32]:
+        """int32 `(n, 2)`: points plus bonus over the three games, the first agent's first."""
+        first, second, third = ((g.points + g.bonus).astype(np.int32) for g in self.games)
+        return first + second[:, ::-1] + third
+
+    @cached_property
+    def advantage(self) -> NDArray[np.int32]:
+        """int32 `(n,)`: the first agent's total minus the second's. Above 0 wins the match."""
+        return self.totals[:, 0] - self.totals[:, 1]
+
+    @property
+    def rules(self) -> Rules:
+        return self.games[0].rules
+
+    @property
+    def seed(self) -> int | None:
+        return self.games[0].seed
+
+    def summary(self) -> pd.DataFrame:
+        """The first agent's shares of matches won, drawn and lost, and mean advantage.
+
+        The columns are `metric`, `estimate`, and its 95% interval `low` to `high`.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self._estimates(), columns=["metric", "estimate", "low", "high"])
+
+    def __len__(self) -> int:
+        return len(self.games[0])
+
+    def __getitem__(self, index: SupportsIndex) -> Match:
+        return Match([games[operator.index(index)] for games in self.games])
+
+    def __repr__(self) -> str:
+        return "\n".join([self._title(), *(f"{name:<14}{text}" for name, text in self._rows())])
+
+    def _repr_html_(self) -> str:
+        return table_html(self._title(), self._rows())
+
+    def _title(self) -> str:
+        matches = f"{len(self):,} matches of {self.rules}, seed {self.seed}"
+        return f"{self.labels[0]} against {self.labels[1]}: {matches}"
+
+    def _estimates(self) -> list[tuple[Any, ...]]:
+        rate, mean = METRICS["draw_rate"], METRICS["margin"]
+        measured = (
+            ("won", rate, self.advantage > 0),
+            ("drawn", rate, self.advantage == 0),
+            ("lost", rate, self.advantage < 0),
+            ("advantage", mean, self.advantage),
+        )
+        return [(name, *estimate(metric, Tally.of(values))) for name, metric, values in measured]
+
+    def _rows(self) -> list[tuple[str, str]]:
+        rows = []
+        for name, *figures in self._estimates():
+            value, low, high = (
+                format(x, "+.2f" if name == "advantage" else ".1%") for x in figures
+            )
+            rows.append((name.capitalize(), f"{value} (95% interval {low} to {high})"))
+        return rows
+
+
+def play_matches(
+    a: Agent,
+    b: Agent,
+    matches: SupportsIndex,
+    *,
+    rules: Rules | str | None = "awale_ci",
+    seed: SupportsIndex | None = None,
+    opening_plies: SupportsIndex = 0,
+    threads: SupportsIndex | None = None,
+    progress: bool | None = None,
+) -> Matches:
+    """Play three-game matches under the Ivorian scoring. `a` is South in games one and three.
+
+    Match `i` depends only on the settings, the seed and `i`. After Ctrl-C, the exception's
+    `partial` holds the matches that were finished.
+
+    Args:
+        matches: How many to play.
+        rules: A `Rules` or its text.
+        seed: From 0 to 2**64 - 1. `None` draws one, which the result records.
+        opening_plies: How many plies at the start of each game are random.
+        threads: `None` is every core that this process may use.
+        progress: `None` shows a bar after a second, in a terminal or a notebook.
+    """
+    labels = agent_label(checked_agent("a", a)), agent_label(checked_agent("b", b))
+    matches = integer("matches", matches, low=1, high=_IDS_PER_GAME)
+    first = Plan.checked(a, opponent=b, rules=rules, seed=seed, opening_plies=opening_plies)
+    for label, agent in zip(labels, (a, b), strict=True):
+        require_playable(label, agent, str(first.rules), first.rules)
+    way_out = "play fewer at a time, with another seed for each lot"
+    _core.check_memory(f"{matches:,} matches", _BYTES_PER_MATCH * matches, way_out)
+    second = dataclasses.replace(first, agent=b, opponent=a, first_id=_IDS_PER_GAME)
+    plans = first, second, dataclasses.replace(first, first_id=2 * _IDS_PER_GAME)
+    lots: list[list[Games]] = []
+
+    def finished() -> Matches:
+        return Matches(tuple(Games.concat(parts) for parts in zip(*lots, strict=True)), labels)
+
+    try:
+        with LongCall(threads, progress, total=3 * matches) as call:
+            while (done := call.done_before // 3) < matches:
+                # Lots grow, so that Ctrl-C loses at most a fifth of the work.
+                count, lot = min(matches - done, max(_FEWEST_AT_ONCE, done // 4)), []
+                for plan in plans:
+                    lot.append(plan.part(done, count).play(count, call))
+                    call.done_before += count
+                lots.append(lot)
+                call.report(0)
+            return finished()
+    except Interrupted as stop:
+        stop.partial = finished() if lots else None
+        raise

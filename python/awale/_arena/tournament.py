@@ -1,0 +1,174 @@
+"""A round robin of duels."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import dataclasses
+import itertools
+from collections.abc import Generator
+from html import escape
+from typing import TYPE_CHECKING, Any, SupportsIndex
+
+import numpy as np
+
+from awale._agents import Agent, Random
+from awale._arena.duel import Duel, even_games
+from awale._arena.ratings import fit_ratings
+from awale._core import Rules, __version__
+from awale._errors import ArgumentError, Interrupted
+from awale._executor import Executor, checked_executor, map_in_order
+from awale._games import Games
+from awale._long_call import LongCall
+from awale._naming import Agents, find_label, labelled_agents, require_playable
+from awale._selfplay import Plan
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Tournament:
+    """The result of `aw.tournament`.
+
+    Attributes:
+        duels: `{(a, b): Duel}` by the agents' labels, with `a` the one listed first.
+        settings: The rules, the agents, the games a duel, the seed and the package's version.
+    """
+
+    __module__ = "awale"
+
+    duels: dict[tuple[str, str], Duel]
+    settings: dict[str, Any]
+
+    @property
+    def agents(self) -> list[str]:
+        """The agents' labels."""
+        return list(self.settings["agents"])
+
+    @property
+    def seed(self) -> int:
+        return int(self.settings["seed"])
+
+    def ratings(self, anchor: Agent | str | None = None) -> pd.DataFrame:
+        """A row per agent, strongest first: `agent`, `elo`, and its 95% interval `low` to `high`.
+
+        The anchor is rated 0, and the intervals are of the difference from it. `None` is the first
+        agent. Where clean sweeps leave a rating without a bound, that end is infinite.
+        """
+        import pandas as pd
+
+        agents = self.agents
+        anchor = agents[0] if anchor is None else anchor
+        anchor = find_label("anchor", anchor, self.settings["agents"])
+        counts = np.zeros((len(agents), len(agents), 5))
+        for (a, b), duel in self.duels.items():
+            counts[agents.index(a), agents.index(b)] = duel.pentanomial
+            counts[agents.index(b), agents.index(a)] = duel.pentanomial[::-1]
+        ratings = zip(agents, fit_ratings(counts, agents.index(anchor)), strict=True)
+        rows = [(agent, *rating) for agent, rating in ratings if rating is not None]
+        table = pd.DataFrame(rows, columns=["agent", "elo", "low", "high"])
+        table = table.sort_values("elo", ascending=False, kind="stable", ignore_index=True)
+        table.attrs.update(copy.deepcopy(self.settings), anchor=anchor)
+        return table
+
+    def crosstable(self) -> pd.DataFrame:
+        """Each row's score against each column, from 0 to 1. The diagonal is NaN."""
+        import pandas as pd
+
+        table = pd.DataFrame(np.nan, pd.Index(self.agents), pd.Index(self.agents))
+        for (a, b), duel in self.duels.items():
+            table.loc[a, b], table.loc[b, a] = duel.score, 1 - duel.score
+        return table.rename_axis(index="agent", columns="against")
+
+    def __repr__(self) -> str:
+        ratings = self.ratings().to_string(index=False, float_format="{:+.0f}".format)
+        return f"{self._title()}\n{ratings}"
+
+    def _repr_html_(self) -> str:
+        ratings = self.ratings().to_html(index=False, float_format="{:+.0f}".format, border=0)
+        # The classes stop MathJax from reading text between dollar signs as a formula.
+        body = f"<p>{escape(self._title())}</p>{ratings}"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+    def _title(self) -> str:
+        games = f"{self.settings['games']:,} games of {self.settings['rules']} a duel"
+        return f"Tournament of {len(self.agents)} agents, {games}, seed {self.seed}"
+
+
+def tournament(
+    agents: Agents,
+    games: SupportsIndex,
+    *,
+    rules: Rules | str | None = None,
+    seed: SupportsIndex | None = None,
+    opening_plies: SupportsIndex = 4,
+    executor: Executor | None = None,
+    threads: SupportsIndex | None = None,
+    progress: bool | None = None,
+) -> Tournament:
+    """Play a duel between every two agents, and rate them.
+
+    After Ctrl-C, the exception's `partial` is the `Tournament` of the duels that were finished.
+
+    Args:
+        agents: A `{label: agent}` dict or a list, of at least two.
+        games: How many in each duel: an even number.
+        rules: A `Rules` or its text. `None` is `abapa`.
+        seed: From 0 to 2**64 - 1. `None` draws one, which the result records.
+        opening_plies: How many plies at the start of each pair of games are random.
+        executor: A `concurrent.futures.Executor` or a Dask `Client`, which gets a task a duel.
+        threads: `None` is every core that this process may use; with an executor, one a task.
+        progress: `None` shows a bar after a second, in a terminal or a notebook.
+    """
+    players, games = labelled_agents(agents), even_games(games)
+    if len(players) < 2:
+        raise ArgumentError("a tournament needs at least two agents")
+    executor = checked_executor(executor)
+    base = Plan.checked(Random(), rules=rules, seed=seed, opening_plies=opening_plies, paired=True)
+    for label, agent in players.items():
+        require_playable(label, agent, str(base.rules), base.rules)
+    # In this order, an agent added at the end leaves the others' games as they were. Each duel has
+    # ids of its own, so their results are independent.
+    labels = list(players)
+    pairings = [(a, b) for count, b in enumerate(labels) for a in labels[:count]]
+    plans = [
+        dataclasses.replace(base, agent=players[a], opponent=players[b], first_id=number * games)
+        for number, (a, b) in enumerate(pairings)
+    ]
+    settings = {
+        "rules": str(base.rules),
+        "agents": {label: agent._settings() for label, agent in players.items()},
+        "games": games,
+        "seed": base.seed,
+        "opening_plies": base.opening_plies,
+        "version": __version__,
+    }
+    duels: dict[tuple[str, str], Duel] = {}
+    try:
+        with (
+            LongCall(threads, progress, total=games * len(plans)) as call,
+            contextlib.closing(_play_all(plans, games, executor, call)) as results,
+        ):
+            for pairing, played in zip(pairings, results, strict=True):
+                duels[pairing] = Duel(played, pairing)
+                call.done_before += games
+                call.report(0)
+    except Interrupted as stop:
+        stop.partial = Tournament(duels, settings) if duels else None
+        raise
+    return Tournament(duels, settings)
+
+
+def _play_all(
+    plans: list[Plan], games: int, executor: Executor | None, call: LongCall
+) -> Generator[Games, None, None]:
+    if executor is None:
+        return (plan.play(games, call) for plan in plans)
+    jobs = zip(plans, itertools.repeat(games), itertools.repeat(call.threads or 1))
+    return map_in_order(executor, _play_on_worker, jobs, while_waiting=lambda: call.report(0))
+
+
+def _play_on_worker(job: tuple[Plan, int, int]) -> Games:
+    plan, games, threads = job
+    return plan.play(games, LongCall(threads))

@@ -1,0 +1,112 @@
+"""`awale compare`."""
+
+import argparse
+import json
+import sys
+import warnings
+from pathlib import Path
+
+from awale._args import choice
+from awale._cli import common
+from awale._errors import ArgumentError, Interrupted
+from awale._extras import require
+from awale._study.compare import compare
+from awale._study.study import Study
+
+
+def register(commands: common.Commands) -> None:
+    about = "measure how rule variants differ"
+    parser = commands.add_parser("compare", help=about, description=f"{about.capitalize()}.")
+    parser.add_argument(
+        "variants",
+        nargs="+",
+        metavar="RULES",
+        help='a preset and changes to it, as in awale_ci or "abapa grand_slam=capture"',
+    )
+    parser.add_argument(
+        "--agent",
+        action="append",
+        dest="agents",
+        metavar="AGENT",
+        help=f"{common.AGENT_HELP}; repeat it for several (default: random)",
+    )
+    parser.add_argument(
+        "--games",
+        type=int,
+        nargs="+",
+        default=[10_000],
+        metavar="N",
+        help="games under each variant: one count, or one for each agent (default: 10000)",
+    )
+    parser.add_argument(
+        "--metrics",
+        default="default",
+        metavar="NAMES",
+        help="default, all, or names apart by commas",
+    )
+    parser.add_argument(
+        "--baseline",
+        metavar="RULES",
+        help="what the others are tested against (default: the first)",
+    )
+    common.add_opening_plies(parser, default=0)
+    common.add_seed(parser)
+    common.add_threads(parser)
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--csv", action="store_true", help="print CSV instead of tables")
+    form.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="save the study, for Study.load")
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw it, as .png, .svg or .pdf")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    texts = options.agents or ["random"]
+    agents = {text: common.parse_agent(text) for text in texts}
+    if len(agents) < len(texts):
+        raise ArgumentError(f"the agent {max(texts, key=texts.count)!r} is given twice")
+    _check_outputs(options)
+    try:
+        # The study's warnings are printed with it, without Python's file and line.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            study = compare(
+                options.variants,
+                agents,
+                options.games[0] if len(options.games) == 1 else options.games,
+                metrics=[name.strip() for name in options.metrics.split(",")],
+                baseline=options.baseline,
+                seed=options.seed,
+                opening_plies=options.opening_plies,
+                threads=options.threads,
+            )
+    except Interrupted as stop:
+        if stop.partial:
+            _deliver(stop.partial, options)
+        raise
+    _deliver(study, options)
+
+
+def _check_outputs(options: argparse.Namespace) -> None:
+    """Refuses now what would fail after the games were played."""
+    for path in filter(None, (options.out, options.plot)):
+        if path.is_dir() or not path.parent.is_dir():
+            fault = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
+            raise ArgumentError(f"cannot write {path}: {fault}")
+    if options.plot:
+        choice("kind of picture", options.plot.suffix.lower(), (".png", ".svg", ".pdf"))
+        require("matplotlib", "notebook").use("agg")
+
+
+def _deliver(study: Study, options: argparse.Namespace) -> None:
+    try:
+        if options.out:
+            study.save(options.out)
+        if options.plot:
+            study.plot().savefig(options.plot, dpi=150)
+    finally:
+        for warning in study.warnings:
+            print(f"awale: warning: {warning}", file=sys.stderr)
+        if options.csv:
+            print(study.to_csv(), end="")
+        else:
+            print(json.dumps(study.to_dict(), indent=2) if options.json else study)

@@ -1,0 +1,1 @@
+"""Rule-variant studies: playing them, their statistics, tables, plots and files."""
