@@ -38,6 +38,9 @@ impl Playouts {
         mut finished: impl FnMut(Outcome, u32),
     ) -> Result<()> {
         self.lanes.play(instructions, job)?;
+        if job.keep_moves {
+            moves.reserve(self.lanes.room_for_moves());
+        }
         for (deal, finish) in job.deals.iter().zip(&self.lanes.finishes) {
             let (outcome, plies) = match finish {
                 Some(finish) => {

@@ -127,11 +127,21 @@ def test_lanes_equal_the_single_board(at_every_level, rounds):
         "abapa pits=3 seeds_per_pit=2 capture_on=15 ignore_one_sided_repeats=true",
         "awari repetitions=none max_quiet_plies=700",
         "awari repetitions=none max_plies=3000",
-        *(f"awari max_quiet_plies={limit}" for limit in (1, 119, 120, 121, 127, 128, 256)),
+        "awari capture_on=15 repetitions=100 max_plies=5000",
+        *(f"awari max_quiet_plies={limit}" for limit in (1, 7, 8, 9, 126, 127, 128, 129, 256)),
     ],
 )
 def test_lanes_equal_the_single_board_in_long_runs(at_every_level, rules):
     single, *others = at_every_level(5000 if rules in PRESETS else 500, rules=rules, seed=5)
+    assert all(games == single for games in others)
+
+
+def test_games_too_quiet_for_lanes_finish_on_one_board(at_every_level):
+    rules = aw.Rules(capture_on=15, repetitions=100, max_plies=6000)
+    rng = random.Random(0)
+    starts = [random_position(rng, rules) for _ in range(100)]
+    single, *others = at_every_level(100, start=starts, seed=0)
+    assert any(len(g.moves) > 5000 and g.start.captured == g.position.captured for g in single)
     assert all(games == single for games in others)
 
 

@@ -11,12 +11,10 @@ pub(super) struct LaneRules<'a, S: Simd> {
     capturing: Vector<S>,
     /// The pits that one lap of the board sows.
     pub lap: u8,
-    lap_reciprocal: u16,
-}
-
-/// With this shift, a multiplication divides every hand by the lap exactly, within 16 bits.
-const fn reciprocal_shift(pits: usize) -> u32 {
-    9 + (2 * pits - 2).ilog2()
+    /// The laps, and the seeds left after them, for each high half of a hand's byte.
+    high_half: [Vector<S>; 2],
+    /// Likewise for the low half, but leaving from one seed to a whole lap.
+    low_half: [Vector<S>; 2],
 }
 
 impl<'a, S: Simd> LaneRules<'a, S> {
@@ -24,8 +22,19 @@ impl<'a, S: Simd> LaneRules<'a, S> {
     pub fn new(simd: S, rules: &'a Rules) -> Self {
         let capturing = std::array::from_fn(|n| -i8::from(rules.capture_on.contains(n as u8)));
         let lap = 2 * rules.pits - u8::from(rules.skip_origin);
-        let lap_reciprocal = (1u16 << reciprocal_shift(rules.row_len())).div_ceil(lap.into());
-        Self { rules, capturing: Vector::table(simd, &capturing), lap, lap_reciprocal }
+        let (mut high, mut low) = ([[0; 16]; 2], [[0; 16]; 2]);
+        for half in 0..16 {
+            let (lap, sixteens, less_one) = (lap as i8, 16 * (half % 8) as i8, half as i8 - 1);
+            (high[0][half], high[1][half]) = (sixteens / lap, sixteens % lap);
+            (low[0][half], low[1][half]) = (less_one.div_euclid(lap), less_one.rem_euclid(lap) + 1);
+        }
+        Self {
+            rules,
+            capturing: Vector::table(simd, &capturing),
+            lap,
+            high_half: [Vector::table(simd, &high[0]), Vector::table(simd, &high[1])],
+            low_half: [Vector::table(simd, &low[0]), Vector::table(simd, &low[1])],
+        }
     }
 
     #[inline(always)]
@@ -66,12 +75,24 @@ pub(super) struct Played<S: Simd> {
 }
 
 impl<S: Simd, const PITS: usize> Boards<S, PITS> {
+    /// By a pit of the mover's, then by the pit played: the furthest [`Path::end`] that misses it.
+    const REACHED_AFTER: [[i8; 16]; PITS] = {
+        let (mut table, mut index) = ([[0; 16]; PITS], 0);
+        while index < PITS * PITS {
+            let (pit, origin) = (index / PITS, index % PITS);
+            table[pit][origin] = (if pit > origin { pit } else { 2 * PITS + pit }) as i8 - 1;
+            index += 1;
+        }
+        table
+    };
+
     #[inline(always)]
     pub fn path(rules: &LaneRules<S>, pit: Vector<S>, hand: Vector<S>) -> Path<S> {
-        let [even, odd] = (hand - hand.all(1)).widen();
-        let (factor, shift) = (rules.lap_reciprocal, const { reciprocal_shift(PITS) });
-        let laps = Vector::narrow([(even * factor) >> shift, (odd * factor) >> shift]);
-        Path { laps, end: pit + hand - laps.times(rules.lap.into()) }
+        let ([high, low], lap) = (hand.halves(), hand.all(rules.lap));
+        let laps = rules.high_half[0].look_up(high) + rules.low_half[0].look_up(low);
+        let rest = rules.high_half[1].look_up(high) + rules.low_half[1].look_up(low);
+        let one_more = rest.exceeds(lap);
+        Path { laps: laps - one_more, end: pit + rest - (lap & one_more) }
     }
 
     /// Sows the opponent's row, and captures from it.
@@ -100,20 +121,30 @@ impl<S: Simd, const PITS: usize> Boards<S, PITS> {
         }
         let (mut left, mut gain) = (zero, zero);
         for pit in 0..PITS {
-            row[pit] = row[pit] - taken[pit];
-            (left, gain) = (left | row[pit], gain + taken[pit]);
+            (left, gain) = (left | (row[pit] ^ taken[pit]), gain + taken[pit]);
         }
+        // Slams are too common for a branch on whether any lane has one.
         let slam = left.is_zero().unless(gain.is_zero());
-        if slam.any() {
-            for pit in 0..PITS {
-                let spared = match rules.grand_slam {
-                    GrandSlam::NoCapture => taken[pit] & slam,
-                    GrandSlam::SpareFirst if pit == 0 => taken[pit] & slam,
-                    GrandSlam::SpareLast => taken[pit] & slam & last[pit],
-                    _ => zero,
-                };
-                (row[pit], gain) = (row[pit] + spared, gain - spared);
+        match rules.grand_slam {
+            GrandSlam::NoCapture => {
+                gain = gain.unless(slam);
+                for pit in 0..PITS {
+                    taken[pit] = taken[pit].unless(slam);
+                }
             }
+            GrandSlam::SpareFirst => {
+                (gain, taken[0]) = (gain - (taken[0] & slam), taken[0].unless(slam));
+            }
+            GrandSlam::SpareLast => {
+                for pit in 0..PITS {
+                    let spared = taken[pit] & slam & last[pit];
+                    (gain, taken[pit]) = (gain - spared, taken[pit] - spared);
+                }
+            }
+            GrandSlam::Capture | GrandSlam::Forfeit | GrandSlam::PlayAgain => {}
+        }
+        for pit in 0..PITS {
+            row[pit] = row[pit] - taken[pit];
         }
         Raid { row, gain, slam }
     }
@@ -137,11 +168,9 @@ impl<S: Simd, const PITS: usize> Boards<S, PITS> {
         let path = Self::path(lane_rules, chosen, hand);
         let mut own = self.own;
         for pit in 0..PITS {
-            // Count the passes from the row's first pit to the end, less those before the origin.
-            let before = zero.all((pit as u8).wrapping_sub(1));
-            let second_pass = path.end.exceeds(zero.all((2 * PITS + pit - 1) as u8));
-            let passes = chosen.exceeds(before) - path.end.exceeds(before) - second_pass;
-            own[pit] = (own[pit] + path.laps + passes).unless(origin[pit]);
+            let short_of_it = Vector::table(zero.0.simd, &Self::REACHED_AFTER[pit]);
+            let reached = path.end.exceeds(short_of_it.look_up(chosen));
+            own[pit] = (own[pit] + path.laps - reached).unless(origin[pit]);
         }
         if !rules.skip_origin {
             let refill = path.laps - path.end.equals(chosen + zero.all(lane_rules.lap));

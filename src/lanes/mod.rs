@@ -3,11 +3,13 @@
 // An index reads better than zipped iterators over several rows, and always inlines.
 #![expect(clippy::needless_range_loop)]
 
+mod alarms;
 mod boards;
 mod kernel;
 mod legal;
 mod random;
 mod repeats;
+mod table;
 mod tape;
 mod vector;
 
@@ -18,6 +20,9 @@ use crate::parallel::Signal;
 use crate::rng::Stream;
 use crate::state::State;
 use crate::{Error, Outcome, Result, Rules};
+
+/// The steps that lanes play between two looks for finished games: a bit each in a byte.
+const ROUND: usize = 8;
 
 /// An instruction set that this processor has, and that the kernel is built for.
 #[derive(Clone, Copy, Debug)]
@@ -124,6 +129,12 @@ impl Lanes {
         Ok(())
     }
 
+    /// At least the number of moves in the finished games.
+    pub fn room_for_moves(&self) -> usize {
+        self.tape.len()
+    }
+
+    #[inline]
     pub fn copy_moves(&self, finish: &Finish, moves: &mut Vec<i8>) {
         self.tape.copy(finish.lane.into(), finish.first_step, finish.plies as usize, moves);
     }

@@ -6,6 +6,7 @@ use super::vector::{LANES, Vector};
 use crate::rng::Stream;
 
 /// The generator's four words for the even lanes, then for the odd ones.
+#[derive(Clone, Copy)]
 pub(super) struct Streams<S: Simd>([[u16x16<S>; 4]; 2]);
 
 impl<S: Simd> Streams<S> {
@@ -29,9 +30,10 @@ impl<S: Simd> Streams<S> {
             let [a, b, c, counter] = self.0[half];
             let out = a + b + counter;
             self.0[half] = [b ^ (b >> 5), c + (c << 3), ((c << 6) | (c >> 10)) + out, counter + 1];
-            // The top word of `out * count`, a byte at a time so that nothing overflows.
-            let count = halves[half];
-            halves[half] = ((out >> 8) * count + (((out & 0xff) * count) >> 8)) >> 8;
+            // Compilers turn this loop into one high multiplication.
+            for (word, &bits) in halves[half].as_mut_slice().iter_mut().zip(out.as_slice()) {
+                *word = ((u32::from(bits) * u32::from(*word)) >> 16) as u16;
+            }
         }
         Vector::narrow(halves)
     }

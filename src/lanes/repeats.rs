@@ -2,102 +2,139 @@
 
 use fearless_simd::prelude::*;
 
+use super::ROUND;
 use super::boards::Boards;
 use super::vector::Vector;
+use crate::rules::MAX_PITS;
 
-const RING: usize = 128;
-/// The plies to one player's turns in the ring.
-const TURNS: usize = RING / 2;
-/// Fingerprints are compared this many at a time, which may read past the quiet run.
-const STRIDE: usize = 4;
-/// The longest run without a capture that the ring can check.
-pub(super) const LONGEST_QUIET: u8 = (RING - 2 * STRIDE) as u8;
+/// Every lane pays for the longest run without a capture. Beyond this, one board is faster.
+pub(super) const LONGEST_QUIET: usize = 4096;
+/// Steps that nobody needs are dropped this many at a time.
+const SLACK: usize = 192;
+/// The steps whose fingerprints and counts fit in the registers together.
+const GROUP: usize = 4;
 
-/// Arbitrary bytes for each count of seeds, by pit and by byte of the fingerprint.
-static KEYS: [[[i8; 16]; 2]; 16] = {
-    let (mut keys, mut index, mut bits) = ([[[0; 16]; 2]; 16], 0, 1u64);
-    while index < 16 * 32 {
+/// Arbitrary bytes for each count of seeds, by pit.
+static KEYS: [[i8; 16]; MAX_PITS] = {
+    let (mut keys, mut index, mut bits) = ([[0; 16]; MAX_PITS], 0, 1u64);
+    while index < 16 * MAX_PITS {
         bits = bits.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        keys[index / 32][index / 16 % 2][index % 16] = (bits >> 56) as i8;
+        keys[index / 16][index % 16] = (bits >> 56) as i8;
         index += 1;
     }
     keys
 };
 
-type Print<S> = [Vector<S>; 2];
-
-pub(super) struct Repeats<S: Simd, const PITS: usize> {
-    keys: [[Print<S>; 2]; PITS],
-    /// Even steps, then odd ones: without a capture the players alternate. Each half holds its
-    /// ring twice, so that a scan never wraps.
-    prints: Vec<Print<S>>,
+/// The boards of every step that a repetition could still go back to.
+pub(super) struct Trail<S: Simd, const PITS: usize> {
+    keys: [Vector<S>; PITS],
     boards: Vec<Boards<S, PITS>>,
+    /// A byte for each row.
+    prints: Vec<[Vector<S>; 2]>,
+    /// Where this round begins.
+    now: usize,
+    /// Differs between a lane's successive games, so that they raise no false alarms.
+    salt: Vector<S>,
 }
 
-impl<S: Simd, const PITS: usize> Repeats<S, PITS> {
+impl<S: Simd, const PITS: usize> Trail<S, PITS> {
     #[inline(always)]
     pub fn new(simd: S) -> Self {
         let zero = Vector::splat(simd, 0);
-        let mut keys = [[[zero; 2]; 2]; PITS];
-        for pit in 0..2 * PITS {
-            let [first, second] = &KEYS[pit];
-            keys[pit / 2][pit % 2] = [Vector::table(simd, first), Vector::table(simd, second)];
+        let mut keys = [zero; PITS];
+        for pit in 0..PITS {
+            keys[pit] = Vector::table(simd, &KEYS[pit]);
         }
-        let empty = Boards { own: [zero; PITS], other: [zero; PITS] };
-        Self { keys, prints: vec![[zero; 2]; 2 * RING], boards: vec![empty; RING] }
+        let (boards, prints) = (Vec::with_capacity(SLACK), Vec::with_capacity(SLACK));
+        Self { keys, boards, prints, now: 0, salt: zero }
     }
 
-    /// Records this step's boards, and counts their earlier occurrences within `quiet` plies.
-    /// `salt` differs between a lane's successive games, so that they raise no false alarms.
     #[inline(always)]
-    pub fn record(
-        &mut self,
-        step: usize,
-        boards: &Boards<S, PITS>,
-        quiet: Vector<S>,
-        salt: Vector<S>,
-    ) -> Vector<S> {
-        let zero = quiet.all(0);
-        let mut print = [salt, zero];
-        for pit in 0..PITS {
-            let [own, other] = &self.keys[pit];
-            for byte in 0..2 {
-                let keys =
-                    own[byte].look_up(boards.own[pit]) ^ other[byte].look_up(boards.other[pit]);
-                print[byte] = print[byte] ^ keys;
-            }
+    pub fn new_game(&mut self, lane: usize) {
+        self.salt.set(lane, self.salt.get(lane).wrapping_add(1));
+    }
+
+    /// Keeps the last `quiet` steps at least, and gives the room for the next round's boards.
+    #[inline(always)]
+    pub fn begin_round(&mut self, quiet: usize) -> &mut [Boards<S, PITS>] {
+        let kept = quiet + ROUND;
+        self.now += ROUND;
+        if self.now > 2 * kept + SLACK {
+            self.boards.copy_within(self.now - kept..self.now, 0);
+            self.prints.copy_within(self.now - kept..self.now, 0);
+            self.now = kept;
         }
-        let now = step % 2 * RING + TURNS + step / 2 % TURNS;
-        // A cycle plays every pit, so it is at least `PITS` turns of each player long.
-        let turns_back = quiet.largest() as usize / 2;
-        let strides = (turns_back + 1).saturating_sub(PITS).div_ceil(STRIDE);
-        let mut hits = zero;
-        for olds in self.prints[..=now - PITS].rchunks_exact(STRIDE).take(strides) {
-            for old in olds {
-                hits = hits | (old[0].equals(print[0]) & old[1].equals(print[1]));
-            }
+        if self.boards.len() < self.now + ROUND {
+            let zero = self.salt.all(0);
+            self.boards.resize(self.now + ROUND, Boards { own: [zero; PITS], other: [zero; PITS] });
+            self.prints.resize(self.now + ROUND, [zero; 2]);
         }
-        let mut count = zero;
-        if (hits & quiet.exceeds(zero.all(2 * PITS as u8 - 1))).any() {
-            for back in PITS..=turns_back {
-                let old = self.prints[now - back];
-                let within = quiet.exceeds(zero.all(2 * back as u8 - 1));
-                let mut same = within & old[0].equals(print[0]) & old[1].equals(print[1]);
-                if same.any() {
-                    let old = &self.boards[step.wrapping_sub(2 * back) % RING];
-                    for pit in 0..PITS {
-                        same = same & old.own[pit].equals(boards.own[pit]);
-                        same = same & old.other[pit].equals(boards.other[pit]);
-                    }
-                    count = count - same;
+        &mut self.boards[self.now..][..ROUND]
+    }
+
+    /// The boards at a step of this round.
+    #[inline(always)]
+    pub fn boards(&self, step: usize) -> &Boards<S, PITS> {
+        &self.boards[self.now + step]
+    }
+
+    /// For each step of this round, the lanes whose board may have occurred `earlier` times
+    /// before. No lane began the round more than `quiet` plies after a capture.
+    #[inline(always)]
+    pub fn suspects(&mut self, quiet: usize, earlier: u8) -> [Vector<S>; ROUND] {
+        let (zero, now) = (self.salt.all(0), self.now);
+        for (print, boards) in self.prints[now..][..ROUND].iter_mut().zip(&self.boards[now..]) {
+            let (mut own, mut other) = (self.salt, zero);
+            for pit in 0..PITS {
+                own = own + self.keys[pit].look_up(boards.own[pit]);
+                other = other + self.keys[pit].look_up(boards.other[pit]);
+            }
+            *print = [own, other];
+        }
+        let mut suspects = [zero; ROUND];
+        for group in 0..ROUND / GROUP {
+            let first = now + group * GROUP;
+            let (mut news, mut hits) = ([[zero; 2]; GROUP], [zero; GROUP]);
+            news.copy_from_slice(&self.prints[first..][..GROUP]);
+            // Without a capture the players alternate, and a cycle plays every pit.
+            let furthest = (quiet + (group + 1) * GROUP - 1) & !1;
+            let end = (first + GROUP).saturating_sub(2 * PITS);
+            let mut past = self.prints.get(first - furthest..end).unwrap_or_default();
+            while let Some(olds) = past.first_chunk::<GROUP>() {
+                for step in 0..GROUP {
+                    let (old, new) = (olds[step], news[step]);
+                    let same = old[0].equals(new[0]) & old[1].equals(new[1]);
+                    hits[step] = hits[step].saturating_add(same);
                 }
+                past = &past[2..];
+            }
+            for step in 0..GROUP {
+                // Each hit counted -1.
+                let too_few = zero.all(1u8.wrapping_sub(earlier));
+                suspects[group * GROUP + step] = too_few.exceeds(hits[step]);
             }
         }
-        (self.prints[now], self.prints[now - TURNS]) = (print, print);
-        // Pit by pit: a call to `memcpy` would make the kernel spill every register.
-        let kept = &mut self.boards[step % RING];
-        for pit in 0..PITS {
-            (kept.own[pit], kept.other[pit]) = (boards.own[pit], boards.other[pit]);
+        suspects
+    }
+
+    /// How often a lane's board at this step has occurred in the last `quiet` plies, itself too.
+    #[inline(always)]
+    pub fn occurrences(&self, lane: usize, step: usize, quiet: usize) -> u32 {
+        let (at, mut count, mut back) = (self.now + step, 1, 2 * PITS);
+        let (print, boards) = (self.prints[at], &self.boards[at]);
+        while back <= quiet {
+            let old = &self.prints[at - back];
+            if (old[0].get(lane) ^ print[0].get(lane)) | (old[1].get(lane) ^ print[1].get(lane))
+                == 0
+            {
+                let (old, mut same) = (&self.boards[at - back], self.salt.all(0xff));
+                for pit in 0..PITS {
+                    same = same & old.own[pit].equals(boards.own[pit]);
+                    same = same & old.other[pit].equals(boards.other[pit]);
+                }
+                count += same.bits() >> lane & 1;
+            }
+            back += 2;
         }
         count
     }

@@ -16,6 +16,10 @@ impl Tape {
         self.0.clear();
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     /// Transposes a block of steps on to the tape.
     #[inline(always)]
     pub fn append<S: Simd>(&mut self, steps: &[Vector<S>; BLOCK]) {

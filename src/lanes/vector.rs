@@ -77,6 +77,17 @@ impl<S: Simd> Vector<S> {
         Self(self.0.max(other.0))
     }
 
+    #[inline(always)]
+    pub fn saturating_add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+
+    /// Shifts each byte up, and sets its lowest bit where `mask` is set.
+    #[inline(always)]
+    pub fn push_bit(self, mask: Self) -> Self {
+        self + self - mask
+    }
+
     /// Zero where `mask` is set.
     #[inline(always)]
     pub fn unless(self, mask: Self) -> Self {
@@ -97,11 +108,6 @@ impl<S: Simd> Vector<S> {
     #[inline(always)]
     pub fn any(self) -> bool {
         self.bits() != 0
-    }
-
-    #[inline(always)]
-    pub fn largest(self) -> i8 {
-        self.0.reduce_max()
     }
 
     #[inline(always)]
@@ -127,9 +133,9 @@ impl<S: Simd> Vector<S> {
         Self((even | odd << 8).bitcast())
     }
 
-    /// Each lane's product must be below 256.
+    /// The high four bits of each byte, and the low four.
     #[inline(always)]
-    pub fn times(self, factor: u16) -> Self {
-        Self((self.0.bitcast::<u16x16<S>>() * factor).bitcast())
+    pub fn halves(self) -> [Self; 2] {
+        [Self((self.0.bitcast::<u8x32<S>>() >> 4).bitcast()), self & self.all(15)]
     }
 }
