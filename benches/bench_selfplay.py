@@ -1,0 +1,131 @@
+"""Random and greedy self-play, `positions()`, the Python loop and perft, beside OpenSpiel."""
+
+import json
+import random
+import signal
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import awale as aw
+from benches.measure import Report, Yardstick, best_rate, peak_bytes, per_second
+
+CASES = Path(__file__).parent.parent / "tests" / "cases" / "games.jsonl"
+ARRAYS = "ids result final_seeds points bonus margin plies reason moves offsets".split()
+
+
+def run(report: Report, yardstick: Yardstick) -> None:
+    abapa = _plies_rate(1_000_000)
+    report.at_least("abapa, random, plies", per_second(abapa), abapa / yardstick.lanes, 1, "lanes")
+    for name in list(aw.Rules.presets())[1:]:
+        rate = _plies_rate(1_000_000, rules=name)
+        report.at_least(name, per_second(rate), rate / yardstick.lanes, 0.6, "lanes")
+    _option_mixes(report, yardstick)
+
+    rate = _plies_rate(2_000_000, threads=2)
+    report.at_least("two threads", per_second(rate), rate / _plies_rate(2_000_000), 1.7, "one")
+    rate = _plies_rate(10_000_000, repeats=2)
+    report.note(
+        "ten million games", per_second(rate), f"{10 * abapa / rate:.3g} x a million's time"
+    )
+    rate = _plies_rate(300_000, agent=aw.Greedy())
+    report.at_least("Greedy", per_second(rate), rate / yardstick.plain, 2, "plain")
+    games = aw.selfplay(100_000, seed=0)
+    rate = best_rate(lambda: len(games.positions(threads=1)["obs"]))
+    report.at_least("positions(), rows", per_second(rate), rate / yardstick.plain, 0.75, "plain")
+    rate = best_rate(lambda: aw.perft(11, threads=1))
+    report.note("perft(11), sequences", per_second(rate))
+
+    _open_spiel(report, abapa)
+    _memory(report)
+    delay = max(_ctrl_c_delay() for _ in range(3))
+    report.at_most("Ctrl-C to Interrupted", f"{delay * 1000:.0f} ms", delay, 0.2, "1 s")
+
+
+def _plies_rate(games: int, repeats: int = 3, threads: int = 1, **options: Any) -> float:
+    def play() -> int:
+        moves = aw.selfplay(games, seed=0, threads=threads, progress=False, **options).moves
+        assert moves is not None
+        return len(moves)
+
+    return best_rate(play, repeats)
+
+
+def _option_mixes(report: Report, yardstick: Yardstick) -> None:
+    """The first 40 rule sets of the worked games, presets aside, that average 30 plies or more."""
+    rates: dict[aw.Rules, float] = {}
+    for case in map(json.loads, CASES.read_text(encoding="utf-8").splitlines()):
+        rules = aw.Rules(case["preset"], **case["options"])
+        if len(rates) < 40 and case["options"] and rules not in rates:
+            plies = aw.selfplay(1000, rules=rules, seed=0).plies.mean()
+            if plies >= 30:
+                rates[rules] = _plies_rate(int(1e7 / plies), rules=rules)
+    slowest, median = min(rates.values()), float(np.median(list(rates.values())))
+    what = f"slowest of {len(rates)} option mixes"
+    report.at_least(what, per_second(slowest), slowest / yardstick.plain, 2, "plain")
+    report.note("their median", per_second(median), f"{median / yardstick.plain:.3g} x plain")
+
+
+def _open_spiel(report: Report, abapa: float) -> None:
+    import pyspiel
+
+    oware, choose = pyspiel.load_game("oware"), random.Random(0).choice
+
+    def playouts() -> float:
+        # They run in C++ and report no lengths, but are the same game as ours.
+        pyspiel.RandomRolloutEvaluator(10_000, 0).evaluate(oware.new_initial_state())
+        return 10_000 * mean_plies
+
+    def their_loop() -> int:
+        plies = 0
+        for _ in range(1000):
+            state = oware.new_initial_state()
+            while moves := state.legal_actions():
+                state.apply_action(choose(moves))
+                plies += 1
+        return plies
+
+    def our_loop() -> int:
+        plies = 0
+        for _ in range(1000):
+            game = aw.Game()
+            while moves := game.legal_moves():
+                game.play(choose(moves))
+                plies += 1
+        return plies
+
+    mean_plies = float(aw.selfplay(100_000, seed=0, keep_moves=False).plies.mean())
+    rate = best_rate(playouts)
+    report.note("OpenSpiel's C++ playouts", per_second(rate), f"abapa is {abapa / rate:.3g} x this")
+    theirs, ours = best_rate(their_loop, 5), best_rate(our_loop, 5)
+    report.note("OpenSpiel, Python loop with random.choice", per_second(theirs))
+    report.at_least("the same loop on Game", per_second(ours), ours / theirs, 3, "OpenSpiel")
+
+
+def _memory(report: Report) -> None:
+    # Some arrays are made on first use, so the measured code asks for them all.
+    code = f"games = aw.selfplay({{}}, seed=0); arrays = [getattr(games, n) for n in {ARRAYS}]"
+    games = aw.selfplay(1_000_000, seed=0)
+    returned = sum(getattr(games, name).nbytes for name in ARRAYS)
+    peak = peak_bytes(code.format("1_000_000"))
+    what = "peak memory, a million games"
+    report.at_most(what, f"{peak / 1e6:.0f} MB", peak / returned, 2.5, "the arrays")
+    tenfold = peak_bytes(code.format("10_000_000"))
+    report.note("ten million games", f"{tenfold / 1e6:.0f} MB", f"{tenfold / peak:.3g} x that")
+    peak = peak_bytes(code.format("5_000_000, keep_moves=False"))
+    report.at_most("without moves", f"{peak / 5e6:.1f} bytes a game", peak / 5e6, 48, "1 byte")
+
+
+def _ctrl_c_delay() -> float:
+    timer = threading.Timer(0.3, signal.raise_signal, [signal.SIGINT])
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    pressed = time.perf_counter() + timer.interval
+    timer.start()
+    try:
+        aw.selfplay(20_000_000, aw.Greedy(), seed=0, threads=1, progress=False)
+    except aw.Interrupted:
+        return time.perf_counter() - pressed
+    raise AssertionError("the games ended before Ctrl-C")
