@@ -112,6 +112,16 @@ impl Game {
         Ok(self)
     }
 
+    /// The game as it stood after this many plies; `None` if it has fewer.
+    pub fn at(&self, ply: usize) -> Option<Self> {
+        if ply == self.moves.len() {
+            return Some(self.clone());
+        }
+        let mut earlier = Self::from_position(self.start());
+        self.moves.get(..ply)?.iter().for_each(|&pit| earlier.advance(pit));
+        Some(earlier)
+    }
+
     /// Refuses a game, called `name`, that still runs or has other rules.
     pub(crate) fn finished_under(&self, rules: &Rules, name: &str) -> Result<&Self> {
         rules.require_same(&self.rules, name)?;

@@ -10,6 +10,7 @@ from awale._agents import Agent, Analysis, Greedy, Random
 from awale._arena.duel import Duel, duel
 from awale._arena.matches import Matches, play_matches
 from awale._arena.tournament import Tournament, tournament
+from awale._board import board
 from awale._core import Game, Match, Outcome, Position, Rules, __version__
 from awale._engine import Engine
 from awale._errors import (
@@ -28,6 +29,7 @@ from awale._perfect import Perfect
 from awale._perft import perft
 from awale._probe import Probe
 from awale._reason import Reason
+from awale._records import read_games, write_games
 from awale._search import MCTS, AlphaBeta, Policy
 from awale._selfplay import selfplay
 from awale._study.compare import compare
@@ -70,12 +72,15 @@ __all__ = [
     "Tablebase",
     "Tournament",
     "__version__",
+    "board",
     "compare",
     "duel",
     "label",
     "perft",
     "play_matches",
+    "read_games",
     "selfplay",
     "solve",
     "tournament",
+    "write_games",
 ]

@@ -1,5 +1,8 @@
 //! Moves as letters: upper case for South, lower case for North.
 
+use std::fmt;
+
+use super::playstrategy::square_move;
 use crate::error::quote;
 use crate::{Error, Player, Result, Rules};
 
@@ -13,6 +16,23 @@ pub(crate) enum Move {
     Index(i64),
     /// An ASCII letter.
     Letter(u8),
+    /// PlayStrategy's origin: a column from 0 at South's left, and a row.
+    Square {
+        file: u8,
+        north: bool,
+    },
+}
+
+impl fmt::Display for Move {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Index(index) => write!(f, "{index}"),
+            Self::Letter(byte) => write!(f, "{}", char::from(byte)),
+            Self::Square { file, north } => {
+                write!(f, "{}{}", char::from(b'a' + file), 1 + u8::from(north))
+            }
+        }
+    }
 }
 
 impl Move {
@@ -22,6 +42,13 @@ impl Move {
         let byte = match self {
             Self::Index(index) => return Ok(index),
             Self::Letter(byte) => byte,
+            Self::Square { file, .. } if file >= rules.pits => {
+                let last = letter(Player::North, rules.pits - 1);
+                let message = format!("there is no square {self}: columns run from a to {last}");
+                return Err(Error::IllegalMove(message));
+            }
+            Self::Square { file, north: false } => b'A' + file,
+            Self::Square { file, north: true } => b'a' + (rules.pits - 1 - file),
         };
         let (name, pit) = (char::from(byte), byte.to_ascii_lowercase() - b'a');
         if pit < rules.pits && name == letter(mover, pit) {
@@ -36,16 +63,28 @@ impl Move {
     }
 }
 
-/// Reads letters, apart by spaces, commas or nothing.
+/// Reads letters or PlayStrategy's moves, apart by spaces, commas or nothing.
 pub(crate) fn parse_moves(text: &str) -> Result<Vec<Move>> {
-    let symbols = text.chars().filter(|&c| c != ',' && !c.is_whitespace());
-    symbols
-        .map(|symbol| match symbol {
-            'A'..='Z' | 'a'..='z' => Ok(Move::Letter(symbol as u8)),
-            _ => Err(Error::Parse(format!(
+    let (mut moves, mut rest) = (Vec::new(), text);
+    while let Some(symbol) = rest.chars().next() {
+        let mut length = symbol.len_utf8();
+        if symbol.is_ascii_alphabetic() {
+            let chosen;
+            (chosen, length) = first_move(rest.as_bytes());
+            moves.push(chosen);
+        } else if symbol != ',' && !symbol.is_whitespace() {
+            return Err(Error::Parse(format!(
                 "cannot read {symbol:?} in the moves {}: write pit letters, as in \"F f B\"",
                 quote(text)
-            ))),
-        })
-        .collect()
+            )));
+        }
+        rest = &rest[length..];
+    }
+    Ok(moves)
+}
+
+/// The move at the front of a text that starts with an ASCII letter, and its length.
+#[inline]
+pub(super) fn first_move(text: &[u8]) -> (Move, usize) {
+    square_move(text).unwrap_or((Move::Letter(text[0]), 1))
 }

@@ -2,25 +2,24 @@
 
 use std::fmt;
 
+use super::playstrategy;
 use crate::error::quote;
 use crate::position::checked_state;
 use crate::{Error, Player, Position, Result, Rules};
 
 impl Position {
     /// Reads South's pits, North's pits, their captured seeds, and `S` or `N` for the mover.
+    ///
+    /// PlayStrategy's form is read too: `4S,4S,4S,4S,4S,4S/4S,4S,4S,4S,4S,4S 0 0 S 1`.
     pub fn parse(rules: Rules, text: &str) -> Result<Self> {
         let fail = |fault: String| Error::Parse(format!("bad position {}: {fault}", quote(text)));
         let pits = 2 * rules.row_len();
-        let found = text.split('-').count();
-        if found != pits + 3 {
-            return Err(fail(format!(
-                "the rules \"{rules}\" need {} fields, not {found}: {pits} pits, two counts of \
-                 captured seeds, then S or N, as in {}",
-                pits + 3,
-                Self::start(rules)
-            )));
-        }
-        let fields: Vec<&str> = text.split('-').map(str::trim).collect();
+        let fields = if text.contains('/') {
+            playstrategy::position_fields(&rules, text)
+        } else {
+            dashed_fields(&rules, text)
+        };
+        let fields = fields.map_err(fail)?;
         let player = match fields[pits + 2] {
             "S" | "s" => Player::South,
             "N" | "n" => Player::North,
@@ -35,6 +34,19 @@ impl Position {
         let state = checked_state(&rules, &counts[..pits], captured, player).map_err(fail)?;
         Ok(Self { rules, state })
     }
+}
+
+fn dashed_fields<'a>(rules: &Rules, text: &'a str) -> Result<Vec<&'a str>, String> {
+    let (pits, found) = (2 * rules.row_len(), text.split('-').count());
+    if found != pits + 3 {
+        return Err(format!(
+            "the rules \"{rules}\" need {} fields, not {found}: {pits} pits, two counts of \
+             captured seeds, then S or N, as in {}",
+            pits + 3,
+            Position::start(*rules)
+        ));
+    }
+    Ok(text.split('-').map(str::trim).collect())
 }
 
 impl fmt::Display for Position {

@@ -6,6 +6,7 @@ use pyo3::types::{PyDict, PyInt, PyList, PyType};
 use super::args::{self, items, text};
 use super::outcome::PyOutcome;
 use super::position::{PyPosition, move_list, read_move, read_position};
+use super::records;
 use super::rules::{PyRules, RulesArg};
 use crate::notation::parse_moves;
 use crate::{Game, Reason};
@@ -21,14 +22,17 @@ pub(super) struct PyGame {
     /// Facts about the game, such as its players: a dict of strings, yours to change.
     #[pyo3(get, set)]
     pub tags: Py<PyDict>,
+    /// Remarks, as `{ply: text}`: 0 comes before the first move, and `n` after the `n`th.
+    #[pyo3(get, set)]
+    pub comments: Py<PyDict>,
 }
 
-/// The moves, the reason and result if it has ended, and the tags.
-type Pickled = (String, Option<(i8, i8)>, Py<PyDict>);
+/// The moves, the reason and result if it has ended, the tags and the comments.
+type Pickled = (String, Option<(i8, i8)>, Py<PyDict>, Py<PyDict>);
 
 impl PyGame {
     pub fn wrap(py: Python<'_>, game: Game) -> Self {
-        Self { game, tags: PyDict::new(py).unbind() }
+        Self { game, tags: PyDict::new(py).unbind(), comments: PyDict::new(py).unbind() }
     }
 }
 
@@ -62,9 +66,14 @@ impl PyGame {
         Ok(slf)
     }
 
-    /// Takes back a resignation or an agreement if there is one, else the last move.
+    /// Takes back a resignation or an agreement if there is one, else the last move and its comment.
     fn undo(mut slf: PyRefMut<'_, Self>) -> PyResult<PyRefMut<'_, Self>> {
-        slf.game.undo()?;
+        let plies = slf.game.moves().len();
+        let move_taken_back = slf.game.undo()?.moves().len() < plies;
+        let comments = slf.comments.bind(slf.py());
+        if move_taken_back && comments.contains(plies)? {
+            comments.del_item(plies)?;
+        }
         Ok(slf)
     }
 
@@ -131,6 +140,49 @@ impl PyGame {
         self.game.diagram()
     }
 
+    /// The board as SVG, with the last move: at the end, or after `ply` moves.
+    ///
+    /// `analysis` and `theme` are as in `Position.svg`.
+    #[pyo3(signature = (analysis=None, *, ply=None, theme="auto"))]
+    fn svg<'py>(
+        slf: &Bound<'py, Self>,
+        analysis: Option<&Bound<'py, PyAny>>,
+        ply: Option<&Bound<'py, PyAny>>,
+        theme: &str,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        slf.py().import("awale._svg")?.call_method1("game_svg", (slf, analysis, ply, theme))
+    }
+
+    fn _repr_svg_<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        Self::svg(slf, None, None, "auto")
+    }
+
+    /// The game as OGN, with its tags, comments and ending.
+    fn to_ogn(&self, py: Python<'_>) -> PyResult<String> {
+        Ok(records::to_record(py, self)?.to_ogn()?)
+    }
+
+    /// Reads one game, from OGN or a plain move list. `aw.read_games` reads many.
+    #[staticmethod]
+    #[pyo3(signature = (text, rules=None))]
+    fn from_ogn<'py>(
+        text: &Bound<'py, PyAny>,
+        rules: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        text.py().import("awale._records")?.call_method1("read_one", (text, rules))
+    }
+
+    /// The game after `ply` moves, without tags or comments.
+    fn _at(&self, py: Python<'_>, ply: usize) -> Option<Self> {
+        self.game.at(ply).map(|game| Self::wrap(py, game))
+    }
+
+    /// Who moved last, from which pit, and the seeds taken from each of the opponent's pits.
+    fn _last_move(&self) -> Option<(u8, u8, Vec<i16>)> {
+        let last = self.game.last_move()?;
+        Some((last.player as u8, last.pit, last.taken.into_iter().map(i16::from).collect()))
+    }
+
     fn __eq__(&self, other: &Self) -> bool {
         self.game == other.game
     }
@@ -147,17 +199,18 @@ impl PyGame {
         py: Python<'py>,
     ) -> PyResult<(Bound<'py, PyType>, (PyRules, PyPosition), Pickled)> {
         let ending = self.game.outcome().map(|end| (end.reason as i8, end.result()));
-        let state = (self.game.notation(), ending, self.tags.bind(py).copy()?.unbind());
+        let copy = |dict: &Py<PyDict>| dict.bind(py).copy().map(Bound::unbind);
+        let state = (self.game.notation(), ending, copy(&self.tags)?, copy(&self.comments)?);
         Ok((py.get_type::<Self>(), (self.rules(), self.start()), state))
     }
 
     fn __setstate__(&mut self, state: Pickled) -> PyResult<()> {
-        let (notation, ending, tags) = state;
+        let (notation, ending, tags, comments) = state;
         self.game.play_text(&notation)?;
         if let Some((reason, result)) = ending {
             self.game.close(Reason::from_code(reason), result)?;
         }
-        self.tags = tags;
+        (self.tags, self.comments) = (tags, comments);
         Ok(())
     }
 }

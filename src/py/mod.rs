@@ -9,6 +9,7 @@ mod long_call;
 mod observations;
 mod outcome;
 mod position;
+mod records;
 mod rules;
 mod selfplay;
 mod stored;
@@ -26,6 +27,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     long_call::register(module)?;
     outcome::register(module)?;
     position::register(module)?;
+    records::register(module)?;
     rules::register(module)?;
     selfplay::register(module)?;
     stored::register(module)?;

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from awale._cli import compare, duel, rules, selfplay, solve
+from awale._cli import compare, duel, play, rules, selfplay, solve
 from awale._core import __version__
 from awale._errors import AwaleError
 
@@ -14,6 +14,7 @@ _COMMANDS = (
     solve,
     compare,
     duel,
+    play,
     rules,
 )
 

@@ -1,0 +1,122 @@
+"""Game records in files: OGN and plain move lists."""
+
+import io
+import os
+import secrets
+import shutil
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+from awale import _core
+from awale._args import wrong_type
+from awale._core import Game, Rules
+from awale._errors import ArgumentError, Interrupted, ParseError
+from awale._long_call import LongCall
+
+PathOrFile: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
+
+
+def read_games(path_or_file: PathOrFile, rules: Rules | str | None = None) -> list[Game]:
+    """Every game in a file of OGN or plain move lists, with its tags and comments.
+
+    Without `rules`, each game's `Rules` tag names them, or else they are `abapa`; and if one game
+    plays on past a majority, all are read with `stop_at_majority=False`. A faulty game raises an
+    error that gives its place. Gains or results that the moves do not give raise one warning.
+    """
+    name: object
+    if isinstance(path_or_file, str | os.PathLike):
+        name = os.fspath(path_or_file)
+        if isinstance(name, str) and ("\n" in name or "\0" in name):
+            raise ArgumentError("this is not a path: for text, pass io.StringIO(text)")
+        data: str | bytes = Path(path_or_file).read_bytes()
+    elif hasattr(path_or_file, "read"):
+        name = getattr(path_or_file, "name", None)
+        try:
+            data = path_or_file.read()
+        except UnicodeDecodeError as error:
+            hint = "pass its path, or open it in binary mode"
+            raise ParseError(f"the file is not in {error.encoding}: {hint}") from None
+    else:
+        raise wrong_type("path_or_file", "a path or an open file", path_or_file)
+    shown = name.encode(errors="replace").decode() if isinstance(name, str) else None
+    return _parse(data, shown, rules)
+
+
+def read_one(text: str, rules: Rules | str | None) -> Game:
+    """`Game.from_ogn`."""
+    if not isinstance(text, str):
+        raise wrong_type("text", "a string", text)
+    games = _parse(text, None, rules)
+    if len(games) != 1:
+        hint = ": read them with aw.read_games(io.StringIO(text))" if games else ""
+        raise ParseError(f"expected one game, but the text has {len(games):,}{hint}")
+    return games[0]
+
+
+def _parse(data: str | bytes, name: str | None, rules: Rules | str | None) -> list[Game]:
+    if isinstance(data, str):
+        # The mark settles the encoding, and a lone surrogate is then refused with its line.
+        data = data.encode("utf-8-sig", errors="surrogatepass")
+    try:
+        with LongCall(threads=1) as call:
+            games, doubts = _core.read_records(data, name, rules, call)
+    except Interrupted as stop:
+        stop.partial = stop.partial and stop.partial[0]
+        raise
+    if doubts:
+        others = f" (and {len(doubts) - 1:,} more games)" if len(doubts) > 1 else ""
+        warnings.warn(f"{doubts[0]}{others}. Are these the right rules?", stacklevel=3)
+    return games
+
+
+def write_games(path_or_file: PathOrFile, games: Game | Iterable[Game]) -> None:
+    """Writes games as OGN, in UTF-8: a `Game`, a list of them or a `Games`.
+
+    A file at the path is replaced, but only once every game has been written.
+    """
+    if isinstance(path_or_file, str | os.PathLike):
+        _replace(Path(path_or_file), _ogn(games).encode())
+    elif hasattr(path_or_file, "write"):
+        file: IO[Any] = path_or_file
+        binary = isinstance(file, io.RawIOBase | io.BufferedIOBase) or (
+            not isinstance(file, io.TextIOBase) and "b" in getattr(file, "mode", "")
+        )
+        text = _ogn(games)
+        file.write(text.encode() if binary else text)
+    else:
+        raise wrong_type("path_or_file", "a path or an open file", path_or_file)
+
+
+def _ogn(games: Game | Iterable[Game]) -> str:
+    if isinstance(games, str | bytes) or not isinstance(games, Game | Iterable):
+        raise wrong_type("games", "a Game or a list of them", games)
+    texts = []
+    for number, game in enumerate([games] if isinstance(games, Game) else games, 1):
+        if not isinstance(game, Game):
+            raise wrong_type("each of games", "a Game", game)
+        try:
+            texts.append(game.to_ogn() + "\n")
+        except (ArgumentError, TypeError) as error:
+            raise type(error)(f"game {number}: {error}") from None
+    return "".join(texts)
+
+
+def _replace(path: Path, data: bytes) -> None:
+    if path.exists() and not path.is_file():
+        # A pipe or a device cannot be replaced.
+        path.write_bytes(data)
+        return
+    target = path.resolve()
+    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        draft.write_bytes(data)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        if draft.exists():
+            draft.unlink()

@@ -1,0 +1,48 @@
+"""Words that the picture, the widget and the terminal share."""
+
+import unicodedata
+
+from awale._core import Game, Outcome
+
+SEATS = ("South", "North")
+
+# Besides control characters: what XML forbids, and what reverses the text after it.
+_UNSAFE = frozenset("\ufffe\uffff\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+
+
+def printable(value: object, longest: int = 200) -> str:
+    """Users' text as one short line, with nothing that a terminal or an XML parser would act on."""
+    text = " ".join(str(value)[: 4 * longest].split())
+    text = text if len(text) <= longest else f"{text[: longest - 1]}…"
+    unsafe = ("Cc", "Cs")
+    return "".join(
+        "\ufffd" if c in _UNSAFE or unicodedata.category(c) in unsafe else c for c in text
+    )
+
+
+def letter(player: int, pit: int) -> str:
+    return chr(ord("Aa"[player]) + pit)
+
+
+def player_name(game: Game, player: int) -> str:
+    """The name in the game's tags; empty if there is none."""
+    name = printable(game.tags.get(SEATS[player], ""))
+    return "" if name == "?" else name
+
+
+def points_text(outcome: Outcome) -> str:
+    """Such as `Points: South 12 + 6 bonus, North 0`."""
+    each = (
+        f"{seat} {points} + {bonus} bonus" if bonus else f"{seat} {points}"
+        for seat, points, bonus in zip(SEATS, outcome.points, outcome.bonus, strict=True)
+    )
+    return f"Points: {', '.join(each)}"
+
+
+def last_move_text(game: Game) -> str:
+    """Such as `South played A and captured 2`; empty before the first move."""
+    if (last := game._last_move()) is None:
+        return ""
+    player, pit, taken = last
+    captured = f" and captured {sum(taken)}" if any(taken) else ""
+    return f"{SEATS[player]} played {letter(player, pit)}{captured}"

@@ -1,0 +1,92 @@
+//! Tags: `[South "Ama"]`.
+
+use crate::Rules;
+use crate::error::quote;
+
+/// The tags of every game that Aualé writes, in its order.
+pub(super) const ROSTER: [&str; 8] =
+    ["Variant", "Event", "Site", "Date", "Round", "South", "North", "Result"];
+
+/// The other tags that decide which game is read.
+pub(super) const SETUP: [&str; 3] = ["FEN", "Rules", "Ending"];
+
+pub(super) const ABAPA: &str = "Oware Abapa";
+
+const QUOTES: [char; 10] = ['"', '“', '”', '„', '«', '»', '‘', '’', '‚', '\''];
+
+/// The usual spelling of a known tag's name, in whatever case it is given.
+pub(super) fn known(name: &str) -> Option<&'static str> {
+    ROSTER.into_iter().chain(SETUP).find(|known| known.eq_ignore_ascii_case(name))
+}
+
+pub(super) fn is_name_character(symbol: char) -> bool {
+    symbol.is_alphanumeric() || symbol == '_'
+}
+
+pub(super) fn value<'a>(tags: &'a [(String, String)], name: &str) -> Option<&'a str> {
+    tags.iter().find(|tag| tag.0 == name).map(|tag| tag.1.as_str())
+}
+
+/// The rules that a `Variant` tag stands for, if they are known.
+pub(super) fn variant_rules(variant: &str) -> Option<Rules> {
+    let name = variant.trim().to_lowercase();
+    let usual = ["oware abapa", "oware", "awale", "awalé", "standard", "from position", "?", ""];
+    if usual.contains(&name.as_str()) {
+        return Some(Rules::default());
+    }
+    Rules::presets().find(|preset| preset.0 == name).map(|preset| preset.1)
+}
+
+/// The name after the `[` at the front of `text`, and what follows it and its spaces.
+fn split_name(text: &str) -> Option<(&str, &str)> {
+    let text = skip_spaces(text.strip_prefix('[')?);
+    let (name, rest) = text.split_at(text.find(|c| !is_name_character(c)).unwrap_or(text.len()));
+    (!name.is_empty()).then(|| (name, skip_spaces(rest)))
+}
+
+fn skip_spaces(text: &str) -> &str {
+    text.trim_start_matches(|c: char| c != '\n' && c.is_whitespace())
+}
+
+/// Whether `text` begins as a tag does, even a faulty one.
+pub(super) fn starts(text: &str) -> bool {
+    split_name(skip_spaces(text))
+        .is_some_and(|(name, rest)| rest.starts_with(QUOTES) || known(name).is_some())
+}
+
+/// Reads the tag at the front of `text`: its name, its value and the text after it.
+pub(super) fn read(text: &str) -> Result<(String, String, &str), String> {
+    let fault = || {
+        let line = quote(text.lines().next().unwrap_or_default());
+        format!("cannot read the tag {line}: write it on one line, as in [South \"Ama\"]")
+    };
+    let (name, rest) = split_name(text).ok_or_else(fault)?;
+    let body = rest.strip_prefix(QUOTES).ok_or_else(fault)?;
+    // Between straight quotes the others are ordinary text. Only a line's last tag may mix them.
+    let mixed = || quoted(body, &QUOTES).filter(|tag| !skip_spaces(tag.1).starts_with('['));
+    let tag = if rest.starts_with('"') {
+        quoted(body, &['"']).or_else(mixed)
+    } else {
+        quoted(body, &QUOTES)
+    };
+    let (value, rest) = tag.ok_or_else(fault)?;
+    Ok((known(name).unwrap_or(name).to_owned(), value, rest))
+}
+
+/// The value up to the first of `closers` that a `]` follows, and the text after that.
+fn quoted<'a>(text: &'a str, closers: &[char]) -> Option<(String, &'a str)> {
+    let (mut value, mut symbols) = (String::new(), text.chars());
+    loop {
+        let symbol = symbols.next().filter(|&symbol| symbol != '\n')?;
+        let rest = symbols.as_str();
+        if symbol == '\\' && rest.starts_with(['\\', '"', '“', '”']) {
+            value.push(if symbols.next() == Some('\\') { '\\' } else { '"' });
+        } else if closers.contains(&symbol)
+            && let Some(rest) = skip_spaces(rest).strip_prefix(']')
+        {
+            return Some((value, rest));
+        } else {
+            value.push(symbol);
+        }
+    }
+}

@@ -1,0 +1,74 @@
+"""`awale play`."""
+
+import io
+
+import pytest
+from support import run_cli
+
+import awale as aw
+from awale._cli import main
+
+
+@pytest.fixture
+def play(monkeypatch, capsys, tmp_path):
+    """Types the lines; returns the output and the saved games."""
+
+    def run(lines, *arguments):
+        path = tmp_path / "games.ogn"
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        assert main(["play", "--save", str(path), *arguments]) == 0
+        return capsys.readouterr().out, aw.read_games(path) if path.exists() else []
+
+    return run
+
+
+def test_a_match_between_two_people(play):
+    games = list(aw.selfplay(3, rules="awale_ci", seed=4))
+    match, names = aw.Match(games), ["Ama", "Yao"]
+    typed = "".join(game.notation for game in games).lower()
+    shown, saved = play(typed, "--match", "--opponent=human", "--name=Ama", "--opponent-name=Yao")
+    assert saved == games
+    assert [game.tags["South"] for game in saved] == ["Ama", "Yao", "Ama"]
+    for played in 1, 2, 3:
+        assert "Totals: Ama {}, Yao {}.".format(*aw.Match(games[:played]).totals) in shown
+    winner = names[match.advantage < 0]
+    assert shown.endswith(f"{abs(match.advantage)} to {winner}.\n{winner} wins the match.\n")
+
+
+def test_resigning_a_match_as_north(play):
+    shown, saved = play(["resign"] * 3, "--match", "--opponent", "greedy", "--seat", "north")
+    assert [game.outcome.winner for game in saved] == [0, 1, 0]
+    assert [len(game.moves) for game in saved] == [1, 0, 1]
+    assert "Totals: greedy 108, Player 0. Advantage: 108 to greedy." in shown
+
+
+def test_slips_undo_and_hints(play):
+    typed = ["undo", "z", "FfB", "\x1b", "", "help", "F", "hint", "undo", "a", "agree"]
+    shown, [game] = play(typed, "--seed", "1")
+    for said in "no move of yours to undo", "there is no pit Z", "Hint: ", "(agreement)", "Points:":
+        assert said in shown
+    first = aw.Game().play("A")
+    assert game == first.play(aw.AlphaBeta(4).choose(first, seed=1)).agree()
+
+
+def test_unfinished_games_are_added_to_the_file(play):
+    assert play(["quit"])[1] == []
+    play("Ff", "--opponent", "human")
+    _, saved = play(["e", "quit"], "--opponent", "human", "--rules", "ouri")
+    assert saved == [aw.Game().play("Ff"), aw.Game("ouri").play("E")]
+
+
+def test_names_stay_text_in_the_terminal(play):
+    shown, _ = play(["a"], "--name", "A\x1b[2J\nB\u202e")
+    assert "A\ufffd[2J B\ufffd> " in shown
+    assert "\x1b" not in shown
+
+
+def test_a_file_that_cannot_be_saved_to_is_refused_before_the_game(tmp_path):
+    old = tmp_path / "old.ogn"
+    old.write_text("1. F f", encoding="utf-16")
+    for path, cause in (old, "not UTF-8"), (tmp_path / "absent" / "x.ogn", "x.ogn"):
+        done = run_cli("play", "--save", path, stdin="F\n")
+        assert (done.returncode, done.stdout) == (2, "")
+        assert cause in done.stderr
+    assert old.read_text(encoding="utf-16") == "1. F f"
