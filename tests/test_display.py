@@ -3,12 +3,11 @@
 import random
 import xml.etree.ElementTree as ET
 
+import awale as aw
 import numpy as np
 import pytest
-from support import ROOT, random_rules
-
-import awale as aw
 from awale._html import table_html
+from support import ROOT, random_rules
 
 HOSTILE = "</text><script>alert(1)</script>&\"'\x1b[2J\x00\ud800\uffff"
 SVG = "{http://www.w3.org/2000/svg}"

@@ -2,11 +2,10 @@
 
 import io
 
-import pytest
-from support import run_cli
-
 import awale as aw
+import pytest
 from awale._cli import main
+from support import run_cli
 
 
 @pytest.fixture

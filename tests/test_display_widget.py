@@ -2,9 +2,8 @@
 
 import sys
 
-import pytest
-
 import awale as aw
+import pytest
 
 
 def send(board, action, value=0, revision=None):
