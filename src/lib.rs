@@ -20,6 +20,7 @@
 
 mod agent;
 mod board;
+mod dataset;
 mod error;
 mod game;
 mod history;

@@ -12,6 +12,8 @@ from awale._arena.matches import Matches, play_matches
 from awale._arena.tournament import Tournament, tournament
 from awale._board import board
 from awale._core import Game, Match, Outcome, Position, Rules, __version__
+from awale._dataset.dataset import Dataset
+from awale._dataset.generate import generate
 from awale._engine import Engine
 from awale._errors import (
     ArgumentError,
@@ -46,6 +48,7 @@ __all__ = [
     "ArgumentError",
     "AwaleError",
     "CorruptDataError",
+    "Dataset",
     "Duel",
     "Engine",
     "EngineError",
@@ -75,6 +78,7 @@ __all__ = [
     "board",
     "compare",
     "duel",
+    "generate",
     "label",
     "perft",
     "play_matches",

@@ -5,8 +5,9 @@ from typing import Any, ClassVar, Self, SupportsIndex, final
 import numpy as np
 from numpy.typing import NDArray
 
+from awale._dataset.rows import Cut
 from awale._evaluator import Evaluator
-from awale._games import Replayable
+from awale._games import Games, Replayable
 from awale._long_call import LongCall
 from awale._reason import Reason
 from awale._search import MCTS, AlphaBeta
@@ -234,6 +235,34 @@ def tally_games(
     metrics: list[str], games: Records, baseline: Records | None, call: LongCall
 ) -> list[list[tuple[int, ...]]]: ...
 
+# Datasets
+
+def held_out_rows(
+    games: Replayable, ids: NDArray[np.int64], cut: Cut, call: LongCall
+) -> NDArray[np.bool_]: ...
+
+@final
+class Deck:
+    def __new__(cls, rules: Rules) -> Self: ...
+    def __len__(self) -> int: ...
+    def clear(self) -> None: ...
+    def add(
+        self,
+        games: Replayable,
+        facts: Games,
+        labels: tuple[NDArray[np.float32], NDArray[np.float32]] | None,
+        keep: NDArray[np.bool_] | None,
+        chosen: NDArray[np.int64],
+    ) -> None: ...
+    def shuffle(self, seed: int) -> None: ...
+    def deal(self, rows: int, out: dict[str, NDArray[Any]]) -> None: ...
+
+@final
+class Census:
+    def __new__(cls, by_game: Cut, limit: int) -> Self: ...
+    def add(self, games: Replayable, facts: Games, call: LongCall) -> None: ...
+    def counts(self) -> list[tuple[str, int, bool]]: ...
+
 # Self-play
 
 def resolve_starts(start: Start, rules: Rules | str | None) -> tuple[Rules, NDArray[np.int8]]: ...
@@ -241,11 +270,13 @@ def selfplay(plan: Plan, games: int, call: LongCall) -> dict[str, Any]: ...
 def collect_games(games: Iterable[Game]) -> tuple[Rules, NDArray[np.int8], dict[str, Any]]: ...
 def replay_game(games: Replayable, reason: int, result: int) -> Game: ...
 def fill_positions(
+    games: Replayable, facts: Games, out: dict[str, NDArray[Any]], call: LongCall
+) -> None: ...
+def verify_games(
     games: Replayable,
-    ids: NDArray[np.int64],
     result: NDArray[np.int8],
-    margin: NDArray[np.int16],
-    out: dict[str, NDArray[Any]],
+    final_seeds: NDArray[np.int16],
+    reason: NDArray[np.int8],
     call: LongCall,
 ) -> None: ...
 def fingerprint_games(games: Replayable, call: LongCall) -> NDArray[np.uint64]: ...

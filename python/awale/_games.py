@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, SupportsIndex, overload
@@ -14,6 +15,7 @@ from awale import _core
 from awale._args import wrong_type
 from awale._core import Game, Rules
 from awale._errors import ArgumentError, RulesError
+from awale._html import table_html
 from awale._long_call import LongCall
 from awale._positions import blank_labels, positions
 from awale._reason import Reason
@@ -88,6 +90,33 @@ class Games:
         games = cls.__new__(cls)
         vars(games).update(public, _ids=ids, _starts=starts, _policy=policy, _value=value)
         return games
+
+    @classmethod
+    def _none(cls, rules: Rules) -> Self:
+        return cls._from_columns(
+            rules=rules,
+            settings={"rules": str(rules)},
+            ids=range(0),
+            starts=_core.resolve_starts(None, rules)[1],
+            result=np.empty(0, np.int8),
+            final_seeds=np.empty((0, 2), np.int16),
+            plies=np.empty(0, np.int32),
+            reason=np.empty(0, np.int8),
+            moves=np.empty(0, np.int8),
+        )
+
+    @staticmethod
+    def load(
+        path: str | os.PathLike[str],
+        *,
+        threads: SupportsIndex | None = None,
+        progress: bool | None = None,
+    ) -> Games:
+        """Reads what `save` wrote, or one shard of a dataset, and replays it to check it."""
+        from awale._dataset import shard
+
+        with LongCall(threads, progress) as call:
+            return shard.load(path, call)
 
     @classmethod
     def from_games(cls, games: Iterable[Game]) -> Self:
@@ -193,17 +222,14 @@ class Games:
         """A table with a row per game."""
         import pandas as pd
 
-        table: dict[str, Any] = {"id": self.ids, "result": self.result}
-        for name, pairs in (
-            ("seeds", self.final_seeds),
-            ("points", self.points),
-            ("bonus", self.bonus),
-        ):
-            table[f"south_{name}"], table[f"north_{name}"] = pairs.T
         reasons = pd.Categorical.from_codes(self.reason, pd.Index([str(r) for r in Reason]))
-        return pd.DataFrame(
-            {**table, "margin": self.margin, "plies": self.plies, "reason": reasons}
-        )
+        return pd.DataFrame(self._table() | {"reason": reasons})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes one `.npz` file in the format of a dataset's shards, whole or not at all."""
+        from awale._dataset import shard
+
+        shard.save(self, path)
 
     def __len__(self) -> int:
         return len(self.plies)
@@ -242,6 +268,22 @@ class Games:
     def __repr__(self) -> str:
         seed = "" if self.seed is None else f", seed {self.seed}"
         return f"<Games: {len(self):,} games of {self.rules}, {self.plies.sum():,} plies{seed}>"
+
+    def _repr_html_(self) -> str:
+        rows: list[tuple[str, object]] = [("Rules", self.rules), ("Games", f"{len(self):,}")]
+        if len(self):
+            shares = [f"{np.mean(self.result == result):.1%}" for result in (1, 0, -1)]
+            rows += zip(["South wins", "Draws", "North wins"], shares, strict=True)
+            rows.append(("Plies", f"{self.plies.sum():,}, or {self.plies.mean():.1f} a game"))
+        return table_html("Games", rows if self.seed is None else [*rows, ("Seed", self.seed)])
+
+    def _table(self) -> dict[str, Any]:
+        """The numeric columns of a table with a row per game."""
+        table: dict[str, Any] = {"id": self.ids, "result": self.result}
+        pairs = {"seeds": self.final_seeds, "points": self.points, "bonus": self.bonus}
+        for name, pair in pairs.items():
+            table[f"south_{name}"], table[f"north_{name}"] = pair.T
+        return table | {"margin": self.margin, "plies": self.plies}
 
     @cached_property
     def _scores(self) -> tuple[NDArray[np.int16], NDArray[np.int16]]:

@@ -37,6 +37,16 @@ def row_layouts(pits: int) -> dict[str, tuple[type[np.generic], tuple[int, ...]]
     }
 
 
+def row_bytes(names: Iterable[str], pits: int) -> int:
+    layouts = row_layouts(pits)
+    return sum(np.dtype(layouts[n][0]).itemsize * math.prod(layouts[n][1]) for n in names)
+
+
+def empty_rows(names: Iterable[str], rows: int, pits: int) -> dict[str, NDArray[Any]]:
+    layouts = row_layouts(pits)
+    return {name: np.empty((rows, *layouts[name][1]), layouts[name][0]) for name in names}
+
+
 def blank_labels(rows: int, pits: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """The policy and value of rows with no search behind them."""
     return np.zeros((rows, pits), np.float32), np.full(rows, np.nan, np.float32)
@@ -62,15 +72,14 @@ def positions(
     names = checked_fields(fields, labelled=games._value is not None)
     only_searched = flag("only_searched", only_searched)
     replayable = games._replayable()
-    rows, layouts = len(replayable.moves), row_layouts(games.rules.pits)
-    row_bytes = sum(np.dtype(layouts[n][0]).itemsize * math.prod(layouts[n][1]) for n in names)
+    rows, pits = len(replayable.moves), games.rules.pits
     way_out = "ask for fewer fields, or for a slice of the games at a time"
-    _core.check_memory(f"{rows} positions", rows * row_bytes, way_out)
+    _core.check_memory(f"{rows} positions", rows * row_bytes(names, pits), way_out)
 
     with LongCall(threads, progress, total=rows, unit="positions") as call:
         replayed = [name for name in names if name not in LABEL_FIELDS]
-        out = {name: np.empty((rows, *layouts[name][1]), layouts[name][0]) for name in replayed}
-        _core.fill_positions(replayable, games.ids, games.result, games.margin, out, call)
+        out = empty_rows(replayed, rows, pits)
+        _core.fill_positions(replayable, games, out, call)
         if only_searched or len(replayed) < len(names):
             policy, value = games._labels()
             searched = ~np.isnan(value)

@@ -3,6 +3,7 @@
 mod agent;
 mod analyst;
 mod args;
+mod dataset;
 mod errors;
 mod game;
 mod long_call;
@@ -23,6 +24,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     agent::register(module)?;
     analyst::register(module)?;
+    dataset::register(module)?;
     game::register(module)?;
     long_call::register(module)?;
     outcome::register(module)?;

@@ -33,39 +33,74 @@ impl Replayable<'_> {
     }
 }
 
+/// The attributes of an `awale.Games` that each of its rows repeats.
+#[derive(FromPyObject)]
+pub(super) struct Facts<'py> {
+    ids: PyReadonlyArray1<'py, i64>,
+    result: PyReadonlyArray1<'py, i8>,
+    margin: PyReadonlyArray1<'py, i16>,
+}
+
+impl Facts<'_> {
+    pub fn borrowed(&self) -> PyResult<GameFacts<'_>> {
+        let (ids, result) = (c_slice(&self.ids)?, c_slice(&self.result)?);
+        Ok(GameFacts { ids, result, margin: c_slice(&self.margin)? })
+    }
+}
+
 /// The only game in `games`.
 #[pyfunction]
 fn replay_game(py: Python<'_>, games: Replayable<'_>, reason: i8, result: i8) -> PyResult<PyGame> {
     Ok(PyGame::wrap(py, games.stored()?.game(0, reason, result)?))
 }
 
-fn writable<'a, T: Element>(
+pub(super) fn writable<'a, T: Element>(
     array: &'a mut Option<PyReadwriteArrayDyn<'_, T>>,
 ) -> PyResult<&'a mut [T]> {
     Ok(array.as_mut().map(|array| array.as_slice_mut()).transpose()?.unwrap_or_default())
+}
+
+/// Lends `fill` the arrays in `out` that replaying gives.
+pub(super) fn with_columns(
+    out: &Bound<'_, PyDict>,
+    fill: impl FnOnce(Columns) -> PyResult<()>,
+) -> PyResult<()> {
+    macro_rules! fill_columns {
+        ($($name:ident)*) => {{
+            $(let mut $name = out.get_item(stringify!($name))?.map(|a| a.extract()).transpose()?;)*
+            fill(Columns { $($name: writable(&mut $name)?,)* })
+        }};
+    }
+    fill_columns!(obs mask action player ply plies_left game outcome margin)
 }
 
 /// Fills the fresh arrays in `out`, a row per move.
 #[pyfunction]
 fn fill_positions(
     games: Replayable<'_>,
-    ids: PyReadonlyArray1<'_, i64>,
-    result: PyReadonlyArray1<'_, i8>,
-    margin: PyReadonlyArray1<'_, i16>,
+    facts: Facts<'_>,
     out: &Bound<'_, PyDict>,
     call: LongCall,
 ) -> PyResult<()> {
-    let games = games.stored()?;
-    let facts =
-        GameFacts { ids: c_slice(&ids)?, result: c_slice(&result)?, margin: c_slice(&margin)? };
-    macro_rules! fill_columns {
-        ($($name:ident)*) => {{
-            $(let mut $name = out.get_item(stringify!($name))?.map(|a| a.extract()).transpose()?;)*
-            let columns = Columns { $($name: writable(&mut $name)?,)* };
-            call.run(out.py(), |runner| runner.run(|signal| fill(&games, facts, columns, signal)), Ok)
-        }};
-    }
-    fill_columns!(obs mask action player ply plies_left game outcome margin)
+    let (games, facts) = (games.stored()?, facts.borrowed()?);
+    with_columns(out, |columns| {
+        call.run(out.py(), |runner| runner.run(|signal| fill(&games, facts, columns, signal)), Ok)
+    })
+}
+
+/// Raises unless every game is legal and ends as its columns say.
+#[pyfunction]
+fn verify_games(
+    games: Replayable<'_>,
+    result: PyReadonlyArray1<'_, i8>,
+    final_seeds: PyReadonlyArray2<'_, i16>,
+    reason: PyReadonlyArray1<'_, i8>,
+    call: LongCall,
+) -> PyResult<()> {
+    let (py, games) = (result.py(), games.stored()?);
+    let (result, reason) = (c_slice(&result)?, c_slice(&reason)?);
+    let seeds = c_slice(&final_seeds)?.as_chunks::<2>().0;
+    call.run(py, |runner| runner.run(|signal| games.verify(result, seeds, reason, signal)), Ok)
 }
 
 /// A 64-bit hash of each game's start and moves.
@@ -128,6 +163,7 @@ fn gather_rows(
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(replay_game, module)?)?;
     module.add_function(wrap_pyfunction!(fill_positions, module)?)?;
+    module.add_function(wrap_pyfunction!(verify_games, module)?)?;
     module.add_function(wrap_pyfunction!(fingerprint_games, module)?)?;
     module.add_function(wrap_pyfunction!(score_games, module)?)?;
     module.add_function(wrap_pyfunction!(gather_rows, module)?)

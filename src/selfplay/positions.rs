@@ -17,13 +17,20 @@ pub(crate) struct GameFacts<'a> {
     pub margin: &'a [i16],
 }
 
+impl GameFacts<'_> {
+    pub fn check(&self, games: &Stored) -> Result<()> {
+        let same = [self.ids.len(), self.result.len(), self.margin.len()] == [games.len(); 3];
+        same.then_some(()).ok_or_else(|| corrupt("their lengths differ"))
+    }
+}
+
 macro_rules! columns {
     ($pits:ident; $($name:ident: $type:ty, $width:expr;)*) => {
         /// The arrays to fill, flat. One that is not wanted is empty.
         pub(crate) struct Columns<'a> { $(pub $name: &'a mut [$type],)* }
 
         impl Columns<'_> {
-            fn hold(&self, rows: usize, $pits: usize) -> bool {
+            pub fn hold(&self, rows: usize, $pits: usize) -> bool {
                 true $(&& [0, rows * $width].contains(&self.$name.len()))*
             }
 
@@ -48,9 +55,8 @@ columns! {
 }
 
 pub(crate) fn fill(games: &Stored, facts: GameFacts, out: Columns, signal: &Signal) -> Result<()> {
-    if [facts.ids.len(), facts.result.len(), facts.margin.len()] != [games.len(); 3]
-        || !out.hold(games.offset(games.len()), games.rules.row_len())
-    {
+    facts.check(games)?;
+    if !out.hold(games.offset(games.len()), games.rules.row_len()) {
         return Err(corrupt("their lengths differ"));
     }
     fill_range(games, facts, 0..games.len(), out, signal)

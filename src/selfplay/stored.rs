@@ -3,9 +3,13 @@
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::board::MoveSet;
+use crate::history::History;
+use crate::parallel::{Signal, map_in_order};
 use crate::position::checked_state;
 use crate::state::State;
 use crate::{Error, Game, Player, Position, Reason, Result, Rules};
+
+const GAMES_PER_PART: usize = 512;
 
 pub(crate) fn corrupt(fault: impl std::fmt::Display) -> Error {
     Error::CorruptData(format!("the games' arrays do not fit together: {fault}"))
@@ -107,6 +111,62 @@ impl<'a> Stored<'a> {
             Some(end) if (end.reason as i8, end.result()) == (reason, result) => Ok(game),
             _ => Err(corrupt("a game's moves do not lead to its stored ending")),
         }
+    }
+
+    /// Folds each run of games into a `T` on the current pool, and gives those to `sink` in order.
+    pub fn fold_in_parts<T: Default + Send>(
+        &self,
+        signal: &Signal,
+        add_game: impl Fn(usize, &mut T) -> Result<()> + Sync,
+        mut sink: impl FnMut(T) + Send,
+    ) -> Result<()> {
+        let fold = |(): &mut (), part: usize| {
+            let games = part * GAMES_PER_PART..self.len().min((part + 1) * GAMES_PER_PART);
+            let mut folded = T::default();
+            for game in games.clone() {
+                signal.check()?;
+                add_game(game, &mut folded)?;
+            }
+            signal.advance(games.len());
+            Ok(folded)
+        };
+        map_in_order(self.len().div_ceil(GAMES_PER_PART), signal, fold, |folded| {
+            sink(folded);
+            Ok(())
+        })
+    }
+
+    /// Checks that every game's moves are legal, and end it exactly as these columns say.
+    pub fn verify(
+        &self,
+        result: &[i8],
+        final_seeds: &[[i16; 2]],
+        reason: &[i8],
+        signal: &Signal,
+    ) -> Result<()> {
+        if [result.len(), final_seeds.len(), reason.len()] != [self.len(); 3] {
+            return Err(corrupt("their lengths differ"));
+        }
+        let verify_game = |game: usize, history: &mut History| {
+            history.clear();
+            let mut ran_on = false;
+            let last = self.replay(game, |_, state, _, _| {
+                ran_on |= history.standing(&self.rules, state).is_err();
+                history.push(state);
+            })?;
+            let end = match history.standing(&self.rules, &last) {
+                Err(reason) => Some(last.settle(&self.rules, reason)),
+                // The players chose to stop, which is rare enough to take the slow way.
+                Ok(_) => self.game(game, reason[game], result[game]).ok().and_then(|g| g.outcome()),
+            };
+            let found =
+                end.map(|end| (end.result(), end.final_seeds.map(i16::from), end.reason as i8));
+            if ran_on || found != Some((result[game], final_seeds[game], reason[game])) {
+                return Err(corrupt(format!("the moves of game {game} do not lead to its ending")));
+            }
+            Ok(())
+        };
+        self.fold_in_parts(signal, verify_game, drop)
     }
 
     /// A hash of the start and the moves, for counting distinct games.

@@ -2,15 +2,19 @@
 
 import argparse
 import json
+import sys
+from typing import Any
 
 from awale._cli import common
-from awale._errors import Interrupted
+from awale._dataset.dataset import Dataset
+from awale._dataset.generate import generate
+from awale._errors import ArgumentError, Interrupted
 from awale._games import Games
 from awale._selfplay import selfplay
 
 
 def register(commands: common.Commands) -> None:
-    about = "play many games and print a summary"
+    about = "play many games, and print a summary or store them"
     parser = commands.add_parser("selfplay", help=about, description=f"{about.capitalize()}.")
     parser.add_argument("games", type=int, metavar="N", help="how many games to play")
     common.add_rules(parser)
@@ -20,29 +24,58 @@ def register(commands: common.Commands) -> None:
     common.add_opening_plies(parser, default=0)
     common.add_seed(parser)
     common.add_threads(parser)
-    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+    parser.add_argument(
+        "--first-id", type=int, default=0, metavar="N", help="the first game's id (default: 0)"
+    )
+    parser.add_argument(
+        "--out",
+        metavar="DIR",
+        help="store the games as a dataset; run it again to resume, repair or extend one",
+    )
+    parser.add_argument(
+        "--shard-games", type=int, metavar="N", help="games to a file (default: a few megabytes)"
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="print the summary, or the manifest, as JSON"
+    )
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
+    if options.out is None and options.shard_games is not None:
+        raise ArgumentError("--shard-games needs --out")
+    agent = common.parse_agent(options.agent)
+    settings: dict[str, Any] = {
+        "opponent": common.parse_agent(options.opponent) if options.opponent else None,
+        "rules": options.rules,
+        "seed": options.seed,
+        "first_id": options.first_id,
+        "start": options.start,
+        "opening_plies": options.opening_plies,
+        "threads": options.threads,
+    }
+    played: Games | Dataset
     try:
-        games = selfplay(
-            options.games,
-            common.parse_agent(options.agent),
-            opponent=common.parse_agent(options.opponent) if options.opponent else None,
-            rules=options.rules,
-            seed=options.seed,
-            start=options.start,
-            opening_plies=options.opening_plies,
-            threads=options.threads,
-        )
+        if options.out is None:
+            played = selfplay(options.games, agent, **settings)
+        else:
+            played = generate(
+                options.out, options.games, agent, shard_games=options.shard_games, **settings
+            )
     except Interrupted as stop:
         if stop.partial:
-            _print_summary(stop.partial, options.json)
+            _print(stop.partial, options.json)
+        if options.out is not None:
+            print("awale: run the same command again to resume", file=sys.stderr)
         raise
-    _print_summary(games, options.json)
+    _print(played, options.json)
 
 
-def _print_summary(games: Games, as_json: bool) -> None:
-    summary = games.summary()
-    print(json.dumps(summary, indent=2) if as_json else summary)
+def _print(played: Games | Dataset, as_json: bool) -> None:
+    if isinstance(played, Games):
+        summary = played.summary()
+        print(json.dumps(summary, indent=2) if as_json else summary)
+    elif as_json:
+        print(json.dumps(played.manifests[0], indent=2))
+    else:
+        print("\n".join(f"{label:<8}{value}" for label, value in played._facts()))

@@ -1,0 +1,196 @@
+"""One pass over a dataset's rows, in bounded memory.
+
+A shuffled pass holds a window of shards drawn at random. It replays about a million rows at a
+time, from games drawn at random from all of those shards, and shuffles the rows.
+"""
+
+import dataclasses
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Self, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from awale import _core
+from awale._args import flag, integer, seed_or_entropy, wrong_type
+from awale._core import Rules
+from awale._dataset.manifest import Shard
+from awale._dataset.rows import Piece, Selection, share, whole
+from awale._errors import ArgumentError
+from awale._games import Games
+from awale._long_call import LongCall
+from awale._positions import checked_fields, empty_rows, row_bytes
+
+Batch = dict[str, NDArray[Any]]
+Part = tuple[SupportsIndex, SupportsIndex]
+
+_DECK_ROWS = 1 << 20
+_WINDOW_BYTES = 48 << 20
+_FEWEST_IN_WINDOW, _MOST_IN_WINDOW = 4, 256
+_MOST_PARTS = 1 << 16
+
+
+@dataclasses.dataclass(frozen=True)
+class Pass:
+    """The checked options of `batches`."""
+
+    rules: Rules
+    selection: Selection
+    size: int
+    shuffle: bool
+    seed: int | None
+    # A part, then a part of that part, and so on: ranks, then their loader workers.
+    parts: tuple[tuple[int, int], ...]
+    drop_last: bool
+    fields: list[str]
+
+    @classmethod
+    def checked(
+        cls,
+        rules: Rules,
+        selection: Selection,
+        size: SupportsIndex,
+        *,
+        shuffle: bool = True,
+        seed: SupportsIndex | None = None,
+        part: Part = (0, 1),
+        drop_last: bool = False,
+        fields: str | Iterable[str] | None = None,
+        only_searched: bool = False,
+    ) -> Self:
+        labelled = any(shard.entry.searched_rows is not None for shard in selection.shards)
+        return cls(
+            rules,
+            dataclasses.replace(selection, only_searched=flag("only_searched", only_searched)),
+            size=integer("size", size, low=1),
+            shuffle=flag("shuffle", shuffle),
+            seed=None if seed is None else seed_or_entropy(seed),
+            parts=(_checked_part(part),),
+            drop_last=flag("drop_last", drop_last),
+            fields=checked_fields(fields, labelled),
+        )
+
+
+class Batches(Iterator[Batch]):
+    """An iterator over one pass. `seed` is the seed of its shuffle."""
+
+    def __init__(self, options: Pass, epoch: int = 0) -> None:
+        self.seed = seed_or_entropy(options.seed)
+        self._options, self._shards = options, options.selection.shards
+        key = (epoch, *(number for part in options.parts for number in part))
+        self._random = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))
+
+        count = math.prod(parts for _, parts in options.parts)
+        rows = options.selection.rows() if count > 1 else options.selection.most_rows()
+        self._pieces = whole(rows)
+        for part in options.parts:
+            self._pieces = share(self._pieces, *part)
+        # Better now than hours into training.
+        for piece in self._pieces:
+            self._shards[piece.shard].check_present()
+        if options.drop_last:
+            self._most_rows = sum(rows) // count // options.size * options.size
+        else:
+            self._most_rows = sum(piece.stop - piece.start for piece in self._pieces)
+        size = min(options.size, self._most_rows)
+        need = size * row_bytes(options.fields, options.rules.pits)
+        _core.check_memory(f"a batch of {size} rows", need, "ask for smaller batches")
+        self._batches = self._deal()
+
+    def __next__(self) -> Batch:
+        return next(self._batches)
+
+    def __repr__(self) -> str:
+        order = f"shuffled with seed {self.seed}" if self._options.shuffle else "in order"
+        return f"<Batches of {self._options.size:,} rows, {order}>"
+
+    def _deal(self) -> Iterator[Batch]:
+        options, left = self._options, self._most_rows
+        deck = _core.Deck(options.rules)
+        refills = self._refill(deck)
+        with LongCall():
+            while left:
+                size, filled = min(options.size, left), 0
+                batch = empty_rows(options.fields, size, options.rules.pits)
+                while filled < size and (len(deck) or next(refills, False)):
+                    rows = min(size - filled, len(deck))
+                    deck.deal(rows, {n: a[filled : filled + rows] for n, a in batch.items()})
+                    filled += rows
+                if filled < size:
+                    if filled and not options.drop_last:
+                        yield {name: array[:filled].copy() for name, array in batch.items()}
+                    return
+                left -= size
+                yield batch
+
+    def _refill(self, deck: _core.Deck) -> Iterator[bool]:
+        """Each step puts the next rows in the deck."""
+        for window in self._windows():
+            opened = [self._open(piece) for piece in window]
+            decks = max(1, -(-sum(piece.rows for piece in opened) // _DECK_ROWS))
+            for turn in range(decks):
+                deck.clear()
+                for piece in opened:
+                    piece.add_to(deck, turn, decks)
+                if self._options.shuffle:
+                    deck.shuffle(int(self._random.integers(2**63)))
+                yield True
+            # Before the next window is read.
+            del opened
+
+    def _windows(self) -> list[list[Piece]]:
+        if not self._options.shuffle:
+            return [[piece] for piece in self._pieces]
+        windows: list[list[Piece]] = [[]]
+        held = 0
+        for at in self._random.permutation(len(self._pieces)):
+            size, count = self._shards[self._pieces[at].shard].entry.bytes, len(windows[-1])
+            if count >= _MOST_IN_WINDOW or (
+                count >= _FEWEST_IN_WINDOW and held + size > _WINDOW_BYTES
+            ):
+                windows.append([])
+                held = 0
+            windows[-1].append(self._pieces[at])
+            held += size
+        if len(windows) > 1:
+            # The pass must not end on a shard or two alone.
+            last = windows[-2] + windows[-1]
+            windows[-2:] = last[::2], last[1::2]
+        return windows
+
+    def _open(self, piece: Piece) -> "_OpenPiece":
+        shard = self._shards[piece.shard]
+        games = shard.load()
+        with shard.blamed():
+            keep = self._options.selection.flags(games, piece)
+        order = np.arange(len(games), dtype=np.int64)
+        if self._options.shuffle:
+            self._random.shuffle(order)
+        rows = shard.entry.rows if keep is None else int(np.count_nonzero(keep))
+        return _OpenPiece(shard, games, keep, order, rows)
+
+
+class _OpenPiece(NamedTuple):
+    shard: Shard
+    games: Games
+    keep: NDArray[np.bool_] | None
+    order: NDArray[np.int64]
+    rows: int
+
+    def add_to(self, deck: _core.Deck, turn: int, turns: int) -> None:
+        games, count = self.games, len(self.order)
+        # In the order of their moves in memory: the deck is shuffled anyway.
+        chosen = np.sort(self.order[count * turn // turns : count * (turn + 1) // turns])
+        labels = None if games._value is None else games._labels()
+        with self.shard.blamed():
+            deck.add(games._replayable(), games, labels, self.keep, chosen)
+
+
+def _checked_part(part: object) -> tuple[int, int]:
+    if isinstance(part, str | bytes) or not isinstance(part, Sequence | np.ndarray):
+        raise wrong_type("part", "a pair (i, n)", part)
+    if len(part) != 2:
+        raise ArgumentError(f"part must be a pair (i, n), not {len(part)} numbers")
+    parts = integer("n in part=(i, n)", part[1], 1, _MOST_PARTS)
+    return integer("i in part=(i, n)", part[0], 0, parts - 1), parts

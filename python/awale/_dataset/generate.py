@@ -1,0 +1,231 @@
+"""Playing a dataset into a folder."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import functools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, SupportsIndex
+
+from awale._agents import Agent, Greedy, Random
+from awale._args import LARGEST_ID, integer
+from awale._core import Rules, __version__
+from awale._dataset import files, resume
+from awale._dataset.dataset import Dataset
+from awale._dataset.manifest import MANIFEST, SHARDS, Entry, Manifest
+from awale._dataset.writer import Encoded, Writer, encode
+from awale._errors import ArgumentError, Interrupted
+from awale._executor import Executor, checked_executor, count_workers, map_in_order
+from awale._long_call import LongCall
+from awale._selfplay import Plan, Start
+
+# A few megabytes each: random games take a byte a ply, and search labels about thirty.
+_QUICK_SHARD_GAMES = 32_768
+_SEARCH_SHARD_GAMES = 1_024
+# A small run is cut finer, so that every worker is busy until near its end.
+_SHARDS_PER_WORKER = 8
+_MOST_CUTS = 64
+
+
+class Task(NamedTuple):
+    plan: Plan
+    games: int
+    # As the coordinator's release describes them.
+    settings: dict[str, Any]
+
+
+def generate(
+    path: files.StrPath,
+    games: SupportsIndex,
+    agent: Agent = Random(),
+    *,
+    shard_games: SupportsIndex | None = None,
+    executor: Executor | None = None,
+    opponent: Agent | None = None,
+    rules: Rules | str | None = None,
+    seed: SupportsIndex | None = None,
+    first_id: SupportsIndex = 0,
+    start: Start = None,
+    opening_plies: SupportsIndex = 0,
+    keep_moves: bool = True,
+    threads: SupportsIndex | None = None,
+    progress: bool | None = None,
+) -> Dataset:
+    """Play the games of `selfplay` into a folder, a shard at a time, and open it.
+
+    Call it again to resume a run that was stopped, to rebuild damaged shards, or to extend the
+    dataset to more games. After Ctrl-C, the exception's `partial` is the dataset so far.
+
+    Args:
+        path: A new or empty folder, or a dataset with the same settings.
+        games: How many the dataset should hold in all.
+        agent: Plays South, and North too unless `opponent` is given. One with an evaluator needs
+            a `name`.
+        shard_games: Games to a file; it changes no game. `None` is what an earlier call gave, or
+            else 32,768 for `Random` and `Greedy` and 1,024 for the others.
+        executor: A `concurrent.futures.Executor` or a Dask `Client` to play the shards. Only this
+            process writes to the folder.
+        seed: `None` is the stored seed, or a fresh one for a new dataset.
+        threads: `None` is every core, or one thread a task on an executor.
+
+    The other arguments are those of `selfplay`; `keep_moves` must stay true.
+    """
+    folder, games = files.checked_path("path", path), integer("games", games)
+    shard_games = None if shard_games is None else integer("shard_games", shard_games, low=1)
+    executor = checked_executor(executor)
+    plan = Plan.checked(
+        agent,
+        opponent=opponent,
+        rules=rules,
+        seed=seed,
+        first_id=first_id,
+        start=start,
+        opening_plies=opening_plies,
+        keep_moves=keep_moves,
+    )
+    _require_storable(plan, games)
+    call = LongCall(threads, progress, total=games)
+    inspect = functools.partial(resume.existing_run, folder, plan, games, any_seed=seed is None)
+    # Before the lock, so that a refusal touches nothing; and under it, since it may be stale.
+    inspect()
+    try:
+        with files.made(folder), files.sole_writer(folder), call:
+            before, plan = inspect()
+            _write(folder, before, plan, games, shard_games, executor, call)
+            return Dataset(folder)
+    except Interrupted as stop:
+        stop.partial = Dataset(folder) if (folder / MANIFEST).exists() else None
+        raise
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            error.add_note("The finished shards are kept: free some space and call it again.")
+        raise
+
+
+def _require_storable(plan: Plan, games: int) -> None:
+    if not plan.keep_moves:
+        raise ArgumentError("a dataset needs its moves: use aw.selfplay for keep_moves=False")
+    if len(plan.starts) not in (1, games):
+        raise ArgumentError(
+            f"start must be one position, or one per game: {len(plan.starts)} were given for "
+            f"{games} games"
+        )
+    if plan.first_id + games > LARGEST_ID + 1:
+        raise ArgumentError(
+            f"game ids must be below 2**63, and {games} games from first_id={plan.first_id} are not"
+        )
+    for agent in filter(None, [plan.agent, plan.opponent]):
+        agent._native(plan.rules)
+        _require_named(agent._settings())
+
+
+def _require_named(settings: dict[str, Any]) -> None:
+    if settings.get("evaluator") and not settings.get("name"):
+        raise ArgumentError(
+            "an agent with an evaluator needs a name to be stored, so that a resumed run can "
+            f'tell one network from another: aw.{settings["type"]}(..., name="net-7")'
+        )
+    for value in settings.values():
+        if isinstance(value, dict):
+            _require_named(value)
+
+
+def _write(
+    folder: Path,
+    before: Manifest | None,
+    plan: Plan,
+    games: int,
+    shard_games: int | None,
+    executor: Executor | None,
+    call: LongCall,
+) -> None:
+    manifest = Manifest(folder, plan.rules, resume.stored_settings(plan), games, shard_games, [])
+    if before is not None:
+        manifest.shard_games = shard_games or before.shard_games
+        manifest.entries, manifest.package_version = list(before.entries), before.package_version
+    damaged = resume.damaged_shards(manifest, call)
+    resume.adopt_unlisted(manifest, plan, call)
+    size = manifest.shard_games or _default_shard_games(plan, games, executor)
+    tasks = _tasks(plan, damaged, manifest.games, games, size)
+    writer = Writer(manifest)
+    try:
+        if before is None or manifest.as_text() != before.as_text():
+            manifest.write()
+        (folder / SHARDS).mkdir(exist_ok=True)
+        resume.remove_leftovers(manifest)
+        with writer:
+            if executor is None:
+                _play_here(tasks, writer, call)
+            else:
+                _play_on(executor, tasks, writer, call)
+    except Exception:
+        # A run that failed at once, say on a faulty evaluator, must not claim the folder.
+        if not writer.stored:
+            with contextlib.suppress(OSError):
+                _restore(folder, before)
+        raise
+
+
+def _restore(folder: Path, before: Manifest | None) -> None:
+    if before is None:
+        (folder / MANIFEST).unlink(missing_ok=True)
+        (folder / SHARDS).rmdir()
+    else:
+        before.write()
+
+
+def _default_shard_games(plan: Plan, games: int, executor: Executor | None) -> int:
+    quick = all(isinstance(a, Random | Greedy | None) for a in (plan.agent, plan.opponent))
+    usual = _QUICK_SHARD_GAMES if quick else _SEARCH_SHARD_GAMES
+    if executor is None:
+        return usual
+    spread = -(-games // (_SHARDS_PER_WORKER * count_workers(executor)))
+    return min(usual, max(spread, usual // _MOST_CUTS))
+
+
+def _tasks(plan: Plan, damaged: list[Entry], done: int, games: int, size: int) -> Iterator[Task]:
+    def task(skip: int, count: int) -> Task:
+        part = plan.part(skip, count)
+        return Task(part, count, resume.stored_settings(part))
+
+    for shard in damaged:
+        yield task(shard.first_id - plan.first_id, shard.games)
+    while done < games:
+        # After a short shard, the next ones are again those of an unbroken run.
+        count = min(size - done % size, games - done)
+        yield task(done, count)
+        done += count
+
+
+def _play_here(tasks: Iterable[Task], writer: Writer, call: LongCall) -> None:
+    for task in tasks:
+        writer.put(task.plan.play(task.games, call))
+        call.done_before += task.games
+        call.report(0)
+
+
+def _play_on(executor: Executor, tasks: Iterable[Task], writer: Writer, call: LongCall) -> None:
+    def while_waiting() -> None:
+        writer.check()
+        call.report(0)
+
+    play = functools.partial(play_shard, threads=call.threads or 1)
+    shards = map_in_order(executor, play, tasks, while_waiting=while_waiting)
+    with contextlib.closing(shards):
+        for shard in shards:
+            writer.put(shard)
+            call.done_before += shard.entry.games
+            call.report(0)
+
+
+def play_shard(task: Task, threads: int) -> Encoded:
+    """Runs on a worker, which needs no disk."""
+    if resume.stored_settings(task.plan) != task.settings:
+        raise ArgumentError(
+            f"a worker has awale {__version__}, whose agents are of another revision: install the "
+            "same release on every machine"
+        )
+    with LongCall(threads) as call:
+        return encode(task.plan.play(task.games, call))

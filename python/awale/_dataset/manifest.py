@@ -1,0 +1,247 @@
+"""`manifest.json`: how a folder's games were played, and which shards hold them."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import dataclasses
+import hashlib
+import io
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+
+import numpy as np
+
+from awale._core import Rules, __version__
+from awale._dataset import files
+from awale._dataset.header import entry, new_header, read_header, whole_number
+from awale._dataset.shard import read_games
+from awale._errors import ArgumentError, CorruptDataError
+from awale._games import Games
+
+MANIFEST = "manifest.json"
+SHARDS = "shards"
+# With the rules, these decide every game.
+SETTINGS = ("agent", "opponent", "seed", "first_id", "start", "opening_plies")
+
+_FORMAT = "awale-dataset"
+_LARGEST_MANIFEST = 1 << 28
+_PIECE_BYTES = 1 << 22
+_REPAIR = ". Calling aw.generate again with the same settings rebuilds it"
+
+
+def shard_file(first_id: int) -> str:
+    return f"{SHARDS}/{first_id:012d}.npz"
+
+
+@dataclasses.dataclass(frozen=True)
+class Entry:
+    """What the manifest says about one shard."""
+
+    first_id: int
+    games: int
+    rows: int
+    # `None` if the shard has no search labels.
+    searched_rows: int | None
+    bytes: int
+    sha256: str
+
+    @classmethod
+    def of(cls, games: Games, data: builtins.bytes) -> Self:
+        return cls(
+            first_id=int(games._ids[0]),
+            **_counts(games),
+            bytes=len(data),
+            sha256=hashlib.sha256(data).hexdigest(),
+        )
+
+    @classmethod
+    def parse(cls, table: Any, first_id: int) -> Self:
+        if not isinstance(table, dict):
+            raise CorruptDataError("it is not a JSON object")
+        whole_number(table, "first_id", first_id, first_id)
+        # The name follows from the id, so a manifest cannot point anywhere else.
+        if entry(table, "file", str) != shard_file(first_id):
+            found = table["file"][:80]
+            raise CorruptDataError(f"its file must be {shard_file(first_id)}, not {found!r}")
+        if not re.fullmatch("[0-9a-f]{64}", entry(table, "sha256", str)):
+            raise CorruptDataError('"sha256" is not 64 hexadecimal digits')
+        size = whole_number(table, "bytes")
+        rows = whole_number(table, "rows", high=size)
+        games = whole_number(table, "games", 1, min(size, 2**63 - first_id))
+        searched = _optional_number(table, "searched_rows", 0, rows)
+        return cls(first_id, games, rows, searched, size, table["sha256"])
+
+
+@dataclasses.dataclass(eq=False)
+class Manifest:
+    folder: Path
+    rules: Rules
+    settings: dict[str, Any]
+    games_wanted: int
+    # As the user gave it.
+    shard_games: int | None
+    entries: list[Entry]
+    package_version: str = __version__
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / MANIFEST
+        if folder.is_file():
+            raise ArgumentError(
+                f"{folder} is a file: give the dataset's folder, or use aw.Games.load for one shard"
+            )
+        if not path.exists():
+            if (folder / SHARDS).is_dir():
+                raise CorruptDataError(f"cannot read {path}: it is missing")
+            lack = f"it has no {MANIFEST}" if folder.exists() else "there is no such folder"
+            raise files.NotFoundError(f"{folder} is not a dataset: {lack}")
+        with files.blaming(path), files.open_regular(path) as file:
+            if os.fstat(file.fileno()).st_size > _LARGEST_MANIFEST:
+                raise CorruptDataError(f"a manifest is at most {_LARGEST_MANIFEST:,} bytes")
+            return cls._parse(folder, file.read())
+
+    @classmethod
+    def _parse(cls, folder: Path, text: bytes) -> Self:
+        table, rules = read_header(text, _FORMAT)
+        manifest = cls(
+            folder,
+            rules,
+            settings={
+                "agent": entry(table, "agent", dict),
+                "opponent": entry(table, "opponent", dict, type(None)),
+                "seed": whole_number(table, "seed", high=2**64 - 1),
+                "first_id": whole_number(table, "first_id"),
+                "start": entry(table, "start", str, dict),
+                "opening_plies": whole_number(table, "opening_plies"),
+            },
+            games_wanted=whole_number(table, "games_wanted"),
+            shard_games=_optional_number(table, "shard_games", 1, 2**63 - 1),
+            entries=[],
+            package_version=entry(table, "package_version", str),
+        )
+        if isinstance(table["start"], dict):
+            whole_number(table["start"], "count")
+        for number, shard in enumerate(entry(table, "shards", list)):
+            try:
+                manifest.entries.append(Entry.parse(shard, table["first_id"] + manifest.games))
+            except CorruptDataError as error:
+                raise CorruptDataError(f"in shard {number}, {error}") from None
+        if (entry(table, "games", int), entry(table, "rows", int)) != manifest._totals():
+            raise CorruptDataError('its shards do not add up to its "games" and "rows"')
+        return manifest
+
+    @property
+    def games(self) -> int:
+        if not self.entries:
+            return 0
+        first: int = self.settings["first_id"]
+        return self.entries[-1].first_id + self.entries[-1].games - first
+
+    def as_text(self) -> str:
+        """JSON with a line to a shard."""
+        games, rows = self._totals()
+        table = {
+            **new_header(_FORMAT, self.rules),
+            "package_version": self.package_version,
+            **self.settings,
+            "games": games,
+            "rows": rows,
+            "games_wanted": self.games_wanted,
+            "shard_games": self.shard_games,
+        }
+        lines = [f"  {json.dumps(name)}: {json.dumps(value)}," for name, value in table.items()]
+        shards = [json.dumps({"file": shard_file(e.first_id), **vars(e)}) for e in self.entries]
+        listed = ",".join(f"\n    {shard}" for shard in shards)
+        return "\n".join(["{", *lines, f'  "shards": [{listed}\n  ]', "}\n"])
+
+    def write(self) -> None:
+        # The shards must reach the disk before the manifest that lists them.
+        files.sync_folder(self.folder / SHARDS)
+        with files.replacing(self.folder / MANIFEST) as file:
+            file.write(self.as_text().encode())
+        files.sync_folder(self.folder)
+
+    def shards(self) -> list[Shard]:
+        return [Shard(self, listed) for listed in self.entries]
+
+    def inside(self, name: str) -> Path:
+        """The path of a file of this dataset, which no link may lead out of its folder."""
+        path = self.folder / name
+        if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.folder)):
+            raise CorruptDataError("a link leads outside the dataset's folder; copy the file in")
+        return path
+
+    def check_settings(self, games: Games) -> None:
+        """Refuses a shard from another run."""
+        if games.moves is None:
+            raise CorruptDataError("it has no moves")
+        if games.rules != self.rules:
+            raise CorruptDataError(f"its rules are not those in {MANIFEST}")
+        for name, value in self.settings.items():
+            # A shard records its own first id, and its own share of a list of starts.
+            shared = name != "first_id" and not (name == "start" and isinstance(value, dict))
+            if shared and games.settings.get(name, ...) != value:
+                raise CorruptDataError(f"its {name} is not the one in {MANIFEST}")
+
+    def _totals(self) -> tuple[int, int]:
+        return self.games, sum(listed.rows for listed in self.entries)
+
+
+@dataclasses.dataclass(frozen=True)
+class Shard:
+    """A listed file. Nothing of it is used before it has matched its checksum."""
+
+    manifest: Manifest
+    entry: Entry
+
+    def blamed(self) -> contextlib.AbstractContextManager[None]:
+        return files.blaming(self.manifest.folder / shard_file(self.entry.first_id), _REPAIR)
+
+    def check_present(self) -> None:
+        with self.blamed():
+            self._open().close()
+
+    def load(self) -> Games:
+        with self.blamed():
+            with self._open() as file:
+                data, digest = io.BytesIO(), hashlib.sha256()
+                while piece := file.read(_PIECE_BYTES):
+                    data.write(piece)
+                    digest.update(piece)
+            if digest.hexdigest() != self.entry.sha256:
+                raise CorruptDataError(f"its checksum is not the one in {MANIFEST}")
+            games = read_games(data)
+            self.manifest.check_settings(games)
+            ids = range(self.entry.first_id, self.entry.first_id + self.entry.games)
+            listed = dataclasses.replace(self.entry, **_counts(games)) == self.entry
+            if not (listed and isinstance(games._ids, range) and games._ids == ids):
+                raise CorruptDataError(f"its games are not those that {MANIFEST} lists")
+            return games
+
+    def _open(self) -> BinaryIO:
+        try:
+            file = files.open_regular(self.manifest.inside(shard_file(self.entry.first_id)))
+        except (FileNotFoundError, NotADirectoryError):
+            raise CorruptDataError("it is missing") from None
+        size = os.fstat(file.fileno()).st_size
+        if size != self.entry.bytes:
+            file.close()
+            raise CorruptDataError(f"it has {size:,} bytes, and should have {self.entry.bytes:,}")
+        return file
+
+
+def _counts(games: Games) -> dict[str, Any]:
+    value = games._value
+    return {
+        "games": len(games),
+        "rows": int(games.plies.sum(dtype=np.int64)),
+        "searched_rows": None if value is None else int(np.count_nonzero(~np.isnan(value))),
+    }
+
+
+def _optional_number(table: dict[str, Any], name: str, low: int, high: int) -> int | None:
+    return None if table.get(name, ...) is None else whole_number(table, name, low, high)

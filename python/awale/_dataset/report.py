@@ -1,0 +1,100 @@
+"""What a dataset holds, at a glance."""
+
+from typing import Any
+
+import numpy as np
+
+from awale import _core
+from awale._core import Rules
+from awale._dataset.manifest import Shard
+from awale._dataset.rows import Cut
+from awale._long_call import LongCall
+
+# Past this, a sample of at least half as many is kept: a standard error of about 0.12%.
+EXACT_UP_TO = 1_500_000
+
+
+class Report(dict[str, Any]):
+    """A dict of counts, ready for JSON, that prints as a short table.
+
+    `estimated` names the entries that are not exact. docs/datasets.md defines each entry.
+    """
+
+    def __repr__(self) -> str:
+        lines = [f"{label:<28}{value:>19}   {note}".rstrip() for label, value, note in self._rows()]
+        return "\n".join([self._title(), *lines])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))
+
+    def _title(self) -> str:
+        shards = f"{self['shards']:,} shard{'' if self['shards'] == 1 else 's'}"
+        return f"{self['games']:,} games of {self['rules']}: {size_text(self['bytes'])} in {shards}"
+
+    def _rows(self) -> list[tuple[str, str, str]]:
+        def row(label: str, name: str, total: str, of: str = "") -> tuple[str, str, str]:
+            note = f"{self[name] / self[total]:6.1%} of {of or total}" if self[total] else ""
+            if name in self["estimated"]:
+                return label, f"about {float(f'{self[name]:.3g}'):,.0f}", f"{note} (estimated)"
+            return label, f"{self[name]:,}", note
+
+        return [
+            row("Distinct games", "distinct_games", "games"),
+            row("South wins", "south_wins", "games"),
+            row("Draws", "draws", "games"),
+            row("North wins", "north_wins", "games"),
+            ("Rows", f"{self['rows']:,}", ""),
+            row("Distinct positions", "distinct_positions", "rows"),
+            row("Duplicate positions", "duplicate_positions", "rows"),
+            row("Distinct boards", "distinct_boards", "rows"),
+            row("Mover goes on to win", "won_rows", "rows"),
+            row("Mover goes on to draw", "drawn_rows", "rows"),
+            row("Mover goes on to lose", "lost_rows", "rows"),
+            row("Forced moves", "forced_moves", "rows"),
+            row("Searched", "searched_rows", "rows"),
+            row(
+                f"Leaked by a {100 * self['split_fraction']:g}% game split",
+                "leaked_rows",
+                "validation_rows",
+                of="validation rows",
+            ),
+        ]
+
+
+def size_text(size: int) -> str:
+    units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB")]
+    scale, unit = next((pair for pair in units if size >= pair[0]), (1e3, "kB"))
+    return f"{size / scale:.1f} {unit}"
+
+
+def report(rules: Rules, shards: list[Shard], by_game: Cut, call: LongCall) -> Report:
+    census, results = _core.Census(by_game, EXACT_UP_TO), np.zeros(3, np.int64)
+    for shard in shards:
+        games = shard.load()
+        with shard.blamed():
+            census.add(games._replayable(), games, call)
+        results += np.bincount(games.result + 1, minlength=3)
+        call.done_before += len(games)
+    counts = {name: count for name, count, _ in census.counts()}
+    estimated = [name for name, _, exact in census.counts() if not exact]
+    if "distinct_positions" in estimated:
+        estimated.append("duplicate_positions")
+    total, rows = int(results.sum()), sum(shard.entry.rows for shard in shards)
+    # An estimate may overshoot what it cannot exceed.
+    for name, most in ("games", total), ("positions", rows), ("boards", rows):
+        counts[f"distinct_{name}"] = min(counts[f"distinct_{name}"], most)
+    return Report(
+        rules=str(rules),
+        games=total,
+        rows=rows,
+        shards=len(shards),
+        bytes=sum(shard.entry.bytes for shard in shards),
+        searched_rows=sum(shard.entry.searched_rows or 0 for shard in shards),
+        south_wins=int(results[2]),
+        draws=int(results[1]),
+        north_wins=int(results[0]),
+        **counts,
+        duplicate_positions=rows - counts["distinct_positions"],
+        split_fraction=by_game.fraction,
+        estimated=estimated,
+    )

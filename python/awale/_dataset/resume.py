@@ -1,0 +1,130 @@
+"""What a folder already holds of a run."""
+
+import dataclasses
+import json
+import re
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from awale._dataset import files
+from awale._dataset.header import as_stored
+from awale._dataset.manifest import MANIFEST, SETTINGS, SHARDS, Entry, Manifest, shard_file
+from awale._dataset.shard import read_games
+from awale._errors import ArgumentError, CorruptDataError, RulesError
+from awale._long_call import LongCall
+from awale._selfplay import Plan
+
+_WAY_OUT = "use the stored settings to resume it, or another folder"
+
+
+def stored_settings(plan: Plan) -> dict[str, Any]:
+    settings = as_stored(plan.settings())
+    return {name: settings[name] for name in SETTINGS}
+
+
+def existing_run(
+    folder: Path, plan: Plan, games: int, *, any_seed: bool
+) -> tuple[Manifest | None, Plan]:
+    """The folder's manifest, if it has one, and the plan with its seed. Only reads."""
+    held = [p for p in files.contents(folder) if p.name != files.LOCK and not files.is_temporary(p)]
+    if folder / MANIFEST not in held:
+        for path in held:
+            if not (path.name == SHARDS and _is_empty_folder(path)):
+                raise ArgumentError(
+                    f"{folder} is not a dataset and not empty (it holds {path.name!r}, and no "
+                    f"{MANIFEST}): use a new folder"
+                )
+        return None, plan
+    manifest = Manifest.read(folder)
+    with files.blaming(folder / SHARDS):
+        manifest.inside(SHARDS)
+    if any_seed:
+        plan = dataclasses.replace(plan, seed=manifest.settings["seed"])
+    _require_same(manifest, plan)
+    if games < manifest.games:
+        raise ArgumentError(
+            f"{folder} already holds {manifest.games:,} games, more than the {games:,} asked for: "
+            "open it with aw.Dataset, or ask for at least as many"
+        )
+    return manifest, plan
+
+
+def damaged_shards(manifest: Manifest, call: LongCall) -> list[Entry]:
+    """Reads every shard, and counts the sound ones as done."""
+    damaged = []
+    for shard in manifest.shards():
+        try:
+            call.done_before += len(shard.load())
+        except CorruptDataError:
+            damaged.append(shard.entry)
+        call.report(0)
+    return damaged
+
+
+def adopt_unlisted(manifest: Manifest, plan: Plan, call: LongCall) -> None:
+    """Lists the shards that a killed run wrote after its last manifest."""
+    while listed := _next_unlisted(manifest, plan):
+        manifest.entries.append(listed)
+        call.done_before += listed.games
+
+
+def remove_leftovers(manifest: Manifest) -> None:
+    """Removes half-written files, and shards that cannot be listed. Other files stay."""
+    listed = {manifest.folder / shard_file(shard.first_id) for shard in manifest.entries}
+    for path in files.contents(manifest.folder) + files.contents(manifest.folder / SHARDS):
+        is_shard = path.parent != manifest.folder and re.fullmatch(r"\d{12,19}\.npz", path.name)
+        if files.is_temporary(path) or (is_shard and path not in listed):
+            path.unlink()
+
+
+def _next_unlisted(manifest: Manifest, plan: Plan) -> Entry | None:
+    done, first_id = manifest.games, plan.first_id + manifest.games
+    try:
+        with files.open_regular(manifest.inside(shard_file(first_id))) as file:
+            data = file.read()
+        games = read_games(BytesIO(data))
+        manifest.check_settings(games)
+    except (CorruptDataError, FileNotFoundError):
+        return None
+    fits = (
+        0 < len(games) <= manifest.games_wanted - done
+        and isinstance(games._ids, range)
+        and games._ids.start == first_id
+        and np.array_equal(games._starts, plan.part(done, len(games)).starts)
+    )
+    return Entry.of(games, data) if fits else None
+
+
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink() and not files.contents(path)
+
+
+def _require_same(manifest: Manifest, plan: Plan) -> None:
+    if plan.rules != manifest.rules:
+        raise RulesError(
+            f'{manifest.folder} holds games under the rules "{manifest.rules}", '
+            f'not "{plan.rules}": {_WAY_OUT}'
+        )
+    start = manifest.settings["start"]
+    # More games come with a longer list of starts, which must begin with the stored one.
+    given = stored_settings(plan.part(0, start["count"]) if isinstance(start, dict) else plan)
+    if differences := _differences(manifest.settings, given):
+        listed = "; ".join(differences)
+        raise ArgumentError(f"{manifest.folder} holds other games ({listed}): {_WAY_OUT}")
+
+
+def _differences(stored: Any, given: Any, name: str = "") -> list[str]:
+    if stored == given:
+        return []
+    if isinstance(stored, dict) and isinstance(given, dict):
+        if stored.get("type") != given.get("type"):
+            return _differences(stored.get("type"), given.get("type"), name)
+        return [
+            difference
+            for key in given | stored
+            for difference in _differences(stored.get(key), given.get(key), f"{name} {key}".strip())
+        ]
+    return [f"its {name} is {json.dumps(stored)[:80]}, not {json.dumps(given)[:80]}"]

@@ -1,0 +1,111 @@
+"""Putting shards on the disk, behind the back of the thread that plays."""
+
+import collections
+import contextlib
+import io
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from types import TracebackType
+from typing import NamedTuple, Self
+
+from awale._core import __version__
+from awale._dataset import files
+from awale._dataset.manifest import Entry, Manifest, shard_file
+from awale._dataset.shard import write_games
+from awale._games import Games
+
+_MOST_WAITING = 2
+# A manifest grows with its dataset, so it is rewritten only as often as keeps that cheap. A
+# resumed run finds the shards that it does not list yet.
+_MANIFEST_SHARE_OF_TIME = 0.1
+
+
+class Encoded(NamedTuple):
+    entry: Entry
+    data: bytes
+
+
+def encode(games: Games) -> Encoded:
+    file = io.BytesIO()
+    write_games(file, games)
+    data = file.getvalue()
+    return Encoded(Entry.of(games, data), data)
+
+
+class Writer:
+    """Stores shards in the order given. On leaving, the manifest lists all that were stored."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self.stored = 0
+        self._manifest = manifest
+        self._places = {listed.first_id: at for at, listed in enumerate(manifest.entries)}
+        self._listed, self._list_after = 0, 0.0
+        self._failed = False
+        self._encoder = ThreadPoolExecutor(_MOST_WAITING, "awale-encode")
+        self._disk = ThreadPoolExecutor(1, "awale-write")
+        self._waiting: collections.deque[Future[None]] = collections.deque()
+
+    def put(self, shard: Games | Encoded) -> None:
+        """Waits while the disk is behind, and raises what an earlier shard ran into."""
+        self._drain(_MOST_WAITING - 1)
+        if isinstance(shard, Games):
+            stored = self._disk.submit(self._store, self._encoder.submit(encode, shard).result)
+        else:
+            stored = self._disk.submit(self._store, lambda: shard)
+        self._waiting.append(stored)
+
+    def check(self) -> None:
+        """Raises what a shard ran into, without waiting."""
+        self._drain(len(self._waiting))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        try:
+            if error is None:
+                self._drain(0)
+                self._list()
+        finally:
+            self._disk.shutdown(cancel_futures=kind is None or issubclass(kind, KeyboardInterrupt))
+            self._encoder.shutdown(cancel_futures=True)
+            # On a full disk this fails too, and the first error is the one to show.
+            with contextlib.suppress(OSError):
+                self._list()
+
+    def _drain(self, most: int) -> None:
+        while self._waiting and (len(self._waiting) > most or self._waiting[0].done()):
+            self._waiting.popleft().result()
+
+    def _store(self, encoded: Callable[[], Encoded]) -> None:
+        if self._failed:
+            return
+        try:
+            listed, data = encoded()
+            with files.replacing(self._manifest.folder / shard_file(listed.first_id)) as file:
+                file.write(data)
+            if listed.first_id in self._places:
+                self._manifest.entries[self._places[listed.first_id]] = listed
+            else:
+                self._manifest.entries.append(listed)
+            self.stored += 1
+            if time.monotonic() >= self._list_after:
+                self._list()
+        except BaseException:
+            # A later shard would leave a gap in the ids.
+            self._failed = True
+            raise
+
+    def _list(self) -> None:
+        if self._listed < self.stored:
+            started = time.monotonic()
+            self._manifest.package_version = __version__
+            self._manifest.write()
+            self._listed = self.stored
+            self._list_after = started + (time.monotonic() - started) / _MANIFEST_SHARE_OF_TIME
