@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from awale import _core
-from awale._args import integer, seed_or_entropy
+from awale._args import integer, seed_or_entropy, wrong_type
 from awale._core import Game, Position, Rules
 from awale._errors import Interrupted, RulesError
 from awale._html import table_html
@@ -166,6 +166,8 @@ class Tablebase:
         """
         if isinstance(position, Game):
             position = position.position
+        if not isinstance(position, Position | str):
+            raise wrong_type("position", "a Position, its text or a Game", position)
         if rules is None and not isinstance(position, Position):
             rules = self.rules
         position = Position(position, rules)

@@ -8,7 +8,7 @@ use super::folder::Folder;
 use super::index::board_count;
 use super::solver::Solver;
 use super::{Level, Tablebase, has_exact_values, require_no_ply_limit};
-use crate::memory::Need;
+use crate::memory::{Need, size_text};
 use crate::parallel::Signal;
 use crate::rules::MAX_SEEDS;
 use crate::{Error, Result, Rules, Runner};
@@ -96,15 +96,13 @@ impl TablePlan {
 
     /// Runs `job` with the memory that the build needs, unless it cannot fit.
     pub(crate) fn with_room<T>(&self, job: impl FnOnce(&Need) -> Result<T>) -> Result<T> {
-        let Estimate { boards, memory_bytes, disk_bytes, .. } = self.estimate()?;
-        let what = format!(
-            "solving {:.3e} boards of up to {} seeds, for a table of {},",
-            boards as f64,
-            self.max_seeds,
-            crate::memory::size_text(disk_bytes as f64)
-        );
+        let Estimate { memory_bytes, disk_bytes, .. } = self.estimate()?;
+        let (seeds, size) = (self.max_seeds, size_text(disk_bytes as f64));
+        let what = format!("building a table of up to {seeds} seeds ({size} when finished)");
         let need = Need { what: &what, bytes: memory_bytes as f64, way_out: "use fewer seeds" };
         need.check()?;
+        // Touches no page, but meets a limit on the address space now rather than hours later.
+        need.reserve(&mut Vec::<u8>::new(), usize::try_from(memory_bytes).unwrap_or(usize::MAX))?;
         job(&need)
     }
 

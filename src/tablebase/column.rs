@@ -271,3 +271,92 @@ fn block_checksum(header: &[u8], block: usize, packed: &[u8]) -> [u8; 8] {
     let seed = u64::from_le_bytes(*header.last_chunk().expect("a header ends with its checksum"));
     xxh3_64_with_seed(packed, seed.wrapping_add(block as u64)).to_le_bytes()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rng::GameKey;
+    use crate::{Runner, TablePlan, Tablebase};
+
+    const WORDS: [&str; 8] =
+        [" pits=8", " pits=2", " max_plies=9", "=", "awari", " leftovers=split", "é", "\0"];
+
+    /// Gives a damaged header a true length and checksum, so that the checks behind those are met.
+    fn seal(file: &mut [u8], text_len: usize) {
+        if let Some(header) = file.get_mut(..FIXED_HEADER + text_len + 8) {
+            header[FIXED_HEADER - 2..FIXED_HEADER]
+                .copy_from_slice(&(text_len as u16).to_le_bytes());
+            let (covered, checksum) = header.split_at_mut(FIXED_HEADER + text_len);
+            checksum.copy_from_slice(&xxh3_64(covered).to_le_bytes());
+        }
+    }
+
+    /// Damages one header of a table in each round: the table must fail, or give the true values.
+    fn fuzz_headers(rounds: u64) {
+        let rules: Rules = "awale_ci pits=3".parse().unwrap();
+        let plan = TablePlan { playable: true, ..TablePlan::new(rules, 2) };
+        let table = plan.build(&mut Runner::new(Some(1)).unwrap()).unwrap();
+        let entries = |table: &Tablebase| -> Result<Vec<u16>> {
+            table.columns().flat_map(|column| (0..column.len()).map(|at| column.get(at))).collect()
+        };
+        let (sound, mut refused) = (entries(&table).unwrap(), 0);
+        for round in 0..rounds {
+            let mut random = GameKey::new(0, round).substream(0);
+            let mut below = |count: usize| (random.bits() % count as u64) as usize;
+            let mut files: Vec<Vec<u8>> = table.files().map(<[u8]>::to_vec).collect();
+            let (file, mut text_len) = (&mut files[below(6)], rules.to_string().len());
+            for _ in 0..=below(3) {
+                let at = below(FIXED_HEADER + text_len);
+                match below(4) {
+                    0 => file[at] ^= 1 << below(8),
+                    1 => file[at] = [0, 1, 2, 126, 127, 128, 255][below(7)],
+                    2 => file[12 + below(2)] = below(256) as u8,
+                    _ => {
+                        let (word, end) = (WORDS[below(WORDS.len())], FIXED_HEADER + text_len);
+                        file.splice(end..end, word.bytes());
+                        text_len += word.len();
+                    }
+                }
+            }
+            if below(4) == 0 {
+                file.resize(below(2 * file.len()), 0);
+            }
+            if below(4) > 0 {
+                seal(file, text_len);
+            }
+            match Tablebase::from_files(rules, files, true).and_then(|table| entries(&table)) {
+                Ok(read) => assert_eq!(read, sound, "round {round}"),
+                Err(Error::CorruptData(_)) => refused += 1,
+                Err(other) => panic!("round {round}: {other}"),
+            }
+        }
+        assert!(refused > rounds / 2);
+    }
+
+    #[test]
+    fn damaged_headers_are_refused() {
+        fuzz_headers(5_000);
+    }
+
+    #[test]
+    #[ignore = "takes about a minute"]
+    fn damaged_headers_are_refused_at_length() {
+        fuzz_headers(5_000_000);
+    }
+
+    #[test]
+    fn a_header_that_claims_the_largest_table_is_refused() {
+        let rules = "abapa pits=8".parse().unwrap();
+        let file = Header { kind: Kind::Values, seeds: 126, rules }.to_bytes();
+        assert!(Header::read(&file).is_err_and(|fault| fault.contains("bytes instead of")));
+    }
+
+    #[test]
+    fn the_widest_bounds_survive_coding() {
+        for (rules, low, high) in [("abapa", -126, 126), ("awari", 126, 126), ("awari", -126, -126)]
+        {
+            let coding = Coding::new(&rules.parse().unwrap(), 126);
+            assert_eq!(coding.decode(coding.encode(Bounds { low, high })), Bounds { low, high });
+        }
+    }
+}
