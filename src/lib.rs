@@ -21,6 +21,7 @@
 mod agent;
 mod board;
 mod dataset;
+mod env;
 mod error;
 mod game;
 mod history;

@@ -34,11 +34,13 @@ from awale._reason import Reason
 from awale._records import read_games, write_games
 from awale._search import MCTS, AlphaBeta, Policy
 from awale._selfplay import selfplay
+from awale._stateless import apply_moves, encode, legal_mask
 from awale._study.compare import compare
 from awale._study.study import Study
 from awale._summary import Summary
 from awale._table_build import TableEstimate
 from awale._tablebase import Tablebase, solve
+from awale._vec_env import Step, VecEnv
 
 __all__ = [
     "MCTS",
@@ -69,17 +71,22 @@ __all__ = [
     "Reason",
     "Rules",
     "RulesError",
+    "Step",
     "Study",
     "Summary",
     "TableEstimate",
     "Tablebase",
     "Tournament",
+    "VecEnv",
     "__version__",
+    "apply_moves",
     "board",
     "compare",
     "duel",
+    "encode",
     "generate",
     "label",
+    "legal_mask",
     "perft",
     "play_matches",
     "read_games",

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from awale._args import wrong_type
+from awale._args import LARGEST_ID, wrong_type
 from awale._core import Rules
-from awale._errors import ArgumentError
+from awale._errors import ArgumentError, IllegalMoveError
 
 _MOST_SEEDS = 126
 
@@ -59,3 +59,16 @@ def checked_observations(
             f"{name}[{row}]: a count of seeds cannot be {limit}, and one is {count}"
         )
     return np.ascontiguousarray(array, dtype=np.int8)
+
+
+def checked_actions(actions: ArrayLike, count: int, each: str) -> NDArray[np.int64]:
+    """One action for each of `count` games, as C-order int64. The core checks their values."""
+    array = integer_array("actions", actions)
+    if array.shape != (count,):
+        raise ArgumentError(
+            f"actions must have the shape ({count},), one for each {each}, not {array.shape}"
+        )
+    if array.dtype.kind == "u" and array.itemsize == 8 and (array > LARGEST_ID).any():
+        index = np.argmax(array > LARGEST_ID)
+        raise IllegalMoveError(f"{each} {index}, action {array[index]}: there is no such pit")
+    return np.ascontiguousarray(array, dtype=np.int64)

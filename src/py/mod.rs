@@ -4,6 +4,7 @@ mod agent;
 mod analyst;
 mod args;
 mod dataset;
+mod env;
 mod errors;
 mod game;
 mod long_call;
@@ -25,6 +26,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     agent::register(module)?;
     analyst::register(module)?;
     dataset::register(module)?;
+    env::register(module)?;
     game::register(module)?;
     long_call::register(module)?;
     outcome::register(module)?;

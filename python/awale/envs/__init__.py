@@ -1,0 +1,55 @@
+"""Gymnasium and PettingZoo environments. Importing this registers `"awale/Awale-v0"`.
+
+They need the `rl` extra: `pip install "awale[rl]"`.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from awale._extras import require
+
+_gymnasium = require("gymnasium", "rl")
+
+from awale.envs._single import AwaleEnv  # noqa: E402
+from awale.envs._vector import AwaleVectorEnv  # noqa: E402
+
+if TYPE_CHECKING:
+    from awale._core import Rules
+    from awale._stateless import Encoding
+    from awale.envs._aec import AwaleAECEnv
+
+__all__ = ["AwaleEnv", "AwaleVectorEnv", "aec_env"]
+
+_ID = "awale/Awale-v0"
+
+if _ID not in _gymnasium.registry:
+    _gymnasium.register(
+        _ID, entry_point="awale.envs:AwaleEnv", vector_entry_point="awale.envs:AwaleVectorEnv"
+    )
+
+
+def aec_env(
+    rules: Rules | str | None = None,
+    *,
+    encoding: Encoding | None = None,
+    render_mode: str | None = None,
+) -> AwaleAECEnv:
+    """A PettingZoo AEC environment for `"player_0"` (South) and `"player_1"` (North).
+
+    An observation is a dict: `"observation"`, from the side of the agent that observes, and
+    `"action_mask"`, all zero unless that agent is to move. An illegal action raises
+    `IllegalMoveError` and changes nothing. `env.unwrapped.game` is a copy of the game so far.
+
+    Args:
+        rules: A `Rules` or its text. `None` is `abapa`.
+        encoding: `None` for int8 counts, or one of `awale.encode`'s.
+        render_mode: `"ansi"` returns the board as text, and `"human"` prints it.
+    """
+    require("pettingzoo", "rl")
+    from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+
+    from awale.envs._aec import AwaleAECEnv
+
+    env: AwaleAECEnv = OrderEnforcingWrapper(AwaleAECEnv(rules, encoding, render_mode))
+    return env

@@ -1,0 +1,81 @@
+"""What the adapters share: spaces, rendering, and a `VecEnv` seeded as Gymnasium expects."""
+
+from typing import Any, Literal, SupportsIndex
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from awale import _core
+from awale._agents import Agent
+from awale._args import choice, integer
+from awale._core import Game, Position, Rules
+from awale._errors import ArgumentError
+from awale._stateless import ENCODINGS, Encoding
+from awale._vec_env import EnvSettings, Seat, VecEnv
+
+Illegal = Literal["raise", "lose"]
+
+RENDERING = {"render_modes": ["ansi", "human"], "render_fps": 2}
+
+
+class Observer:
+    """Observations as an environment presents them: counts, or an encoding."""
+
+    def __init__(self, rules: Rules, encoding: Encoding | None) -> None:
+        self._rules = rules
+        self._encoding = None if encoding is None else choice("encoding", encoding, ENCODINGS)
+
+    def __call__(self, obs: NDArray[np.int8]) -> NDArray[Any]:
+        if self._encoding is None:
+            return obs
+        return _core.encode(obs, self._rules, self._encoding == "one_hot")
+
+    def space(self) -> gymnasium.spaces.Box:
+        example = self(Position(rules=self._rules).observation()[None])[0]
+        high = self._rules.total_seeds if self._encoding is None else 1
+        return gymnasium.spaces.Box(0, high, example.shape, example.dtype)
+
+
+def checked_render_mode(mode: str | None) -> str | None:
+    return None if mode is None else choice("render_mode", mode, ("ansi", "human"))
+
+
+def render(games: list[Game], mode: str | None) -> list[str] | None:
+    """The boards as text for `"ansi"`; `"human"` prints them."""
+    if mode is None:
+        gymnasium.logger.warn('render() needs a render_mode: "ansi" or "human"')
+    elif mode == "ansi":
+        return [game.diagram() for game in games]
+    else:
+        print(*(game.diagram() for game in games), sep="\n\n", end="\n\n")
+    return None
+
+
+def new_games(
+    n: SupportsIndex,
+    rules: Rules | str | None,
+    opponent: Agent | None,
+    seat: Seat,
+    illegal: Illegal,
+    *,
+    restart_next_step: bool,
+    threads: SupportsIndex | None,
+) -> VecEnv:
+    loses = choice("illegal", illegal, ("raise", "lose")) == "lose"
+    settings = EnvSettings.checked(
+        rules, opponent, seat, None, illegal_loses=loses, restart_next_step=restart_next_step
+    )
+    return VecEnv._from_settings(n, settings, threads)
+
+
+def checked_reset(seed: SupportsIndex | None, options: dict[str, Any] | None) -> int | None:
+    """The seed. Options that would be ignored in silence are refused."""
+    if options:
+        raise ArgumentError(f"reset takes no options, and was given {', '.join(map(str, options))}")
+    return None if seed is None else integer("seed", seed, high=2**64 - 1)
+
+
+def one_action(action: Any) -> int:
+    """An integer, which libraries also pass as an array without dimensions."""
+    return integer("action", action, low=-(2**63))

@@ -1,0 +1,77 @@
+//! The arrays that a vector environment returns, a row per game.
+
+use super::slot::Slot;
+use crate::Rules;
+use crate::board::MoveSet;
+
+/// What the caller has to move in.
+pub(crate) struct View {
+    pub obs: Vec<i8>,
+    pub mask: Vec<bool>,
+    pub player: Vec<i8>,
+}
+
+impl View {
+    pub(super) fn of(rules: &Rules, slots: &[Slot]) -> Self {
+        // With the row length known at compile time, a row is a few stores.
+        match rules.pits {
+            2 => Self::with_pits::<2>(slots),
+            3 => Self::with_pits::<3>(slots),
+            4 => Self::with_pits::<4>(slots),
+            5 => Self::with_pits::<5>(slots),
+            6 => Self::with_pits::<6>(slots),
+            7 => Self::with_pits::<7>(slots),
+            _ => Self::with_pits::<8>(slots),
+        }
+    }
+
+    fn with_pits<const PITS: usize>(slots: &[Slot]) -> Self {
+        let (count, width) = (slots.len(), 2 * PITS + 2);
+        let (mut obs, mut mask) = (vec![0; count * width], vec![[false; PITS]; count]);
+        let mut player = vec![0; count];
+        let rows = obs.chunks_exact_mut(width).zip(&mut mask).zip(&mut player);
+        for (slot, ((obs, mask), player)) in slots.iter().zip(rows) {
+            let (state, legal) = match slot.standing {
+                Ok(legal) => (slot.state, legal),
+                // A finished game that waits for its restart ignores its action.
+                Err(_) => (slot.seen_by_caller(), MoveSet(u8::MAX)),
+            };
+            state.write_observation(&mut obs[..2 * PITS + 2]);
+            legal.write_mask(mask);
+            *player = state.player as i8;
+        }
+        Self { obs, mask: mask.into_flattened(), player }
+    }
+}
+
+/// The games that a step ended, from the side that acted. Other rows are zero.
+pub(crate) struct Endings {
+    pub reward: Vec<f32>,
+    pub terminated: Vec<bool>,
+    pub final_obs: Vec<i8>,
+    pub margin: Vec<i16>,
+    /// -1 where the game goes on.
+    pub reason: Vec<i8>,
+}
+
+impl Endings {
+    pub(super) fn none(rules: &Rules, count: usize) -> Self {
+        Self {
+            reward: vec![0.0; count],
+            terminated: vec![false; count],
+            final_obs: vec![0; count * (2 * rules.row_len() + 2)],
+            margin: vec![0; count],
+            reason: vec![-1; count],
+        }
+    }
+
+    pub(super) fn record(&mut self, rules: &Rules, index: usize, slot: &Slot) {
+        let Some(outcome) = slot.outcome(rules) else { return };
+        let (sign, width) = (slot.side.sign(), 2 * rules.row_len() + 2);
+        self.reward[index] = f32::from(sign * outcome.result());
+        self.terminated[index] = true;
+        slot.seen_by_caller().write_observation(&mut self.final_obs[index * width..][..width]);
+        self.margin[index] = i16::from(sign) * outcome.margin();
+        self.reason[index] = outcome.reason as i8;
+    }
+}

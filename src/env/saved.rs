@@ -1,0 +1,59 @@
+//! A vector environment's games as plain arrays, for pickling.
+
+use super::{Settings, VecEnv};
+use crate::{Error, Result};
+
+/// A row per environment, but for `moves`, which holds one game after another.
+pub(crate) struct Saved {
+    pub episodes: Vec<u32>,
+    pub plies: Vec<u32>,
+    pub resigned: Vec<bool>,
+    pub moves: Vec<u8>,
+}
+
+impl VecEnv {
+    pub fn save(&self) -> Saved {
+        let Self { slots, logs, .. } = self;
+        Saved {
+            episodes: slots.iter().map(|slot| slot.episode).collect(),
+            plies: logs.iter().map(|log| log.len() as u32).collect(),
+            resigned: slots.iter().map(|slot| slot.resigned()).collect(),
+            moves: logs.iter().flat_map(|log| log.moves()).collect(),
+        }
+    }
+
+    /// Replays saved games under the settings that they were played with.
+    pub fn restore(settings: Settings, saved: &Saved) -> Result<Self> {
+        let mut env = Self::new(settings, saved.episodes.len())?;
+        let damaged = || Error::CorruptData("the saved environment's games do not replay".into());
+        env.replay(saved).map(|()| env).ok_or_else(damaged)
+    }
+
+    fn replay(&mut self, saved: &Saved) -> Option<()> {
+        let Self { settings, slots, logs, .. } = self;
+        let (alone, mut moves) = (settings.opponent.is_none(), &saved.moves[..]);
+        for (index, (slot, log)) in slots.iter_mut().zip(logs).enumerate() {
+            *slot = settings.slot(index, saved.episodes[index]);
+            for &pit in moves.split_off(..*saved.plies.get(index)? as usize)? {
+                slot.standing.ok().filter(|legal| legal.contains(pit))?;
+                if alone {
+                    slot.side = slot.state.player;
+                } else if slot.awaits_opponent() {
+                    slot.stream.draw();
+                }
+                slot.play(&settings.rules, log, pit);
+            }
+            if alone && slot.standing.is_ok() {
+                slot.side = slot.state.player;
+            }
+            if *saved.resigned.get(index)? {
+                slot.standing.ok()?;
+                slot.resign();
+            }
+            if slot.awaits_opponent() || slot.standing.is_err() && !settings.restart_next_step {
+                return None;
+            }
+        }
+        moves.is_empty().then_some(())
+    }
+}

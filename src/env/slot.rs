@@ -1,0 +1,69 @@
+//! Where one game of a vector environment stands. Its past is in a [`Log`].
+
+use super::log::Log;
+use crate::history::quiet_after;
+use crate::rng::{GameKey, Stream};
+use crate::state::{Past, Standing, State};
+use crate::{Outcome, Player, Reason, Rules};
+
+#[derive(Clone, Copy)]
+pub(super) struct Slot {
+    pub state: State,
+    pub standing: Standing,
+    /// The caller's seat against an opponent; without one, whoever acted last.
+    pub side: Player,
+    /// How many games this environment started before this one.
+    pub episode: u32,
+    /// One draw for each of the opponent's plies.
+    pub stream: Stream,
+    quiet: u32,
+}
+
+impl Slot {
+    pub fn new(rules: &Rules, key: GameKey, episode: u32, side: Player) -> Self {
+        let (state, stream) = (State::start(rules), key.stream());
+        let standing = state.standing(rules, Past::default());
+        Self { state, standing, side, episode, stream, quiet: 0 }
+    }
+
+    /// Plays a legal move.
+    #[inline(always)]
+    pub fn play(&mut self, rules: &Rules, log: &mut Log, pit: u8) {
+        let (before, state) = (self.state, self.state.play(rules, pit));
+        let quiet = quiet_after(&before, self.quiet, &state);
+        (self.state, self.quiet) = (state, quiet);
+        let repeated = log.push(rules, pit, &self.state, quiet);
+        self.standing = state.standing(rules, Past { plies: log.len() as u32, quiet, repeated });
+    }
+
+    #[inline(always)]
+    pub fn awaits_opponent(&self) -> bool {
+        self.standing.is_ok() && self.state.player != self.side
+    }
+
+    pub fn resign(&mut self) {
+        self.standing = Err(Reason::Resignation);
+    }
+
+    pub fn resigned(&self) -> bool {
+        self.standing == Err(Reason::Resignation)
+    }
+
+    #[inline]
+    pub fn outcome(&self, rules: &Rules) -> Option<Outcome> {
+        self.standing.err().map(|reason| match reason {
+            Reason::Resignation => self.state.resign(rules, self.side),
+            _ => self.state.settle(rules, reason),
+        })
+    }
+
+    /// The position as the caller's side sees it, whoever is to move.
+    pub fn seen_by_caller(&self) -> State {
+        let State { board, won: [own, other], player } = self.state;
+        if player == self.side {
+            self.state
+        } else {
+            State { board: board.turned(), won: [other, own], player: self.side }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The rules on batches of observations, which have no history, and their encodings for networks.
+
+use super::checked_action;
+use crate::memory::Need;
+use crate::observations::Observations;
+use crate::state::Past;
+use crate::{Error, Player, Result, Rules};
+
+/// `rows` rows of `width` zeros.
+fn zeros<T: Clone + Default>(rows: usize, width: usize) -> Result<Vec<T>> {
+    let need = Need {
+        what: "the result",
+        bytes: rows as f64 * (width * size_of::<T>()) as f64,
+        way_out: "pass fewer observations at a time",
+    };
+    let (mut values, len) = (Vec::new(), rows.saturating_mul(width));
+    need.check()?;
+    need.reserve(&mut values, len)?;
+    values.resize(len, T::default());
+    Ok(values)
+}
+
+/// A flag per pit. A position that ends the game has none set.
+pub(crate) fn legal_mask(rules: &Rules, obs: Observations) -> Result<Vec<bool>> {
+    let mut masks = zeros(obs.len(), rules.row_len())?;
+    for (state, mask) in obs.states().zip(masks.chunks_exact_mut(rules.row_len())) {
+        state?.standing(rules, Past::default()).unwrap_or_default().write_mask(mask);
+    }
+    Ok(masks)
+}
+
+/// The observations of whoever moves next, and whether that is the other player.
+pub(crate) fn apply_moves(
+    rules: &Rules,
+    obs: Observations,
+    actions: &[i64],
+) -> Result<(Vec<i8>, Vec<bool>)> {
+    let (rows, width) = (obs.len(), 2 * rules.row_len() + 2);
+    if actions.len() != rows {
+        let message = format!("{rows} observations cannot take {} actions", actions.len());
+        return Err(Error::Argument(message));
+    }
+    let (mut next, mut passed) = (zeros(rows, width)?, zeros(rows, 1)?);
+    for (index, row) in next.chunks_exact_mut(width).enumerate() {
+        let state = obs.state(index)?;
+        let (standing, place) =
+            (state.standing(rules, Past::default()), || format!("obs[{index}]"));
+        let state =
+            state.play(rules, checked_action(rules, &state, standing, actions[index], place)?);
+        state.write_observation(row);
+        passed[index] = state.player != Player::South;
+    }
+    Ok((next, passed))
+}
+
+/// Observations as a network's input. Trained networks depend on these layouts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    /// Each count over the total of seeds.
+    Scaled,
+    /// For each count, a column for every value from 0 to the total of seeds.
+    OneHot,
+}
+
+impl Encoding {
+    fn columns_per_count(self, rules: &Rules) -> usize {
+        match self {
+            Self::Scaled => 1,
+            Self::OneHot => usize::from(rules.total_seeds()) + 1,
+        }
+    }
+
+    pub fn width(self, rules: &Rules) -> usize {
+        (2 * rules.row_len() + 2) * self.columns_per_count(rules)
+    }
+
+    pub fn encode(self, rules: &Rules, obs: Observations) -> Result<Vec<f32>> {
+        let mut features = zeros(obs.len(), self.width(rules))?;
+        let (total, columns) = (f32::from(rules.total_seeds()), self.columns_per_count(rules));
+        for (index, row) in features.chunks_exact_mut(self.width(rules)).enumerate() {
+            obs.state(index)?;
+            let counts = obs.row(index).iter().map(|count| count.cast_unsigned());
+            match self {
+                Self::Scaled => counts.zip(row).for_each(|(n, x)| *x = f32::from(n) / total),
+                // Another thread may have changed the caller's array since the check.
+                Self::OneHot => (counts.zip(row.chunks_exact_mut(columns)))
+                    .for_each(|(n, block)| block[usize::from(n).min(columns - 1)] = 1.0),
+            }
+        }
+        Ok(features)
+    }
+}

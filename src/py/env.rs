@@ -1,0 +1,171 @@
+//! The vector environment, and the rules on batches of observations.
+
+use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use super::agent::PyAgent;
+use super::args::{c_slice, player};
+use super::game::PyGame;
+use super::long_call::LongCall;
+use super::observations::observations;
+use super::rules::RulesArg;
+use super::selfplay::{column, matrix};
+use crate::env::stateless::{self, Encoding};
+use crate::env::{Endings, Saved, Settings, VecEnv, View};
+use crate::parallel::Signal;
+use crate::{Result, Rules};
+
+type Column<'py, T> = Bound<'py, PyArray1<T>>;
+type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
+
+/// `awale._vec_env.EnvSettings`.
+#[derive(FromPyObject)]
+struct EnvSettings<'py> {
+    rules: RulesArg,
+    seed: u64,
+    native_opponent: Option<Bound<'py, PyAgent>>,
+    fixed_seat: Option<Bound<'py, PyAny>>,
+    illegal_loses: bool,
+    restart_next_step: bool,
+}
+
+impl EnvSettings<'_> {
+    fn read(self) -> PyResult<Settings> {
+        Ok(Settings {
+            rules: self.rules.0,
+            seed: self.seed,
+            opponent: self.native_opponent.map(|agent| agent.get().0.clone()),
+            seat: self.fixed_seat.as_ref().map(player).transpose()?,
+            illegal_loses: self.illegal_loses,
+            restart_next_step: self.restart_next_step,
+        })
+    }
+}
+
+/// `obs`, `mask` and `player`.
+fn view_arrays<'py>(py: Python<'py>, rules: &Rules, view: View) -> PyResult<Bound<'py, PyTuple>> {
+    let (obs, mask) = (obs_matrix(py, rules, view.obs)?, matrix(py, view.mask, rules.row_len())?);
+    (obs, mask, column(py, view.player)).into_pyobject(py)
+}
+
+fn obs_matrix<'py>(py: Python<'py>, rules: &Rules, obs: Vec<i8>) -> PyResult<Matrix<'py, i8>> {
+    matrix(py, obs, 2 * rules.row_len() + 2)
+}
+
+#[pyclass(name = "NativeVecEnv", module = "awale._core")]
+struct PyVecEnv(VecEnv);
+
+impl PyVecEnv {
+    /// Runs `job` without the GIL: here, or as a long call if the opponent searches.
+    fn run<'py, T: Send, R: IntoPyObject<'py>>(
+        &mut self,
+        call: &Bound<'py, PyAny>,
+        job: impl FnOnce(&mut VecEnv, &Signal) -> Result<T> + Send,
+        convert: impl FnOnce(T) -> PyResult<R>,
+    ) -> PyResult<R> {
+        let (py, env) = (call.py(), &mut self.0);
+        if env.searches() {
+            let call: LongCall = call.extract()?;
+            call.run(py, |runner| runner.run(|signal| job(env, signal)), convert)
+        } else {
+            convert(py.detach(|| job(env, &Signal::default()))?)
+        }
+    }
+}
+
+#[pymethods]
+impl PyVecEnv {
+    #[new]
+    fn new(settings: EnvSettings<'_>, n: usize, call: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let mut env = Self(VecEnv::new(settings.read()?, n)?);
+        env.run(call, VecEnv::open, Ok)?;
+        Ok(env)
+    }
+
+    #[staticmethod]
+    fn restore(
+        settings: EnvSettings<'_>,
+        episodes: Vec<u32>,
+        plies: Vec<u32>,
+        resigned: Vec<bool>,
+        moves: Vec<u8>,
+    ) -> PyResult<Self> {
+        let saved = Saved { episodes, plies, resigned, moves };
+        Ok(Self(VecEnv::restore(settings.read()?, &saved)?))
+    }
+
+    /// What `restore` takes after the settings.
+    fn save<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        let Saved { episodes, plies, resigned, moves } = self.0.save();
+        (episodes, plies, resigned, moves).into_pyobject(py)
+    }
+
+    fn view<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        view_arrays(py, self.0.rules(), self.0.view())
+    }
+
+    fn game(&self, py: Python<'_>, index: usize) -> PyResult<PyGame> {
+        Ok(PyGame::wrap(py, self.0.game(index)?))
+    }
+
+    fn reset(&mut self, call: &Bound<'_, PyAny>) -> PyResult<()> {
+        self.run(call, VecEnv::reset, Ok)
+    }
+
+    /// The view after the step, and then the arrays of its endings.
+    fn step<'py>(
+        &mut self,
+        actions: PyReadonlyArray1<'py, i64>,
+        call: &Bound<'py, PyAny>,
+    ) -> PyResult<(Bound<'py, PyTuple>, Bound<'py, PyTuple>)> {
+        let (py, rules, actions) = (call.py(), *self.0.rules(), c_slice(&actions)?);
+        let step = |env: &mut VecEnv, signal: &Signal| Ok((env.step(actions, signal)?, env.view()));
+        self.run(call, step, |(Endings { reward, terminated, final_obs, margin, reason }, view)| {
+            let endings = (
+                column(py, reward),
+                column(py, terminated),
+                obs_matrix(py, &rules, final_obs)?,
+                column(py, margin),
+                column(py, reason),
+            );
+            Ok((view_arrays(py, &rules, view)?, endings.into_pyobject(py)?))
+        })
+    }
+}
+
+#[pyfunction]
+fn legal_mask<'py>(obs: PyReadonlyArray2<'py, i8>, rules: RulesArg) -> PyResult<Matrix<'py, bool>> {
+    let (py, rules, rows) = (obs.py(), &rules.0, observations(&rules.0, &obs)?);
+    matrix(py, py.detach(|| stateless::legal_mask(rules, rows))?, rules.row_len())
+}
+
+#[pyfunction]
+fn apply_moves<'py>(
+    obs: PyReadonlyArray2<'py, i8>,
+    actions: PyReadonlyArray1<'py, i64>,
+    rules: RulesArg,
+) -> PyResult<(Matrix<'py, i8>, Column<'py, bool>)> {
+    let (py, rules, rows) = (obs.py(), &rules.0, observations(&rules.0, &obs)?);
+    let actions = c_slice(&actions)?;
+    let (next, passed) = py.detach(|| stateless::apply_moves(rules, rows, actions))?;
+    Ok((obs_matrix(py, rules, next)?, column(py, passed)))
+}
+
+#[pyfunction]
+fn encode<'py>(
+    obs: PyReadonlyArray2<'py, i8>,
+    rules: RulesArg,
+    one_hot: bool,
+) -> PyResult<Matrix<'py, f32>> {
+    let (py, rules, rows) = (obs.py(), &rules.0, observations(&rules.0, &obs)?);
+    let encoding = if one_hot { Encoding::OneHot } else { Encoding::Scaled };
+    matrix(py, py.detach(|| encoding.encode(rules, rows))?, encoding.width(rules))
+}
+
+pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PyVecEnv>()?;
+    module.add_function(wrap_pyfunction!(legal_mask, module)?)?;
+    module.add_function(wrap_pyfunction!(apply_moves, module)?)?;
+    module.add_function(wrap_pyfunction!(encode, module)?)
+}
