@@ -11,6 +11,7 @@ from awale._cli import common
 from awale._errors import ArgumentError, Interrupted
 from awale._extras import require
 from awale._study.compare import compare
+from awale._study.storage import writable_path
 from awale._study.study import Study
 
 
@@ -88,11 +89,9 @@ def run(options: argparse.Namespace) -> None:
 
 def _check_outputs(options: argparse.Namespace) -> None:
     """Refuses now what would fail after the games were played."""
-    for path in filter(None, (options.out, options.plot)):
-        if path.is_dir() or not path.parent.is_dir():
-            fault = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
-            raise ArgumentError(f"cannot write {path}: {fault}")
+    options.out = options.out and writable_path(options.out)
     if options.plot:
+        options.plot = writable_path(options.plot)
         choice("kind of picture", options.plot.suffix.lower(), (".png", ".svg", ".pdf"))
         require("matplotlib", "notebook").use("agg")
 

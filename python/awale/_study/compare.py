@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, SupportsIndex
 
 from awale._agents import Agent, Greedy, Random
 from awale._args import flag, integer, seed_or_entropy
-from awale._core import Rules, __version__
+from awale._core import Rules, __version__, check_memory
 from awale._errors import ArgumentError, Interrupted
 from awale._executor import Executor, checked_executor, count_workers, map_in_order
 from awale._games import Games
@@ -33,6 +33,8 @@ from awale._study.study import Study
 # played once and held for a round only.
 _GAMES_PER_ROUND = 1 << 17
 _PARTS_PER_WORKER = 4
+# About a hundred moves, held twice while the parts are joined.
+_BYTES_PER_KEPT_GAME = 250
 
 Counts = SupportsIndex | Mapping[Any, SupportsIndex] | Iterable[SupportsIndex]
 
@@ -83,8 +85,12 @@ def compare(
     )
     for (label, agent), (variant, rules) in itertools.product(players.items(), rule_sets.items()):
         require_playable(label, agent, variant, rules)
+    total = len(rule_sets) * sum(run.games.values())
+    if run.keep_games:
+        way_out = "pass keep_games=False: aw.selfplay with the same seed plays any of them again"
+        check_memory(f"{total:,} games with their moves", _BYTES_PER_KEPT_GAME * total, way_out)
     try:
-        with LongCall(threads, progress, total=len(rule_sets) * sum(run.games.values())) as call:
+        with LongCall(threads, progress, total=total) as call:
             run.play(call)
     except Interrupted as stop:
         stop.partial = run.study()

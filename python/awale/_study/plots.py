@@ -58,9 +58,8 @@ def _panels(
 ) -> tuple[Figure, Any]:
     import matplotlib.pyplot as plt
 
-    figure, axes = plt.subplots(
-        rows, columns, figsize=size, layout="constrained", squeeze=False, **options
-    )
+    figure, axes = plt.subplots(rows, columns, figsize=size, squeeze=False, **options)
+    figure.set_layout_engine("constrained", wspace=0.06, hspace=0.06)
     # A notebook shows the figure that a cell returns, and would show an open one a second time.
     if "inline" in plt.get_backend():
         plt.close(figure)

@@ -6,13 +6,13 @@ import base64
 import collections
 import hashlib
 import json
-import secrets
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from awale._core import Rules
-from awale._errors import CorruptDataError
+from awale._dataset import files
+from awale._errors import ArgumentError, CorruptDataError
 from awale._games import Games
 from awale._study.cell import DUPLICATE_SAMPLE, Cell
 from awale._study.metrics import METRICS
@@ -35,24 +35,30 @@ _SETTINGS = {
 }
 
 
-def save(path: Path, settings: dict[str, Any], cells: Cells) -> None:
+def writable_path(given: object) -> Path:
+    path = files.checked_path("path", given)
+    if path.is_dir():
+        raise ArgumentError(f"cannot write {path}: it is a folder")
+    if not path.parent.is_dir():
+        raise files.NotFoundError(f"cannot write {path}: there is no folder {path.parent}")
+    return path
+
+
+def save(given: object, settings: dict[str, Any], cells: Cells) -> None:
+    path = writable_path(given)
     content = {
         "settings": settings,
         "cells": [_write_cell(*key, cell) for key, cell in cells.items()],
     }
     header = {"format": FORMAT, "format_version": FORMAT_VERSION, "sha256": _checksum(content)}
-    # An older study at this path survives a failed write.
-    draft = path.parent / f".{secrets.token_hex(8)}.tmp"
-    try:
-        draft.write_bytes(json.dumps(header | content).encode() + b"\n")
-        draft.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
+    with files.replacing(path) as file:
+        file.write(json.dumps(header | content).encode() + b"\n")
 
 
-def load(path: Path) -> tuple[dict[str, Any], Cells]:
+def load(given: object) -> tuple[dict[str, Any], Cells]:
+    path = files.checked_path("path", given)
+    if not path.is_file():
+        raise files.NotFoundError(f"there is no file {path}")
     try:
         stored = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:

@@ -6,7 +6,6 @@ import copy
 import itertools
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from awale._agents import Agent
@@ -181,17 +180,17 @@ class Study:
         """
         text = exports.as_csv(self)
         if path is not None:
-            Path(path).write_text(text, encoding="utf-8", newline="")
+            storage.writable_path(path).write_text(text, encoding="utf-8", newline="")
         return text
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the whole study, with any games it kept, to one JSON file."""
-        storage.save(Path(path), self.settings, self._cells)
+        storage.save(path, self.settings, self._cells)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read what `save` wrote. Nothing in the file is unpickled or run."""
-        return cls._from_cells(*storage.load(Path(path)))
+        return cls._from_cells(*storage.load(path))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Study):
