@@ -13,6 +13,7 @@ from awale.envs import AwaleEnv, AwaleVectorEnv, aec_env
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 from pettingzoo.test import api_test, render_test, seed_test
+from pettingzoo.utils.wrappers import TerminateIllegalWrapper
 from support import run_python
 
 ID = "awale/Awale-v0"
@@ -246,6 +247,15 @@ def test_an_illegal_action_loses_when_asked_to():
         env.step(1)
 
 
+def test_pettingzoo_s_wrapper_turns_an_illegal_action_into_a_loss():
+    env, rewards = TerminateIllegalWrapper(aec_env(), illegal_reward=-1), {}
+    env.reset()
+    for agent in env.agent_iter():
+        _, rewards[agent], terminated, _, _ = env.last()
+        env.step(None if terminated else 0)
+    assert (rewards, env.unwrapped.game.notation) == ({"player_0": -1, "player_1": 0}, "Aa")
+
+
 def test_rendering(capsys):
     start = aw.Game().diagram()
     env = AwaleEnv(render_mode="human")
@@ -307,3 +317,16 @@ def test_stable_baselines_checks_and_trains_it():
     env = gymnasium.make(ID, rules=SMALL, seat="random", encoding="one_hot")
     model = MaskablePPO("MlpPolicy", env, n_steps=128, n_epochs=1, seed=0, device="cpu").learn(256)
     assert len(model.ep_info_buffer) > 5
+
+
+@pytest.mark.slow
+def test_maskable_ppo_learns_to_beat_random_play():
+    from sb3_contrib import MaskablePPO
+    from sb3_contrib.common.maskable.evaluation import evaluate_policy
+    from stable_baselines3.common.env_util import make_vec_env
+
+    options = {"opponent": aw.Random(), "seat": "random", "encoding": "one_hot"}
+    envs = make_vec_env(AwaleEnv, n_envs=16, seed=0, env_kwargs=options)
+    model = MaskablePPO("MlpPolicy", envs, n_steps=128, batch_size=256, seed=0, device="cpu")
+    model.learn(total_timesteps=100_000)
+    assert evaluate_policy(model, envs, n_eval_episodes=400)[0] > 0.3

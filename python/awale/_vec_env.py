@@ -166,7 +166,8 @@ class VecEnv:
         try:
             arrays = self._native.step(checked_actions(actions, self._n, "environment"), self._call)
         except Interrupted as stop:
-            stop.partial = stop.partial and _step(*stop.partial)
+            if stop.partial is not None:
+                stop.partial, self._unseen = _step(*stop.partial), False
             raise
         self._unseen = False
         return _step(*arrays)

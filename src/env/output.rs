@@ -1,8 +1,18 @@
 //! The arrays that a vector environment returns, a row per game.
 
+use std::sync::LazyLock;
+
 use super::slot::Slot;
 use crate::Rules;
 use crate::board::MoveSet;
+use crate::rules::MAX_PITS;
+
+/// Each set of moves as a mask: copying one is faster than spreading its bits.
+static MASKS: LazyLock<[[bool; MAX_PITS]; 256]> = LazyLock::new(|| {
+    let mut masks = [[false; MAX_PITS]; 256];
+    (0..=u8::MAX).zip(&mut masks).for_each(|(set, mask)| MoveSet(set).write_mask(mask));
+    masks
+});
 
 /// What the caller has to move in.
 pub(crate) struct View {
@@ -28,7 +38,7 @@ impl View {
     fn with_pits<const PITS: usize>(slots: &[Slot]) -> Self {
         let (count, width) = (slots.len(), 2 * PITS + 2);
         let (mut obs, mut mask) = (vec![0; count * width], vec![[false; PITS]; count]);
-        let mut player = vec![0; count];
+        let (mut player, masks) = (vec![0; count], &*MASKS);
         let rows = obs.chunks_exact_mut(width).zip(&mut mask).zip(&mut player);
         for (slot, ((obs, mask), player)) in slots.iter().zip(rows) {
             let (state, legal) = match slot.standing {
@@ -37,7 +47,7 @@ impl View {
                 Err(_) => (slot.seen_by_caller(), MoveSet(u8::MAX)),
             };
             state.write_observation(&mut obs[..2 * PITS + 2]);
-            legal.write_mask(mask);
+            mask.copy_from_slice(&masks[usize::from(legal.0)][..PITS]);
             *player = state.player as i8;
         }
         Self { obs, mask: mask.into_flattened(), player }

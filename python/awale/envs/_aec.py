@@ -74,7 +74,7 @@ class AwaleAECEnv(AECEnv):  # type: ignore[misc]
         return {"observation": self._observe(obs[None])[0], "action_mask": mask}
 
     def step(self, action: SupportsIndex | None) -> None:
-        if self._game.outcome is not None:
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             self._was_dead_step(action)
             return
         outcome = self._game.play(_common.one_action(action)).outcome
@@ -91,6 +91,9 @@ class AwaleAECEnv(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def __repr__(self) -> str:
+        return f"aec_env({str(self.rules)!r})"
 
     def _pass_turn(self) -> None:
         self.agent_selection = _AGENTS[self._game.position.player]
