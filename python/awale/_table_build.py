@@ -5,15 +5,14 @@ import os
 import shutil
 import sys
 from pathlib import Path
-from typing import SupportsIndex, TypeAlias
+from typing import SupportsIndex
 
 from awale import _core
-from awale._args import flag, integer, wrong_type
+from awale._args import flag, integer
 from awale._core import Rules
+from awale._dataset.files import StrPath, checked_path
 from awale._errors import ArgumentError
 from awale._long_call import LongCall, _someone_is_watching
-
-PathLike: TypeAlias = str | os.PathLike[str]
 
 MOST_SEEDS = 126
 
@@ -48,16 +47,6 @@ def _time_text(seconds: float) -> str:
     return f"{max(1, round(seconds / units.get(unit, 1))):,} {unit}"
 
 
-def checked_folder(path: object) -> Path:
-    """An absolute path, so that a table still finds its files after `chdir` or in a worker."""
-    if not isinstance(path, str | os.PathLike):
-        raise wrong_type("path", "a str or a path", path)
-    text = os.fsdecode(path)
-    if not text or "\0" in text:
-        raise ArgumentError(f"path must name a folder, not {text!r}")
-    return Path(text).expanduser().absolute()
-
-
 def check_disk(folder: Path, size: int) -> None:
     nearest = next((place for place in (folder, *folder.parents) if place.exists()), folder)
     if nearest.is_file():
@@ -77,12 +66,12 @@ class TablePlan:
         self,
         max_seeds: SupportsIndex,
         rules: Rules | str | None,
-        path: PathLike | None,
+        path: StrPath | None,
         playable: bool,
         threads: SupportsIndex | None,
     ) -> None:
         max_seeds = integer("max_seeds", max_seeds, high=MOST_SEEDS)
-        self.folder = None if path is None else checked_folder(path)
+        self.folder = None if path is None else checked_path("path", path)
         playable = flag("playable", playable)
         self.native = _core.NativeTablePlan(Rules(rules), max_seeds, playable, self.folder)
         boards, memory, disk, core_seconds = self.native.estimate()

@@ -13,19 +13,13 @@ from numpy.typing import ArrayLike, NDArray
 from awale import _core
 from awale._args import integer, seed_or_entropy, wrong_type
 from awale._core import Game, Position, Rules
+from awale._dataset.files import NotFoundError, StrPath, checked_path
 from awale._errors import Interrupted, RulesError
 from awale._html import table_html
 from awale._long_call import LongCall
 from awale._observations import checked_observations
 from awale._probe import Probe
-from awale._table_build import (
-    PathLike,
-    TableEstimate,
-    TablePlan,
-    check_disk,
-    checked_folder,
-    size_text,
-)
+from awale._table_build import TableEstimate, TablePlan, check_disk, size_text
 
 Int8: TypeAlias = NDArray[np.int8]
 Threads: TypeAlias = SupportsIndex | None
@@ -59,7 +53,7 @@ class Tablebase:
         max_seeds: SupportsIndex,
         rules: Rules | str | None = None,
         *,
-        path: PathLike | None = None,
+        path: StrPath | None = None,
         playable: bool = False,
         threads: Threads = None,
         progress: bool | None = None,
@@ -87,7 +81,7 @@ class Tablebase:
         max_seeds: SupportsIndex,
         rules: Rules | str | None = None,
         *,
-        path: PathLike | None = None,
+        path: StrPath | None = None,
         playable: bool = False,
         threads: Threads = None,
     ) -> TableEstimate:
@@ -95,15 +89,14 @@ class Tablebase:
         return TablePlan(max_seeds, rules, path, playable, threads).estimate
 
     @classmethod
-    def open(cls, path: PathLike) -> Self:
+    def open(cls, path: StrPath) -> Self:
         """Maps the table in a folder. Values are read, and checked, only as they are used."""
-        folder = checked_folder(path)
-        folder.stat()
+        folder = _existing(path)
         return cls._wrap(_core.NativeTablebase.open(folder), folder)
 
-    def save(self, path: PathLike) -> Self:
+    def save(self, path: StrPath) -> Self:
         """Writes the table to a folder, and returns it as opened from there."""
-        folder = checked_folder(path)
+        folder = checked_path("path", path)
         check_disk(folder, self.nbytes)
         with LongCall() as call:
             self._native.save(folder, call)
@@ -287,9 +280,8 @@ class Tablebase:
         return np.empty((rows, width), np.int8)
 
     @classmethod
-    def _reopen(cls, path: PathLike, rules: Rules, max_seeds: int, playable: bool) -> Self:
-        folder = Path(path)
-        folder.stat()
+    def _reopen(cls, path: StrPath, rules: Rules, max_seeds: int, playable: bool) -> Self:
+        folder = _existing(path)
         return cls._wrap(
             _core.NativeTablebase.open_part(folder, rules, max_seeds, playable), folder
         )
@@ -336,10 +328,17 @@ class Tablebase:
         return table_html("Endgame table", rows.items())
 
 
+def _existing(path: StrPath) -> Path:
+    folder = checked_path("path", path)
+    if not folder.exists():
+        raise NotFoundError(f"there is no table at {folder}")
+    return folder
+
+
 def solve(
     rules: Rules | str | None = None,
     *,
-    path: PathLike | None = None,
+    path: StrPath | None = None,
     threads: Threads = None,
     progress: bool | None = None,
 ) -> Probe:

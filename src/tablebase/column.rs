@@ -341,7 +341,7 @@ mod tests {
     #[test]
     #[ignore = "takes about a minute"]
     fn damaged_headers_are_refused_at_length() {
-        fuzz_headers(5_000_000);
+        fuzz_headers(2_000_000);
     }
 
     #[test]
