@@ -4,7 +4,7 @@ BIN := .venv/bin
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 
-.PHONY: build demo test lint bench check-all
+.PHONY: build demo test lint bench check-wheel check-crate check-all
 
 demo: build
 	$(BIN)/awale selfplay 1000000 --rules awale_ci --seed 0
@@ -23,8 +23,20 @@ lint: build .venv/dev-installed
 bench: build .venv/dev-installed
 	$(BIN)/python -m benches $(ARGS)
 
-check-all: test lint
+check-wheel: .venv/build-installed
+	$(BIN)/python scripts/check_install.py wheel
+
+check-crate:
+	cargo package --quiet --allow-dirty
+	RUSTDOCFLAGS="-D warnings" cargo doc --quiet --no-deps
+	cargo run --quiet --example random_games awale_ci
+
+# docs/development.md lists what these need.
+check-all: test lint check-wheel check-crate
 	$(BIN)/pytest -q -m slow
+	$(BIN)/python scripts/check_install.py sdist git oldest newest
+	scripts/check_aarch64
+	actionlint
 
 build: .venv/build-installed
 	$(BIN)/maturin develop --release --quiet

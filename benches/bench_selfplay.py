@@ -8,13 +8,14 @@ import time
 from pathlib import Path
 from typing import Any
 
+import awale as aw
 import numpy as np
 
-import awale as aw
 from benches.measure import Report, Yardstick, best_rate, peak_bytes, per_second
 
 CASES = Path(__file__).parent.parent / "tests" / "cases" / "games.jsonl"
-ARRAYS = "ids result final_seeds points bonus margin plies reason moves offsets".split()
+ARRAYS = ["ids", "result", "final_seeds", "points", "bonus", "margin", "plies", "reason"]
+ARRAYS += ["moves", "offsets"]
 
 
 def run(report: Report, yardstick: Yardstick) -> None:
@@ -75,34 +76,51 @@ def _open_spiel(report: Report, abapa: float) -> None:
     oware, choose = pyspiel.load_game("oware"), random.Random(0).choice
 
     def playouts() -> float:
-        # They run in C++ and report no lengths, but are the same game as ours.
-        pyspiel.RandomRolloutEvaluator(10_000, 0).evaluate(oware.new_initial_state())
+        # A search of one simulation evaluates its root once, by this many playouts in C++.
+        # They report no lengths, but are the same game as ours.
+        evaluator = pyspiel.RandomRolloutEvaluator(10_000, 0)
+        search = pyspiel.MCTSBot(oware, evaluator, 1.0, 1, 100, False, 0, False)
+        search.mcts_search(oware.new_initial_state())
         return 10_000 * mean_plies
-
-    def their_loop() -> int:
-        plies = 0
-        for _ in range(1000):
-            state = oware.new_initial_state()
-            while moves := state.legal_actions():
-                state.apply_action(choose(moves))
-                plies += 1
-        return plies
-
-    def our_loop() -> int:
-        plies = 0
-        for _ in range(1000):
-            game = aw.Game()
-            while moves := game.legal_moves():
-                game.play(choose(moves))
-                plies += 1
-        return plies
 
     mean_plies = float(aw.selfplay(100_000, seed=0, keep_moves=False).plies.mean())
     rate = best_rate(playouts)
     report.note("OpenSpiel's C++ playouts", per_second(rate), f"abapa is {abapa / rate:.3g} x this")
-    theirs, ours = best_rate(their_loop, 5), best_rate(our_loop, 5)
-    report.note("OpenSpiel, Python loop with random.choice", per_second(theirs))
-    report.at_least("the same loop on Game", per_second(ours), ours / theirs, 3, "OpenSpiel")
+
+    # The loops replay these games, so that no time goes on choosing moves.
+    played = [game.moves for game in aw.selfplay(1000, seed=0)]
+
+    def their_loop() -> int:
+        for moves in played:
+            state = oware.new_initial_state()
+            for move in moves:
+                state.legal_actions()
+                state.apply_action(move)
+        return sum(map(len, played))
+
+    def our_loop() -> int:
+        for moves in played:
+            game = aw.Game()
+            for move in moves:
+                game.legal_moves()
+                game.play(move)
+        return sum(map(len, played))
+
+    def choices() -> int:
+        for moves in played:
+            for _ in moves:
+                choose((0, 1, 2, 3))
+        return sum(map(len, played))
+
+    theirs, ours, choosing = (best_rate(loop, 5) for loop in (their_loop, our_loop, choices))
+    report.note(
+        "OpenSpiel, a Python loop of legal_actions() and apply_action()", per_second(theirs)
+    )
+    what = "a Python loop of legal_moves() and play()"
+    report.at_least(what, per_second(ours), ours / theirs, 3, "OpenSpiel")
+    theirs, ours = (1 / (1 / rate + 1 / choosing) for rate in (theirs, ours))
+    what = "both, with the time of a random.choice added to each ply"
+    report.note(what, per_second(ours), f"{ours / theirs:.3g} x OpenSpiel")
 
 
 def _memory(report: Report) -> None:
