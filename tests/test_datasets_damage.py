@@ -191,7 +191,9 @@ def test_an_altered_manifest_is_refused(folder, change, words):
         aw.Dataset(folder).games()
 
 
-@pytest.mark.parametrize("text", [b"", b"{", b"[]", b"\xff\xfe\x00", b"[" * 10**5, b"9" * 10**4], ids=len)
+@pytest.mark.parametrize(
+    "text", [b"", b"{", b"[]", b"\xff\xfe\x00", b"[" * 10**5, b"9" * 10**4], ids=len
+)
 def test_a_manifest_that_is_not_one(folder, text):
     (folder / "manifest.json").write_bytes(text)
     with pytest.raises(aw.CorruptDataError, match="manifest.json"):

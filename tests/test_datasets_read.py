@@ -195,7 +195,9 @@ def naive_report(dataset):
     return {
         "games": len(games),
         "rows": len(rows["ply"]),
-        "distinct_games": len({moves.tobytes() for moves in np.split(games.moves, games.offsets[1:-1])}),
+        "distinct_games": len(
+            {moves.tobytes() for moves in np.split(games.moves, games.offsets[1:-1])}
+        ),
         "distinct_positions": distinct,
         "duplicate_positions": len(rows["ply"]) - distinct,
         "distinct_boards": len(set(keys(rows, "board"))),

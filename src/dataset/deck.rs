@@ -1,6 +1,7 @@
 //! A shuffle buffer: rows of many games, replayed into a compact form and dealt into batches.
 
 use crate::board::{Board, MoveSet};
+use crate::memory::Need;
 use crate::rng::GameKey;
 use crate::selfplay::positions::{Columns, GameFacts};
 use crate::selfplay::stored::{Stored, corrupt};
@@ -61,13 +62,18 @@ impl Deck {
         self.cards.len() - self.dealt
     }
 
-    /// Empties the deck, and keeps its memory.
-    pub fn clear(&mut self) {
+    /// Empties the deck, and makes room for about this many rows.
+    pub fn reset(&mut self, rows: usize) -> Result<()> {
         self.cards.clear();
         self.dealt = 0;
         self.games.clear();
         self.policy.clear();
         self.value.clear();
+        // Reserved this way it lies on huge pages, which a shuffle gains much from.
+        let (rows, way_out) = (rows.saturating_add(rows / 8), "free some memory");
+        let need =
+            Need { what: "shuffling", bytes: rows as f64 * size_of::<Card>() as f64, way_out };
+        need.reserve(&mut self.cards, rows)
     }
 
     /// Adds the rows of the `chosen` games, or only those flagged in `keep`.

@@ -65,8 +65,8 @@ impl PyDeck {
         self.0.len()
     }
 
-    fn clear(&mut self) {
-        self.0.clear();
+    fn reset(&mut self, rows: usize) -> PyResult<()> {
+        Ok(self.0.reset(rows)?)
     }
 
     fn add(

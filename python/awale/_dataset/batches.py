@@ -128,9 +128,10 @@ class Batches(Iterator[Batch]):
         """Each step puts the next rows in the deck."""
         for window in self._windows():
             opened = [self._open(piece) for piece in window]
-            decks = max(1, -(-sum(piece.rows for piece in opened) // _DECK_ROWS))
+            rows = sum(piece.rows for piece in opened)
+            decks = max(1, -(-rows // _DECK_ROWS))
             for turn in range(decks):
-                deck.clear()
+                deck.reset(min(rows, _DECK_ROWS))
                 for piece in opened:
                     piece.add_to(deck, turn, decks)
                 if self._options.shuffle:

@@ -157,7 +157,7 @@ def _write(
         resume.remove_leftovers(manifest)
         with writer:
             if executor is None:
-                _play_here(tasks, writer, call)
+                _play_here(tasks, writer, call, manifest)
             else:
                 _play_on(executor, tasks, writer, call)
     except Exception:
@@ -176,9 +176,12 @@ def _restore(folder: Path, before: Manifest | None) -> None:
         before.write()
 
 
+def _is_quick(plan: Plan) -> bool:
+    return all(isinstance(agent, Random | Greedy | None) for agent in (plan.agent, plan.opponent))
+
+
 def _default_shard_games(plan: Plan, games: int, executor: Executor | None) -> int:
-    quick = all(isinstance(a, Random | Greedy | None) for a in (plan.agent, plan.opponent))
-    usual = _QUICK_SHARD_GAMES if quick else _SEARCH_SHARD_GAMES
+    usual = _QUICK_SHARD_GAMES if _is_quick(plan) else _SEARCH_SHARD_GAMES
     if executor is None:
         return usual
     spread = -(-games // (_SHARDS_PER_WORKER * count_workers(executor)))
@@ -199,9 +202,19 @@ def _tasks(plan: Plan, damaged: list[Entry], done: int, games: int, size: int) -
         done += count
 
 
-def _play_here(tasks: Iterable[Task], writer: Writer, call: LongCall) -> None:
+def _play_here(tasks: Iterable[Task], writer: Writer, call: LongCall, manifest: Manifest) -> None:
+    first_new_id = manifest.settings["first_id"] + manifest.games
     for task in tasks:
-        writer.put(task.plan.play(task.games, call))
+        try:
+            games = task.plan.play(task.games, call)
+        except Interrupted as stop:
+            # Searched games are worth a short shard, unless the user chose the shards' size.
+            worth_it = manifest.shard_games is None and not _is_quick(task.plan)
+            if stop.partial and worth_it and task.plan.first_id >= first_new_id:
+                writer.put(stop.partial)
+                writer.finish()
+            raise
+        writer.put(games)
         call.done_before += task.games
         call.report(0)
 

@@ -59,6 +59,11 @@ class Writer:
         """Raises what a shard ran into, without waiting."""
         self._drain(len(self._waiting))
 
+    def finish(self) -> None:
+        """Waits until every shard is stored and listed."""
+        self._drain(0)
+        self._list()
+
     def __enter__(self) -> Self:
         return self
 
@@ -70,8 +75,7 @@ class Writer:
     ) -> None:
         try:
             if error is None:
-                self._drain(0)
-                self._list()
+                self.finish()
         finally:
             self._disk.shutdown(cancel_futures=kind is None or issubclass(kind, KeyboardInterrupt))
             self._encoder.shutdown(cancel_futures=True)
