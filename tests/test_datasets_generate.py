@@ -173,6 +173,15 @@ def test_only_damaged_shards_are_rebuilt(tmp_path):
     assert [paths[at].stat().st_mtime_ns for at in (1, 3, 4)] == times
 
 
+def test_an_altered_manifest_costs_no_shard(tmp_path):
+    aw.generate(tmp_path, 10, seed=0)
+    edit_manifest(tmp_path, lambda manifest: manifest.update(seed=1))
+    before = snapshot(tmp_path)
+    with pytest.raises(aw.CorruptDataError, match="its seed is not.*manifest.json was altered"):
+        aw.generate(tmp_path, 10)
+    assert snapshot(tmp_path) == before
+
+
 def test_shards_that_the_manifest_had_not_listed_yet_are_kept_if_sound(tmp_path):
     aw.generate(tmp_path / "other", 50, seed=1, shard_games=10)
     folder = tmp_path / "run"

@@ -199,28 +199,40 @@ class Shard:
     entry: Entry
 
     def blamed(self) -> contextlib.AbstractContextManager[None]:
-        return files.blaming(self.manifest.folder / shard_file(self.entry.first_id), _REPAIR)
+        return files.blaming(self._path, _REPAIR)
 
     def check_present(self) -> None:
         with self.blamed():
             self._open().close()
 
     def load(self) -> Games:
+        games = self.read()
+        self.check_listing(games)
+        return games
+
+    def read(self) -> Games:
         with self.blamed():
             with self._open() as file:
-                data, digest = io.BytesIO(), hashlib.sha256()
-                while piece := file.read(_PIECE_BYTES):
-                    data.write(piece)
-                    digest.update(piece)
+                data, digest = file.read(self.entry.bytes), hashlib.sha256()
+            # In pieces, so that Ctrl-C is heard.
+            for at in range(0, len(data), _PIECE_BYTES):
+                digest.update(memoryview(data)[at : at + _PIECE_BYTES])
             if digest.hexdigest() != self.entry.sha256:
                 raise CorruptDataError(f"its checksum is not the one in {MANIFEST}")
-            games = read_games(data)
+            return read_games(io.BytesIO(data))
+
+    def check_listing(self, games: Games) -> None:
+        """A sound shard that differs from the manifest shows that the manifest is wrong."""
+        with files.blaming(self._path, f". {MANIFEST} was altered: restore it"):
             self.manifest.check_settings(games)
             ids = range(self.entry.first_id, self.entry.first_id + self.entry.games)
             listed = dataclasses.replace(self.entry, **_counts(games)) == self.entry
             if not (listed and isinstance(games._ids, range) and games._ids == ids):
                 raise CorruptDataError(f"its games are not those that {MANIFEST} lists")
-            return games
+
+    @property
+    def _path(self) -> Path:
+        return self.manifest.folder / shard_file(self.entry.first_id)
 
     def _open(self) -> BinaryIO:
         try:

@@ -57,9 +57,13 @@ def damaged_shards(manifest: Manifest, call: LongCall) -> list[Entry]:
     damaged = []
     for shard in manifest.shards():
         try:
-            call.done_before += len(shard.load())
+            games = shard.read()
         except CorruptDataError:
             damaged.append(shard.entry)
+        else:
+            # Raises, so that a wrong manifest never has sound shards played over.
+            shard.check_listing(games)
+            call.done_before += len(games)
         call.report(0)
     return damaged
 
