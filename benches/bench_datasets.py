@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import awale as aw
+
 from benches.measure import Report, Yardstick, best_rate, peak_bytes, per_second
 
 GAMES = 1_000_000

@@ -7,11 +7,10 @@ import random
 import shutil
 import zipfile
 
+import awale as aw
 import numpy as np
 import pytest
 from shards import bless, edit_manifest, rewrite, shard_paths, snapshot
-
-import awale as aw
 
 READERS = {
     "verify": lambda dataset: dataset.verify(),

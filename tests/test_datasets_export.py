@@ -3,13 +3,12 @@
 import pickle
 import sys
 
+import awale as aw
 import numpy as np
 import pandas as pd
 import pytest
-from shards import assert_same_rows, in_order, joined, row_ids, shard_paths
-
-import awale as aw
 from awale._dataset import parquet
+from shards import assert_same_rows, in_order, joined, row_ids, shard_paths
 
 OPTIONS = {"rules": "awale_ci", "seed": 0, "opening_plies": 2, "first_id": 2**62}
 
@@ -27,9 +26,8 @@ def torch():
 
 
 def loader_of(source, size, loader_options, **batch_options):
-    from torch.utils.data import DataLoader
-
     from awale.torch import PositionDataset
+    from torch.utils.data import DataLoader
 
     rows = PositionDataset(source, size, **batch_options)
     return DataLoader(rows, batch_size=None, **loader_options)

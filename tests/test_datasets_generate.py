@@ -10,15 +10,14 @@ import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
-import pytest
-from clusters import dask_client
-from shards import edit_manifest, file_bytes, shard_paths, snapshot
-from support import run_cli
-
 import awale as aw
+import pytest
 from awale._dataset import generate as generating
 from awale._dataset.manifest import Manifest
 from awale._long_call import LongCall
+from clusters import dask_client
+from shards import edit_manifest, file_bytes, shard_paths, snapshot
+from support import run_cli
 
 STARTS = [str(aw.Position().play(a).play(b)) for a in range(6) for b in range(5)]
 

@@ -7,14 +7,13 @@ import pickle
 import random
 import shutil
 
+import awale as aw
 import numpy as np
 import pytest
-from shards import assert_same_rows, in_order, joined, row_ids
-from support import random_rules
-
-import awale as aw
 from awale._dataset import batches as batching
 from awale._dataset import report as reporting
+from shards import assert_same_rows, in_order, joined, row_ids
+from support import random_rules
 
 OPTIONS = {"rules": "ouri", "seed": 0, "first_id": 100}
 

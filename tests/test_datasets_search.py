@@ -4,13 +4,12 @@ import hashlib
 import json
 import shutil
 
+import awale as aw
 import numpy as np
 import pytest
+from awale._selfplay import Plan
 from shards import assert_same_rows, file_bytes, in_order, joined, rewrite, row_ids, shard_paths
 from support import ROOT, run_cli
-
-import awale as aw
-from awale._selfplay import Plan
 
 FIXTURE = ROOT / "tests" / "fixtures" / "dataset_v1"
 OPTIONS = {"agent": aw.MCTS(8), "opponent": aw.Random(), "opening_plies": 3, "seed": 0}
