@@ -19,6 +19,7 @@ def test_replay_leaves_the_game_alone():
     assert send(board, "step", 2)["comment"] == "fine"
     assert board._view["svg"] == game.svg(ply=2)
     assert "Play from here" in send(board, "play", 0)["problem"]
+    assert send(board, "undo")["plies"] == 6
     send(board, "branch")
     send(board, "play", 1)
     assert (board.game.notation, board.game.comments) == ("FfB", {2: "fine"})

@@ -284,6 +284,7 @@ def test_an_illegal_move_gives_its_place(tmp_path):
         ("FfG", "there is no pit G"),
         ("Ff {open\nEe {shut}", "line 1, game 1: a comment opens"),
         ('1. F (1. A\n\n[Event "x"]\n1. F)', "line 1, game 1: a variation opens"),
+        ('[Event "a”] F [Event "b”] F', "cannot read the tag"),
         ("Ff )", 'cannot read ")"'),
         ("Ff * Be", "moves after the result"),
         ("1. F f\n3. B e", "numbers must follow each other"),

@@ -31,11 +31,11 @@ _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 _PITCH, _RADIUS, _STORE_WIDTH, _MARGIN = 76, 32, 64, 14
 _NARROWEST = 420
-_BOARD_TOP, _BOARD_HEIGHT = 56, 192
+_BOARD_TOP, _BOARD_HEIGHT = 56, 204
 # Heights on the page, South's then North's.
-_PIT_Y, _COUNT_Y, _LETTER_Y, _NAME_Y = (204, 100), (167, 148), (271, 48), (297, 24)
+_PIT_Y, _COUNT_Y, _LETTER_Y, _NAME_Y = (216, 100), (176, 151), (283, 48), (309, 24)
 _LINE_HEIGHT = 20
-_CHARACTER_WIDTH = 8
+_CHARACTER_WIDTH = 9
 _BOLD = 'font-weight="600"'
 
 
@@ -137,13 +137,13 @@ class _Picture:
         for role, drop in ("lip", 2), ("hollow", 0):
             yield self._box(role, x, top + drop, _STORE_WIDTH, height, _STORE_WIDTH // 2)
         centre, captured = x + _STORE_WIDTH / 2, self.game.position.captured[player]
-        across = next(n for n in range(4, 9) if captured <= 2.25 * n * n)
+        across = next(n for n in range(4, 9) if captured <= 2.25 * n**2)
         step, towards_middle = 50 / across, 1 if player else -1
         count_y = top + 26 if player else top + height - 26
         for seed in range(captured):
             row, column = divmod(seed, across)
-            along = (column - (across - 1) / 2 + (0.15 if row % 2 else -0.15)) * step
-            away = 22 + row * step * 0.95
+            along = (column - (min(across, captured - row * across) - 1) / 2) * step
+            away = 20 + row * step
             yield _seed(centre + along, count_y + towards_middle * away, step * 0.46, seed)
         yield _text(centre, count_y + 7, captured, f'fill="{_ON_WOOD}" font-size="20" {_BOLD}')
 

@@ -38,7 +38,8 @@ class Board(anywidget.AnyWidget):
         # Counts changes to the game, so that a click aimed at an older board is dropped.
         self._revision = 0
         if sitting.opponent is not None:
-            for seat, name in (sitting.seat, "You"), (1 - sitting.seat, repr(sitting.opponent)):
+            opponent = repr(sitting.opponent).removesuffix("()")
+            for seat, name in (sitting.seat, "You"), (1 - sitting.seat, opponent):
                 if not player_name(sitting.game, seat):
                     sitting.game.tags[SEATS[seat]] = name
         super().__init__()
@@ -144,7 +145,7 @@ class Board(anywidget.AnyWidget):
             "seek": lambda: self._seek(value),
             "step": lambda: self._seek(self._ply + value),
             "hint": self.hint,
-            "undo": self.undo,
+            "undo": self.undo if self._ply == self._plies else self._show,
         }
         if message.get("revision") == self._revision:
             actions |= {"play": lambda: self._play_here(value), "answer": self._changed}
@@ -174,7 +175,7 @@ class Board(anywidget.AnyWidget):
         game, mover = sitting.game, shown.position.player
         at_end, running = self._ply == self._plies, game.outcome is None
         enabled = {
-            "undo": sitting.undone() is not None,
+            "undo": at_end and sitting.undone() is not None,
             "hint": shown.outcome is None,
             "resign": running and at_end,
             "agree": running and at_end,

@@ -62,8 +62,11 @@ pub(super) fn read(text: &str) -> Result<(String, String, &str), String> {
     };
     let (name, rest) = split_name(text).ok_or_else(fault)?;
     let body = rest.strip_prefix(QUOTES).ok_or_else(fault)?;
-    // Between straight quotes the others are ordinary text. Only a line's last tag may mix them.
-    let mixed = || quoted(body, &QUOTES).filter(|tag| !skip_spaces(tag.1).starts_with('['));
+    // Between straight quotes the others are ordinary text. Only a tag that ends its line may mix them.
+    let mixed = || {
+        quoted(body, &QUOTES)
+            .filter(|tag| matches!(skip_spaces(tag.1).chars().next(), None | Some('\n')))
+    };
     let tag = if rest.starts_with('"') {
         quoted(body, &['"']).or_else(mixed)
     } else {
