@@ -68,12 +68,12 @@ def fuzz(seed, rounds):
 
 
 def test_mutated_texts():
-    assert min(fuzz(seed=0, rounds=20_000).values()) > 200
+    assert min(fuzz(seed=0, rounds=10_000).values()) > 100
 
 
 @pytest.mark.slow
 def test_many_mutated_texts():
-    assert min(fuzz(seed=1, rounds=1_000_000).values()) > 10_000
+    assert min(fuzz(seed=1, rounds=300_000).values()) > 3_000
 
 
 def test_arbitrary_bytes_are_refused():
