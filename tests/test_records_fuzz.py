@@ -40,14 +40,13 @@ def fuzz(seed, rounds):
     """Returns how many inputs each parser accepted."""
     rng, accepted = random.Random(seed), dict.fromkeys(["rules", "position", "moves", "record"], 0)
     for _ in range(rounds):
-        with contextlib.suppress(aw.AwaleError):
-            rules = aw.Rules(mutated(rng, RULES))
-            accepted["rules"] += 1
-            assert aw.Rules(str(rules)) == rules
-        with contextlib.suppress(aw.AwaleError):
-            position = aw.Position(mutated(rng, POSITIONS))
-            accepted["position"] += 1
-            assert aw.Position(str(position)) == position
+        for name, kind, samples in ("rules", aw.Rules, RULES), ("position", aw.Position, POSITIONS):
+            try:
+                value = kind(mutated(rng, samples))
+            except aw.AwaleError:
+                continue
+            accepted[name] += 1
+            assert kind(str(value)) == value
         with contextlib.suppress(aw.AwaleError):
             aw.Game().play(mutated(rng, MOVES))
             accepted["moves"] += 1

@@ -49,7 +49,7 @@ def _by_pit(given: object, position: Position) -> dict[int, object]:
         for key in given:
             if isinstance(key, str) and key not in letters:
                 raise ArgumentError(f"the mover's pits are {', '.join(letters)}, not {key[:20]!r}")
-        keyed = ((letters.get(key, key), value) for key, value in given.items())
+        keyed = ((letters[k] if isinstance(k, str) else k, value) for k, value in given.items())
         values = {integer("a pit", pit, high=pits - 1): value for pit, value in keyed}
     elif isinstance(given, Iterable) and not isinstance(given, str | bytes):
         values = dict(enumerate(islice(given, pits + 1)))
