@@ -140,6 +140,13 @@ def test_a_replay_window(tmp_path):
         aw.Dataset([folders[0], folders[1] / ".." / "0"])
 
 
+def test_folders_may_differ_in_their_start(tmp_path):
+    for pit in 0, 1:
+        aw.generate(tmp_path / str(pit), 5, start=aw.Position().play(pit), seed=0)
+    window = aw.Dataset([tmp_path / "0", tmp_path / "1"])
+    assert_same_rows(window.games().positions(), joined(window.batches(99, shuffle=False)))
+
+
 def test_paths_that_are_no_dataset(dataset, tmp_path):
     for given, words in [
         (tmp_path / "absent", "no such folder"),

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from awale._selfplay import Plan
 from shards import assert_same_rows, file_bytes, in_order, joined, rewrite, row_ids, shard_paths
-from support import ROOT, run_cli
+from support import ROOT, ctrl_c, run_cli
 
 FIXTURE = ROOT / "tests" / "fixtures" / "dataset_v1"
 OPTIONS = {"agent": aw.MCTS(8), "opponent": aw.Random(), "opening_plies": 3, "seed": 0}
@@ -113,6 +113,15 @@ def test_ctrl_c_keeps_searched_games_but_no_half_of_a_repair(games, tmp_path, mo
     shard_paths(tmp_path)[1].unlink()
     assert len(interrupted_run()) == 22
     assert aw.generate(tmp_path, 22, **OPTIONS).games() == games
+
+
+def test_a_real_ctrl_c(tmp_path):
+    with ctrl_c(1.0) as stop:
+        aw.generate(tmp_path, 10**9, aw.MCTS(1), seed=0)
+    dataset = stop.value.partial
+    assert dataset == aw.Dataset(tmp_path)
+    assert len(dataset) > 0
+    assert dataset.games() == aw.selfplay(len(dataset), aw.MCTS(1), seed=0)
 
 
 def test_the_command_with_a_search(tmp_path):

@@ -136,7 +136,9 @@ class Games:
             starts = first._starts
         else:
             width = first._starts.shape[1]
-            starts = np.concatenate([np.broadcast_to(p._starts, (len(p), width)) for p in parts])
+            spread = [np.broadcast_to(part._starts, (len(part), width)) for part in parts]
+            # Broadcast rows are joined in Fortran order.
+            starts = np.ascontiguousarray(np.concatenate(spread))
         labels = {}
         if any(part._value is not None for part in parts):
             policies, values = zip(*(part._labels() for part in parts), strict=True)

@@ -135,11 +135,10 @@ impl Deck {
     /// Writes the next `rows` rows.
     pub fn deal(&mut self, rows: usize, out: Columns, labels: LabelColumns) -> Result<()> {
         let fits = |len: usize, width: usize| [0, rows * width].contains(&len);
-        if rows > self.len()
-            || !out.hold(rows, self.pits)
-            || !(fits(labels.policy.len(), self.pits) && fits(labels.value.len(), 1))
-            || !fits(labels.searched.len(), 1)
-        {
+        let labels_fit = fits(labels.policy.len(), self.pits)
+            && fits(labels.value.len(), 1)
+            && fits(labels.searched.len(), 1);
+        if !(rows <= self.len() && out.hold(rows, self.pits) && labels_fit) {
             return Err(corrupt("their lengths differ"));
         }
         let cards = &self.cards[self.dealt..][..rows];
