@@ -7,7 +7,7 @@ import secrets
 import stat
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -85,16 +85,25 @@ def temporary_in(folder: Path) -> Path:
     return folder / f"{_TEMPORARY}{secrets.token_hex(8)}"
 
 
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A new file, which takes the place of `path` once all of it is on the disk."""
+def stage(path: Path, write: Callable[[BinaryIO], object]) -> Path:
+    """A temporary file beside `path`, all of it on the disk. `publish` gives it its name."""
     temporary = temporary_in(path.parent)
-    try:
-        with temporary.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
+    with _discarded_on_failure(temporary, path), temporary.open("xb") as file:
+        write(file)
+        file.flush()
+        os.fsync(file.fileno())
+    return temporary
+
+
+def publish(temporary: Path, path: Path) -> None:
+    with _discarded_on_failure(temporary, path):
         temporary.replace(path)
+
+
+@contextlib.contextmanager
+def _discarded_on_failure(temporary: Path, path: Path) -> Iterator[None]:
+    try:
+        yield
     except BaseException as error:
         with contextlib.suppress(OSError):
             temporary.unlink()

@@ -161,8 +161,8 @@ class Manifest:
     def write(self) -> None:
         # The shards must reach the disk before the manifest that lists them.
         files.sync_folder(self.folder / SHARDS)
-        with files.replacing(self.folder / MANIFEST) as file:
-            file.write(self.as_text().encode())
+        path, text = self.folder / MANIFEST, self.as_text().encode()
+        files.publish(files.stage(path, lambda file: file.write(text)), path)
         files.sync_folder(self.folder)
 
     def shards(self) -> list[Shard]:

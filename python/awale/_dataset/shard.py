@@ -99,8 +99,8 @@ def save(games: Games, given: object) -> None:
         raise ArgumentError(f"{path} is a folder: give the name of a file, such as games.npz")
     if not path.parent.is_dir():
         raise files.NotFoundError(f"cannot write {path}: there is no folder {path.parent}")
-    with LongCall(), files.replacing(path) as file:
-        write_games(file, games)
+    with LongCall():
+        files.publish(files.stage(path, lambda file: write_games(file, games)), path)
     files.sync_folder(path.parent)
 
 

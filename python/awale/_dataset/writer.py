@@ -4,8 +4,8 @@ import collections
 import contextlib
 import io
 import time
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from types import TracebackType
 from typing import NamedTuple, Self
 
@@ -15,7 +15,8 @@ from awale._dataset.manifest import Entry, Manifest, shard_file
 from awale._dataset.shard import write_games
 from awale._games import Games
 
-_MOST_WAITING = 2
+# Several syncs at once take little longer than one.
+_MOST_WAITING = 3
 # A manifest grows with its dataset, so it is rewritten only as often as keeps that cheap. A
 # resumed run finds the shards that it does not list yet.
 _MANIFEST_SHARE_OF_TIME = 0.1
@@ -42,18 +43,15 @@ class Writer:
         self._places = {listed.first_id: at for at, listed in enumerate(manifest.entries)}
         self._listed, self._list_after = 0, 0.0
         self._failed = False
-        self._encoder = ThreadPoolExecutor(_MOST_WAITING, "awale-encode")
-        self._disk = ThreadPoolExecutor(1, "awale-write")
+        self._stagers = ThreadPoolExecutor(_MOST_WAITING, "awale-write")
+        self._publisher = ThreadPoolExecutor(1, "awale-list")
         self._waiting: collections.deque[Future[None]] = collections.deque()
 
     def put(self, shard: Games | Encoded) -> None:
         """Waits while the disk is behind, and raises what an earlier shard ran into."""
         self._drain(_MOST_WAITING - 1)
-        if isinstance(shard, Games):
-            stored = self._disk.submit(self._store, self._encoder.submit(encode, shard).result)
-        else:
-            stored = self._disk.submit(self._store, lambda: shard)
-        self._waiting.append(stored)
+        staged = self._stagers.submit(self._stage, shard)
+        self._waiting.append(self._publisher.submit(self._publish, staged))
 
     def check(self) -> None:
         """Raises what a shard ran into, without waiting."""
@@ -77,8 +75,8 @@ class Writer:
             if error is None:
                 self.finish()
         finally:
-            self._disk.shutdown(cancel_futures=kind is None or issubclass(kind, KeyboardInterrupt))
-            self._encoder.shutdown(cancel_futures=True)
+            self._publisher.shutdown()
+            self._stagers.shutdown()
             # On a full disk this fails too, and the first error is the one to show.
             with contextlib.suppress(OSError):
                 self._list()
@@ -87,13 +85,20 @@ class Writer:
         while self._waiting and (len(self._waiting) > most or self._waiting[0].done()):
             self._waiting.popleft().result()
 
-    def _store(self, encoded: Callable[[], Encoded]) -> None:
-        if self._failed:
-            return
+    def _path(self, listed: Entry) -> Path:
+        return self._manifest.folder / shard_file(listed.first_id)
+
+    def _stage(self, shard: Games | Encoded) -> tuple[Entry, Path]:
+        listed, data = encode(shard) if isinstance(shard, Games) else shard
+        return listed, files.stage(self._path(listed), lambda file: file.write(data))
+
+    def _publish(self, staged: Future[tuple[Entry, Path]]) -> None:
         try:
-            listed, data = encoded()
-            with files.replacing(self._manifest.folder / shard_file(listed.first_id)) as file:
-                file.write(data)
+            listed, temporary = staged.result()
+            if self._failed:
+                temporary.unlink()
+                return
+            files.publish(temporary, self._path(listed))
             if listed.first_id in self._places:
                 self._manifest.entries[self._places[listed.first_id]] = listed
             else:
