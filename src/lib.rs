@@ -57,6 +57,9 @@ pub use parallel::Runner;
 pub use perft::perft;
 pub use position::Position;
 pub use rules::{AllowGrandSlam, CaptureCounts, Chain, GrandSlam, Leftovers, Options, Rules};
+#[cfg(feature = "training")]
+#[doc(hidden)]
+pub use search::training::train_evaluation;
 pub use search::{AlphaBeta, Budget, Evaluation, Mcts};
 pub use selfplay::{Games, SelfPlay};
 pub use tablebase::{Bounds, Perfect, TablePlan, Tablebase};

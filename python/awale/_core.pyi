@@ -13,6 +13,7 @@ from awale._reason import Reason
 from awale._search import MCTS, AlphaBeta
 from awale._selfplay import Plan, Start
 from awale._study.cell import Records
+from awale._uci.go import Finding
 from awale._vec_env import EnvSettings
 
 __version__: str
@@ -224,8 +225,8 @@ class Analyst:
         settings: AlphaBeta,
         game: Game,
         stop: StopFlag,
-        report: Callable[[tuple[int, float, bool, int, list[int]]], None],
-    ) -> tuple[int, float, bool, int, list[int]]: ...
+        report: Callable[[Finding], None],
+    ) -> None: ...
 
 # Studies
 

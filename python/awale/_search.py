@@ -8,6 +8,7 @@ from awale._agents import Agent
 from awale._args import choice, flag, integer, real, wrong_type
 from awale._errors import ArgumentError
 from awale._evaluator import Evaluator, require_evaluator, with_checked_shapes
+from awale._tablebase import Tablebase
 
 DEEPEST = 100
 _EVALUATIONS = ("material", "abapa-1")
@@ -31,6 +32,7 @@ class AlphaBeta(Agent):
         selective: Looks further along forcing lines, and less far along poor ones. `False` gives
             exactly the value of a plain minimax.
         epsilon: The chance of a random move instead. The labels are still the search's.
+        tablebase: An endgame table for the rules, which gives proven values to its boards.
     """
 
     depth: int | None = None
@@ -40,8 +42,11 @@ class AlphaBeta(Agent):
     evaluation: str = "material"
     selective: bool = True
     epsilon: float = 0.0
+    tablebase: Tablebase | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.tablebase, Tablebase | None):
+            raise wrong_type("tablebase", "a Tablebase", self.tablebase)
         if self.depth is None and self.nodes is None and self.seconds is None:
             raise ArgumentError("AlphaBeta needs a budget: a depth, nodes= or seconds=")
         self._keep(
@@ -57,6 +62,14 @@ class AlphaBeta(Agent):
         native = _core.NativeAgent.alphabeta(self)
         native.validate(rules)
         return native
+
+    @property
+    def _native_tablebase(self) -> _core.NativeTablebase | None:
+        return None if self.tablebase is None else self.tablebase._native
+
+    def _settings(self) -> dict[str, Any]:
+        table = None if self.tablebase is None else self.tablebase._settings()
+        return super()._settings() | {"tablebase": table}
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -140,6 +153,13 @@ class Policy(Agent):
 
     def _settings(self) -> dict[str, Any]:
         return _network_settings(super()._settings())
+
+
+def strongest(
+    rules: _core.Rules, seconds: float = 1.0, tablebase: Tablebase | None = None
+) -> AlphaBeta:
+    evaluation = "abapa-1" if rules.pits == 6 else "material"
+    return AlphaBeta(seconds=seconds, evaluation=evaluation, tablebase=tablebase)
 
 
 def checked_seconds(seconds: object) -> float:

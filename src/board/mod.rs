@@ -4,6 +4,7 @@ mod legal;
 mod moves;
 mod row;
 mod sowing;
+mod threats;
 
 pub(crate) use legal::Filter;
 pub(crate) use moves::MoveSet;

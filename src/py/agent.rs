@@ -28,15 +28,19 @@ pub(super) struct AlphaBetaArg {
     evaluation: String,
     selective: bool,
     epsilon: f64,
+    #[pyo3(attribute("_native_tablebase"))]
+    tablebase: Option<Py<PyTablebase>>,
 }
 
 impl AlphaBetaArg {
     pub fn settings(self) -> AlphaBeta {
-        let Self { depth, nodes, seconds, evaluation, selective, epsilon } = self;
+        let Self { depth, nodes, seconds, evaluation, selective, epsilon, tablebase } = self;
+        let tablebase = tablebase.map(|table| table.get().0.clone());
         let time = seconds.map(|seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default());
         let evaluation =
             if evaluation == "abapa-1" { Evaluation::Abapa1 } else { Evaluation::Material };
         AlphaBeta {
+            tablebase,
             evaluation,
             selective,
             epsilon,

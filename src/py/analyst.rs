@@ -25,7 +25,7 @@ impl StopFlag {
     }
 }
 
-/// `awale._uci.search.Finding`.
+/// `awale._uci.go.Finding`.
 type Found = (u32, f32, bool, u64, Vec<usize>);
 
 fn found(Finding { depth, lead, decisive, nodes, line }: Finding) -> Found {
@@ -48,7 +48,7 @@ impl PyAnalyst {
         game: &Bound<'_, PyGame>,
         stop: &StopFlag,
         report: Py<PyAny>,
-    ) -> PyResult<Found> {
+    ) -> PyResult<()> {
         let (py, game, settings) =
             (game.py(), game.try_borrow()?.game.clone(), settings.settings());
         let show = |finding| {
@@ -57,7 +57,7 @@ impl PyAnalyst {
                 stop.set();
             }
         };
-        Ok(found(py.detach(|| self.0.search(&settings, &game, &stop.0, show))?))
+        Ok(py.detach(|| self.0.search(&settings, &game, &stop.0, show))?)
     }
 }
 

@@ -1,16 +1,18 @@
 //! The alpha-beta agent: its settings, and iterative deepening at the root.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::negamax::{DEEPEST, Search};
 use super::network::{self, ABAPA_1, Network};
+use super::pruning::Pruning;
 use super::score::{self, INFINITE, Score, is_decisive};
 use super::table::Table;
 use crate::agent::{Analysis, Turn};
 use crate::board::MoveSet;
 use crate::error::require_within;
 use crate::parallel::Signal;
-use crate::{Error, Result, Rules};
+use crate::{Error, Result, Rules, Tablebase};
 
 const MOST_TABLE_ENTRIES: u64 = 1 << 21;
 
@@ -49,6 +51,9 @@ pub struct AlphaBeta {
     pub selective: bool,
     /// The chance of a random move instead.
     pub epsilon: f64,
+    /// Gives proven values to the boards that it holds.
+    pub tablebase: Option<Arc<Tablebase>>,
+    pub(crate) pruning: Pruning,
 }
 
 /// The result of one pass of iterative deepening.
@@ -66,7 +71,14 @@ pub(crate) struct Pass {
 impl AlphaBeta {
     /// A selective search that counts captured seeds.
     pub fn new(budget: Budget) -> Self {
-        Self { budget, evaluation: Evaluation::Material, selective: true, epsilon: 0.0 }
+        Self {
+            budget,
+            evaluation: Evaluation::Material,
+            selective: true,
+            epsilon: 0.0,
+            tablebase: None,
+            pruning: Pruning::PLAY,
+        }
     }
 
     pub(crate) fn validate(&self, rules: &Rules) -> Result<()> {
@@ -81,7 +93,7 @@ impl AlphaBeta {
                 rules.pits
             )));
         }
-        Ok(())
+        self.tablebase.iter().try_for_each(|table| table.require_serves(rules).and(table.refresh()))
     }
 
     pub(crate) fn decide(
@@ -130,24 +142,30 @@ impl AlphaBeta {
         for depth in 1..=self.budget.depth.unwrap_or(DEEPEST) {
             search.reached_horizon = false;
             let pass = search_root(&mut search, turn, &moves, depth, known.score);
-            if search.stopped {
-                // The moves that were finished include the best of the last pass.
-                if !pass.best.is_empty() {
-                    known = Pass { depth: known.depth, ..pass };
-                }
+            // A pass that was cut short still counts once it has finished the last pass's best.
+            if pass.best.is_empty() {
                 break;
             }
-            moves.sort_by_key(|&pit| !pass.best.contains(pit));
-            known = pass;
-            report(&known);
+            let depth = if search.stopped { known.depth } else { depth };
             let has_result =
-                self.selective && turn.rules.stop_at_majority && is_decisive(known.score);
-            if has_result || !search.reached_horizon {
+                self.selective && turn.rules.stop_at_majority && is_decisive(pass.score);
+            known = match has_result && pass.score < 0 && known.depth > 0 {
+                true if search.stopped => known,
+                // Every move loses, and those that looked best until now lose the most slowly.
+                true => Pass { depth, score: pass.score, nodes: pass.nodes, ..known },
+                false => Pass { depth, ..pass },
+            };
+            report(&known);
+            if has_result || search.stopped || !search.reached_horizon {
                 break;
             }
+            moves.sort_by_key(|&pit| !known.best.contains(pit));
             search.limit(self.budget.nodes, deadline);
+            if search.out_of_budget() {
+                break;
+            }
         }
-        Ok(Pass { nodes: search.nodes, ..known })
+        search.fault.map_or(Ok(Pass { nodes: search.nodes, ..known }), Err)
     }
 }
 

@@ -44,19 +44,19 @@ impl Analyst {
         Ok(Self(table))
     }
 
-    /// Shows `report` each finished depth. A stop from `signal` ends the search, and is no error.
+    /// Shows `report` each finding, the final one last. A stop from `signal` ends the search, and is no error.
     pub fn search(
         &mut self,
         settings: &AlphaBeta,
         game: &Game,
         signal: &Signal,
         mut report: impl FnMut(Finding),
-    ) -> Result<Finding> {
+    ) -> Result<()> {
         settings.validate(game.rules())?;
         game.standing.map_err(game_over)?;
         self.0.age();
         let turn = Turn::of(game, GameKey::new(0, 0), Draw(0));
         let show = |pass: &Pass| report(Finding::of(pass));
-        Ok(Finding::of(&settings.deepen(settings.network(), &mut self.0, &turn, signal, show)?))
+        settings.deepen(settings.network(), &mut self.0, &turn, signal, show).map(drop)
     }
 }

@@ -5,8 +5,12 @@ mod analyst;
 mod mcts;
 mod negamax;
 mod network;
+mod ordering;
+mod pruning;
 mod score;
 mod table;
+#[cfg(feature = "training")]
+pub(crate) mod training;
 
 pub use alphabeta::{AlphaBeta, Budget, Evaluation};
 pub(crate) use analyst::{Analyst, Finding};

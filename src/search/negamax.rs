@@ -4,6 +4,8 @@ use std::time::Instant;
 
 use super::AlphaBeta;
 use super::network::Network;
+use super::ordering::Merits;
+use super::pruning::Pruning;
 use super::score::{self, INFINITE, SEED, Score, is_decisive};
 use super::table::Table;
 use crate::agent::Turn;
@@ -11,9 +13,8 @@ use crate::board::MoveSet;
 use crate::history::History;
 use crate::lanes::Instructions;
 use crate::parallel::Signal;
-use crate::rules::MAX_PITS;
 use crate::state::{Past, State};
-use crate::{Result, Rules};
+use crate::{Bounds, Error, Result, Rules, Tablebase};
 
 pub(super) const DEEPEST: u32 = 100;
 /// No extension makes a line longer than this.
@@ -25,14 +26,15 @@ pub(super) struct Search<'a> {
     selective: bool,
     network: Option<&'a Network>,
     instructions: Option<Instructions>,
+    tablebase: Option<&'a Tablebase>,
     table: &'a mut Table,
     /// The game's positions, then those of the line being searched.
     history: History,
     root_ply: usize,
     /// The best line from each ply on, newest move first.
     lines: Vec<Vec<u8>>,
-    /// How well each quiet move has done: by player, pit and seeds lifted.
-    merits: [[[i16; 16]; MAX_PITS]; 2],
+    merits: Merits,
+    pruning: Pruning,
     signal: &'a Signal,
     node_limit: u64,
     deadline: Option<Instant>,
@@ -42,12 +44,14 @@ pub(super) struct Search<'a> {
     pub stopped: bool,
     /// Some line was cut short, so a deeper search may say more.
     pub reached_horizon: bool,
+    /// An endgame table that turned out to be damaged.
+    pub fault: Option<Error>,
 }
 
 impl<'a> Search<'a> {
     /// A search that nothing stops until [`Self::limit`] is called.
     pub fn new(
-        settings: &AlphaBeta,
+        settings: &'a AlphaBeta,
         network: Option<&'a Network>,
         table: &'a mut Table,
         turn: &Turn,
@@ -58,11 +62,14 @@ impl<'a> Search<'a> {
             selective: settings.selective,
             instructions: if network.is_some() { Instructions::chosen()? } else { None },
             network,
+            tablebase: settings.tablebase.as_deref(),
+            fault: None,
             table,
             history: turn.history.clone(),
             root_ply: turn.history.len(),
             lines: vec![Vec::new(); LONGEST_LINE + 2],
-            merits: [[[0; 16]; MAX_PITS]; 2],
+            merits: Merits::new(),
+            pruning: settings.pruning,
             signal,
             node_limit: u64::MAX,
             deadline: None,
@@ -132,17 +139,33 @@ impl<'a> Search<'a> {
             self.lines[ply].clear();
         }
         let past = self.history.past(&self.rules, state);
-        match state.standing(&self.rules, past) {
+        let standing = state.standing(&self.rules, past);
+        // A table knows nothing of history, and just after a capture there is none that matters.
+        if self.tablebase.is_some()
+            && past.quiet == 0
+            && standing.is_ok()
+            && let Some(score) = self.proven(state, alpha, beta)
+        {
+            return score;
+        }
+        match standing {
             Err(reason) => score::finished(&self.rules, state, reason),
-            Ok(legal) if depth > 0 && self.ply() < LONGEST_LINE => {
+            Ok(legal) if depth > 1 && self.ply() < LONGEST_LINE => {
                 self.expand::<MAIN>(state, past, legal, depth, alpha, beta)
+            }
+            Ok(legal) if depth == 1 && self.ply() < LONGEST_LINE => {
+                self.last_ply::<MAIN>(state, legal, alpha, beta)
             }
             Ok(legal) => {
                 let estimate = self.estimate(state);
                 if !self.selective || self.network.is_some() || estimate >= beta {
                     return estimate;
                 }
-                self.follow_captures(state, legal, estimate, alpha, beta)
+                // A count of seeds misleads in the middle of an exchange, so that is played out.
+                match state.board.capturing(&self.rules, legal) {
+                    MoveSet::EMPTY => estimate,
+                    captures => self.follow_captures(state, captures, estimate, alpha, beta),
+                }
             }
         }
     }
@@ -151,28 +174,76 @@ impl<'a> Search<'a> {
     fn estimate(&mut self, state: &State) -> Score {
         self.reached_horizon = true;
         let board = self.network.map_or(0, |network| network.judge(self.instructions, state.board));
+        let in_seeds = |bound: i8| Score::from(bound) * SEED;
+        let board = match self.tablebase.and_then(|_| self.bounds(state)) {
+            Some(Bounds { low, high }) => board.max(in_seeds(low)).min(in_seeds(high)),
+            None => board,
+        };
         score::estimated(&self.rules, state, board)
     }
 
-    /// A count of seeds misleads in the middle of an exchange, so the exchange is played out.
+    /// The endgame table's score, if that is exact or outside the window.
+    fn proven(&mut self, state: &State, alpha: Score, beta: Score) -> Option<Score> {
+        let bounds = self.bounds(state)?;
+        let certain = |bound: i8| score::certain(score::captured_lead(state) + Score::from(bound));
+        let (low, high) = (certain(bounds.low), certain(bounds.high));
+        (low == high || low >= beta).then_some(low).or((high <= alpha).then_some(high))
+    }
+
+    fn bounds(&mut self, state: &State) -> Option<Bounds> {
+        let table = self.tablebase.filter(|table| state.board.seeds() <= table.max_seeds())?;
+        let fail = |error| (self.fault, self.stopped, self.next_check) = (Some(error), true, 0);
+        table.bounds(state.board).map_err(fail).ok()
+    }
+
     fn follow_captures(
         &mut self,
         state: &State,
-        legal: MoveSet,
+        captures: MoveSet,
         mut best: Score,
         alpha: Score,
         beta: Score,
     ) -> Score {
-        for pit in legal {
+        self.history.push(state);
+        for pit in captures {
             let child = state.play(&self.rules, pit);
-            if gain(state, &child) > 0 {
-                self.history.push(state);
+            if child.board.seeds() < state.board.seeds() {
                 best = best.max(self.descend::<false>(state, &child, 0, alpha.max(best), beta));
-                self.history.pop();
                 if best >= beta {
                     break;
                 }
             }
+        }
+        self.history.pop();
+        best
+    }
+
+    /// Most positions are here, where the table and a careful order cost more than they save.
+    fn last_ply<const MAIN: bool>(
+        &mut self,
+        state: &State,
+        mut moves: MoveSet,
+        alpha: Score,
+        beta: Score,
+    ) -> Score {
+        let captures = state.board.capturing(&self.rules, moves);
+        let (mut best, mut best_pit) = (-INFINITE, 0);
+        self.history.push(state);
+        while let Some(pit) = (moves & captures).or_if_empty(moves).next() {
+            moves = moves - MoveSet::only(pit);
+            let child = state.play(&self.rules, pit);
+            let score = self.descend::<false>(state, &child, 0, alpha.max(best), beta);
+            if score > best {
+                (best, best_pit) = (score, pit);
+            }
+            if score >= beta {
+                break;
+            }
+        }
+        self.history.pop();
+        if MAIN {
+            let ply = self.ply();
+            self.lines[ply].push(best_pit);
         }
         best
     }
@@ -189,89 +260,65 @@ impl<'a> Search<'a> {
         if self.nodes >= self.next_check && self.out_of_budget() {
             return 0;
         }
-        let key = self.key(state, past);
-        let entry = if depth > 1 { self.table.find(key) } else { None };
-        if self.selective && !MAIN {
-            // An entry may come from another depth or another history, so a plain search takes
-            // only its move.
-            if let Some(score) = entry.and_then(|entry| entry.answer(depth, alpha, beta)) {
-                self.reached_horizon = true;
-                return score;
-            }
-            if self.network.is_some() && depth <= 8 && !is_decisive(beta) {
-                let estimate = self.estimate(state);
-                if estimate - (SEED + SEED / 2 * depth) >= beta {
-                    return estimate;
-                }
+        let prunes = self.selective && self.network.is_some();
+        // Near the leaves, a plain count is quicker than the table.
+        let key = (depth >= if prunes { 2 } else { 3 }).then(|| self.key(state, past));
+        let entry = key.and_then(|key| self.table.find(key));
+        // An entry may come from another depth or history, so a plain search takes only its move.
+        if self.selective
+            && !MAIN
+            && let Some(score) = entry.and_then(|e| e.answer(depth, alpha, beta))
+        {
+            self.reached_horizon = true;
+            return score;
+        }
+        if prunes && !MAIN && !is_decisive(beta) {
+            let estimate = self.estimate(state);
+            if self.pruning.settles(estimate, depth, beta) {
+                return estimate;
             }
         }
 
-        let mut children = [*state; MAX_PITS];
-        let mut ranks = [i32::MIN; MAX_PITS];
-        for pit in legal.map(usize::from) {
-            children[pit] = state.play(&self.rules, pit as u8);
-            let merit = i32::from(*self.merit(state, pit));
-            ranks[pit] = (gain(state, &children[pit]) << 20) + (merit << 3) + pit as i32;
-        }
-        if let Some(pit) = entry.map(|entry| entry.pit()).filter(|&pit| legal.contains(pit)) {
-            ranks[usize::from(pit)] = 1 << 30 | i32::from(pit);
-        }
-
+        let captures = state.board.capturing(&self.rules, legal);
+        let mut first = entry.map(|entry| entry.pit()).filter(|&pit| legal.contains(pit));
         let (ply, count) = (self.ply(), legal.len());
         let next_depth = depth - i32::from(!self.selective || count > 1);
-        let (mut best, mut best_pit) = (-INFINITE, 0);
+        let (mut untried, mut best, mut best_pit) = (legal, -INFINITE, 0);
         self.history.push(state);
         for tried in 0..count {
-            let pit = (ranks.into_iter().fold(i32::MIN, i32::max) & 7) as usize;
-            ranks[pit] = i32::MIN;
-            let (child, floor) = (&children[pit], alpha.max(best));
+            let pit = first.take().unwrap_or_else(|| self.merits.best(state, untried, captures));
+            untried = untried - MoveSet::only(pit);
+            let (child, floor) = (&state.play(&self.rules, pit), alpha.max(best));
+            let is_reduced = prunes && !captures.contains(pit);
+            let mut reduction = if is_reduced { self.pruning.reduction(depth, tried) } else { 0 };
             let mut score = floor + 1;
-            if tried > 0
-                && self.selective
-                && self.network.is_some()
-                && depth >= 3
-                && gain(state, child) == 0
-            {
-                let reduction = 1 + i32::from(tried > 2 && depth >= 6);
+            while tried > 0 || !MAIN {
                 score =
                     self.descend::<false>(state, child, next_depth - reduction, floor, floor + 1);
-            }
-            if score > floor && (tried > 0 || !MAIN) {
-                score = self.descend::<false>(state, child, next_depth, floor, floor + 1);
+                if score <= floor || std::mem::take(&mut reduction) == 0 {
+                    break;
+                }
             }
             if MAIN && score > floor && (tried == 0 || score < beta) {
                 score = self.descend::<true>(state, child, next_depth, floor, beta);
                 if score > floor {
                     self.lines.swap(ply, ply + 1);
-                    self.lines[ply].push(pit as u8);
+                    self.lines[ply].push(pit);
                 }
             }
             if score > best {
-                (best, best_pit) = (score, pit as u8);
+                (best, best_pit) = (score, pit);
             }
-            self.credit(state, pit, if score >= beta { depth } else { -depth });
+            self.merits.credit(state, pit, if score >= beta { depth } else { -depth });
             if best >= beta || self.stopped {
                 break;
             }
         }
         self.history.pop();
-        if depth > 1 && !self.stopped {
+        if let Some(key) = key.filter(|_| !self.stopped) {
             self.table.store(key, depth, best_pit, best, (alpha, beta));
         }
         best
-    }
-
-    #[inline(always)]
-    fn merit(&mut self, state: &State, pit: usize) -> &mut i16 {
-        let seeds = usize::from(state.board.own.pit(pit as u8)).min(15);
-        &mut self.merits[state.player as usize][pit % MAX_PITS][seeds]
-    }
-
-    /// Old credit fades, which also keeps a merit within 16 bits.
-    #[inline(always)]
-    fn credit(&mut self, state: &State, pit: usize, depth: i32) {
-        let (merit, bonus) = (self.merit(state, pit), 32 * depth.clamp(-16, 16));
-        *merit += (bonus - i32::from(*merit) * bonus.abs() / 8192) as i16;
     }
 
     /// Where the rules count plies, the count is part of the position.
@@ -289,7 +336,7 @@ impl<'a> Search<'a> {
     }
 
     #[cold]
-    fn out_of_budget(&mut self) -> bool {
+    pub fn out_of_budget(&mut self) -> bool {
         self.stopped |= self.nodes >= self.node_limit
             || self.signal.stopped()
             || self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
@@ -297,10 +344,4 @@ impl<'a> Search<'a> {
         self.next_check = if self.stopped { 0 } else { next };
         self.stopped
     }
-}
-
-/// The seeds that the mover of `parent` captured on the way to `child`.
-#[inline(always)]
-fn gain(parent: &State, child: &State) -> i32 {
-    i32::from(child.won[usize::from(child.player != parent.player)] - parent.won[0])
 }

@@ -79,11 +79,16 @@ impl Network {
     #[inline(always)]
     fn forward(&self, board: Board) -> Score {
         let (inputs, stage) = rows(board);
-        let (inputs, outputs) = (inputs.map(|input| &self.0[input].0), &self.0[stage].0);
+        // Plain loops: a closure that is not inlined would lose the instruction set.
+        let mut hidden = [0i16; HIDDEN];
+        for input in inputs {
+            for (sum, weight) in hidden.iter_mut().zip(&self.0[input].0) {
+                *sum = sum.wrapping_add(*weight);
+            }
+        }
         let mut sum = 0i32;
-        for unit in 0..HIDDEN {
-            let hidden = inputs.iter().fold(0i16, |sum, row| sum.wrapping_add(row[unit]));
-            sum = sum.wrapping_add(i32::from(hidden.clamp(0, CEILING)) * i32::from(outputs[unit]));
+        for (unit, weight) in hidden.iter().zip(&self.0[stage].0) {
+            sum = sum.wrapping_add(i32::from((*unit).clamp(0, CEILING)) * i32::from(*weight));
         }
         let most = Score::from(board.seeds()) * SEED;
         (sum / (Score::from(ONE).pow(2) / SEED)).clamp(-most, most)

@@ -1,6 +1,6 @@
 //! The transposition table.
 
-use super::score::Score;
+use super::score::{Score, is_decisive};
 
 /// What a search found out about a position.
 #[derive(Clone, Copy, Default)]
@@ -57,11 +57,15 @@ impl Table {
         (((key >> 32) * self.pairs.len() as u64) >> 32) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(&self, key: u64) -> Option<Entry> {
-        self.pairs[self.index(key)]
-            .into_iter()
-            .find(|entry| entry.check == key as u32 && entry.depth > 0)
+        let [deepest, latest] = self.pairs[self.index(key)];
+        let mut entry = if deepest.check == key as u32 { deepest } else { latest };
+        // A win found on an earlier move may run through a position that would now repeat.
+        if entry.details ^ self.age >= AGE_STEP && is_decisive(entry.score.into()) {
+            entry.details &= !(AT_LEAST | AT_MOST);
+        }
+        (entry.check == key as u32 && entry.depth > 0).then_some(entry)
     }
 
     /// Keeps the result of a search with the window `alpha` to `beta`.

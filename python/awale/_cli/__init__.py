@@ -5,16 +5,18 @@ import os
 import sys
 from collections.abc import Sequence
 
-from awale._cli import compare, duel, play, rules, selfplay, solve
+from awale._cli import analyse, compare, duel, play, rules, selfplay, solve, uci
 from awale._core import __version__
 from awale._errors import AwaleError
 
 _COMMANDS = (
     selfplay,
-    solve,
     compare,
     duel,
+    solve,
+    analyse,
     play,
+    uci,
     rules,
 )
 

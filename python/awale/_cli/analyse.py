@@ -1,0 +1,58 @@
+"""`awale analyse`."""
+
+import argparse
+import json
+import math
+
+from awale._cli import common
+from awale._core import Game
+from awale._search import strongest
+from awale._uci.go import letters
+
+
+def register(commands: common.Commands) -> None:
+    about = "find the best move in a position"
+    parser = commands.add_parser("analyse", help=about, description=f"{about.capitalize()}.")
+    parser.add_argument(
+        "position",
+        nargs="?",
+        default="startpos",
+        metavar="POSITION",
+        help="as in 4-4-4-4-4-4-4-4-4-4-4-4-0-0-S (default: the start)",
+    )
+    parser.add_argument("--moves", help="played from the position first, as in FfBe")
+    common.add_rules(parser)
+    player = parser.add_mutually_exclusive_group()
+    player.add_argument("--agent", help=f"{common.AGENT_HELP} (default: the strongest player)")
+    player.add_argument(
+        "--seconds", type=float, default=1.0, help="the strongest player's time (default: 1)"
+    )
+    common.add_seed(parser)
+    parser.add_argument("--json", action="store_true", help="print the analysis as JSON")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> None:
+    game = Game(options.rules, None if options.position == "startpos" else options.position)
+    if options.moves:
+        game.play(options.moves)
+    agent = (
+        common.parse_agent(options.agent)
+        if options.agent
+        else strongest(game.rules, options.seconds)
+    )
+    found = agent.analyse(game, seed=options.seed)
+    line = letters(game, found.line)
+    policy = {letters(game, [move]): float(found.policy[move]) for move in game.legal_moves()}
+    value = None if math.isnan(found.value) else found.value
+    if options.json:
+        facts = {"move": line[0], "value": value, "policy": policy, "line": line}
+        print(json.dumps(facts | {"depth": found.depth, "nodes": found.nodes}, indent=2))
+        return
+    print(game.diagram(), end="\n\n")
+    print(f"Best move  {line[0]}")
+    if value is not None:
+        print(f"Value      {value:+.3f} for {('South', 'North')[game.position.player]}")
+    print("Policy     " + "  ".join(f"{move} {share:.0%}" for move, share in policy.items()))
+    print(f"Line       {' '.join(line)}")
+    print(f"Search     depth {found.depth}, {found.nodes:,} nodes, by {agent!r}")
