@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import awale as aw
+import public_api
 import pytest
 from support import ROOT, run_python
 
@@ -19,6 +20,12 @@ loaded = {name.partition(".")[0] for name in set(sys.modules) - before}
 print(*loaded - sys.stdlib_module_names - {"numpy"})
 """
     assert run_python(code).split() == ["awale"]
+
+
+def test_public_names_and_signatures_are_pinned():
+    pinned = public_api.PINNED.read_text(encoding="utf-8").splitlines()
+    hint = "if the change is deliberate, run: python tests/public_api.py"
+    assert list(public_api.lines()) == pinned, hint
 
 
 def test_the_stubs_match_the_extension():
