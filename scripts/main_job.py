@@ -27,7 +27,7 @@ def main() -> None:
         assert dataset.games() == games[:1000]
         del dataset
 
-    study = aw.compare(["abapa", "awale_es", "awale_ci"], games=1000, seed=0)
+    study = aw.compare(["awale_es", "awale_ci"], games=1000, seed=0)
     assert len(study.table()) > 0
     assert len(study.contrasts()) > 0
 
