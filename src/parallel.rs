@@ -112,10 +112,6 @@ impl<'a> Runner<'a> {
         self
     }
 
-    pub(crate) fn threads(&self) -> usize {
-        self.pool.as_ref().map_or(1, ThreadPool::current_num_threads)
-    }
-
     /// Runs `job` on the pool, where rayon's iterators use this runner's threads, while the
     /// calling thread serves the watcher and runs errands.
     pub(crate) fn run<T: Send>(&mut self, job: impl FnOnce(&Signal) -> T + Send) -> T {

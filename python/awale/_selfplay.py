@@ -70,7 +70,10 @@ class Plan:
         if len(self.starts) == 1:
             start: Any = start_text(self.starts[0])
         else:
-            start = {"count": len(self.starts), "sha256": hashlib.sha256(self.starts).hexdigest()}
+            start = {
+                "count": len(self.starts),
+                "sha256": hashlib.sha256(self.starts.data).hexdigest(),
+            }
         return {
             "rules": str(self.rules),
             "agent": self.agent._settings(),

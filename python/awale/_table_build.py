@@ -13,6 +13,7 @@ from awale._core import Rules
 from awale._dataset.files import StrPath, checked_path
 from awale._errors import ArgumentError
 from awale._long_call import LongCall, _someone_is_watching
+from awale._text import size_text
 
 MOST_SEEDS = 126
 
@@ -33,12 +34,6 @@ class TableEstimate:
             f"{self.boards:,} boards to solve: roughly {_time_text(self.seconds)} and "
             f"{size_text(self.memory_bytes)} of memory, for a table of {size_text(self.disk_bytes)}"
         )
-
-
-def size_text(size: float) -> str:
-    units = {"PB": 1e15, "TB": 1e12, "GB": 1e9, "MB": 1e6}
-    unit = next((unit for unit, scale in units.items() if size >= scale), "kB")
-    return f"{size / units.get(unit, 1e3):,.1f} {unit}"
 
 
 def _time_text(seconds: float) -> str:

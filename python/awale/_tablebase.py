@@ -19,7 +19,8 @@ from awale._html import table_html
 from awale._long_call import LongCall
 from awale._observations import checked_observations
 from awale._probe import Probe
-from awale._table_build import TableEstimate, TablePlan, check_disk, size_text
+from awale._table_build import TableEstimate, TablePlan, check_disk
+from awale._text import size_text
 
 Int8: TypeAlias = NDArray[np.int8]
 Threads: TypeAlias = SupportsIndex | None

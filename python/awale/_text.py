@@ -1,4 +1,4 @@
-"""Words that the picture, the widget and the terminal share."""
+"""Words that the pictures, the tables and the terminal share."""
 
 import unicodedata
 
@@ -46,3 +46,9 @@ def last_move_text(game: Game) -> str:
     player, pit, taken = last
     captured = f" and captured {sum(taken)}" if any(taken) else ""
     return f"{SEATS[player]} played {letter(player, pit)}{captured}"
+
+
+def size_text(size: float) -> str:
+    units = {"PB": 1e15, "TB": 1e12, "GB": 1e9, "MB": 1e6}
+    unit = next((unit for unit, scale in units.items() if size >= scale), "kB")
+    return f"{size / units.get(unit, 1e3):,.1f} {unit}"

@@ -18,7 +18,7 @@ from awale._core import Rules
 from awale._dataset import files, parquet
 from awale._dataset.batches import Batches, Part, Pass
 from awale._dataset.manifest import Manifest
-from awale._dataset.report import Report, report, size_text
+from awale._dataset.report import Report, report
 from awale._dataset.rows import Cut, Selection
 from awale._dataset.shard import verify
 from awale._errors import ArgumentError, CorruptDataError, RulesError
@@ -26,6 +26,7 @@ from awale._games import Games
 from awale._html import table_html
 from awale._long_call import LongCall
 from awale._positions import blank_labels, row_bytes
+from awale._text import size_text
 
 _MOST_FAULTS_SHOWN = 10
 _BYTES_PER_GAME = 64

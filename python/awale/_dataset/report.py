@@ -9,6 +9,7 @@ from awale._core import Rules
 from awale._dataset.manifest import Shard
 from awale._dataset.rows import Cut
 from awale._long_call import LongCall
+from awale._text import size_text
 
 # Past this, a sample of at least half as many is kept: a standard error of about 0.12%.
 EXACT_UP_TO = 1_500_000
@@ -59,12 +60,6 @@ class Report(dict[str, Any]):
                 of="validation rows",
             ),
         ]
-
-
-def size_text(size: int) -> str:
-    units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB")]
-    scale, unit = next((pair for pair in units if size >= pair[0]), (1e3, "kB"))
-    return f"{size / scale:.1f} {unit}"
 
 
 def report(rules: Rules, shards: list[Shard], by_game: Cut, call: LongCall) -> Report:

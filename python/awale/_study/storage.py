@@ -51,8 +51,8 @@ def save(given: object, settings: dict[str, Any], cells: Cells) -> None:
         "cells": [_write_cell(*key, cell) for key, cell in cells.items()],
     }
     header = {"format": FORMAT, "format_version": FORMAT_VERSION, "sha256": _checksum(content)}
-    with files.replacing(path) as file:
-        file.write(json.dumps(header | content).encode() + b"\n")
+    text = json.dumps(header | content).encode() + b"\n"
+    files.publish(files.stage(path, lambda file: file.write(text)), path)
 
 
 def load(given: object) -> tuple[dict[str, Any], Cells]:

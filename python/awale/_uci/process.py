@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO
 
 _LONGEST_LINE = 1 << 16
@@ -43,16 +43,9 @@ class Process:
         self._complaints: collections.deque[str] = collections.deque(maxlen=3)
         self.close = weakref.finalize(self, _kill, self._child, self._commands, os.getpid())
         # No pipe is touched on the calling thread, so an engine that is stuck cannot block it.
-        self._threads = [
-            threading.Thread(target=target, args=arguments, daemon=True)
-            for target, arguments in [
-                (_write, (self._child.stdin, self._commands)),
-                (_read_replies, (self._child.stdout, self._replies, self.close)),
-                (_read_complaints, (self._child.stderr, self._complaints)),
-            ]
-        ]
-        for thread in self._threads:
-            thread.start()
+        _start(_write, self._child.stdin, self._commands)
+        _start(_read_replies, self._child.stdout, self._replies, self.close)
+        self._complaint_reader = _start(_read_complaints, self._child.stderr, self._complaints)
 
     def send(self, line: str) -> None:
         self._commands.put(line)
@@ -75,10 +68,16 @@ class Process:
         raise EngineFault(f"did not answer with {word} within {seconds:g} seconds")
 
     def _last_words(self) -> str:
-        self._threads[-1].join(0.5)
+        self._complaint_reader.join(0.5)
         self.close()
         said = f", saying {' '.join(self._complaints)[-300:]!r}" if self._complaints else ""
         return f"exited with status {self._child.returncode}{said}"
+
+
+def _start(target: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=target, args=arguments, daemon=True)
+    thread.start()
+    return thread
 
 
 def _write(pipe: IO[bytes], commands: "queue.SimpleQueue[str | None]") -> None:
