@@ -15,7 +15,7 @@ const DEEPEST_CUT: i32 = 8;
 
 impl Pruning {
     /// Tuned by duels at a fixed number of nodes.
-    pub const PLAY: Self = Self { margin: [SEED, SEED / 2], reduction: [48, 6, 8] };
+    pub const PLAY: Self = Self { margin: [SEED / 4, 3 * SEED / 8], reduction: [80, 10, 12] };
     /// The weights of `abapa-1` depend on these, so they do not follow [`Self::PLAY`].
     #[cfg(feature = "training")]
     pub const TRAINING: Self = Self { margin: [SEED, SEED / 2], reduction: [48, 6, 8] };
