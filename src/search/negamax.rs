@@ -290,14 +290,14 @@ impl<'a> Search<'a> {
             untried = untried - MoveSet::only(pit);
             let (child, floor) = (&state.play(&self.rules, pit), alpha.max(best));
             let is_reduced = prunes && !captures.contains(pit);
-            let mut reduction = if is_reduced { self.pruning.reduction(depth, tried) } else { 0 };
+            let reduction = if is_reduced { self.pruning.reduction(depth, tried) } else { 0 };
             let mut score = floor + 1;
-            while tried > 0 || !MAIN {
+            if reduction > 0 {
                 score =
                     self.descend::<false>(state, child, next_depth - reduction, floor, floor + 1);
-                if score <= floor || std::mem::take(&mut reduction) == 0 {
-                    break;
-                }
+            }
+            if score > floor && (tried > 0 || !MAIN) {
+                score = self.descend::<false>(state, child, next_depth, floor, floor + 1);
             }
             if MAIN && score > floor && (tried == 0 || score < beta) {
                 score = self.descend::<true>(state, child, next_depth, floor, beta);
