@@ -89,6 +89,8 @@ pub struct Runner<'a> {
     inbox: Receiver<Message>,
     watcher: Option<Watcher<'a>>,
     watched_at: Instant,
+    /// The watcher has broken off.
+    cancelled: bool,
 }
 
 impl<'a> Runner<'a> {
@@ -102,7 +104,14 @@ impl<'a> Runner<'a> {
         }
         let (pool, (caller, inbox)) = (Some(take_pool(threads)?), mpsc::channel());
         let signal = Signal { caller: Some(caller), ..Signal::default() };
-        Ok(Self { pool, signal, inbox, watcher: None, watched_at: Instant::now() })
+        Ok(Self {
+            pool,
+            signal,
+            inbox,
+            watcher: None,
+            watched_at: Instant::now(),
+            cancelled: false,
+        })
     }
 
     /// Calls `watcher` on the calling thread, 40 times a second, with the units of work done.
@@ -115,7 +124,9 @@ impl<'a> Runner<'a> {
     /// Runs `job` on the pool, where rayon's iterators use this runner's threads, while the
     /// calling thread serves the watcher and runs errands.
     pub(crate) fn run<T: Send>(&mut self, job: impl FnOnce(&Signal) -> T + Send) -> T {
-        let Self { pool, signal, inbox, watcher, watched_at } = self;
+        let Self { pool, signal, inbox, watcher, watched_at, cancelled } = self;
+        // A failure stops its own job's workers, and must not stop the next job.
+        signal.stop.store(*cancelled, Relaxed);
         let (pool, signal) = (pool.as_ref().expect("held until dropped"), &*signal);
         let mut result = None;
         pool.in_place_scope(|scope| {
@@ -127,6 +138,7 @@ impl<'a> Runner<'a> {
                         && !signal.stopped()
                         && watch(signal.done.load(Relaxed)).is_break()
                     {
+                        *cancelled = true;
                         signal.stop();
                     }
                 }
