@@ -114,6 +114,12 @@ impl Outcome {
         Self::new(rules, seeds[0].cmp(&seeds[1]) as i8, seeds, reason)
     }
 
+    /// From stored columns, for the points and the bonus. Those do not depend on the reason.
+    #[inline]
+    pub(crate) fn for_scoring(rules: &Rules, result: i8, seeds: [i16; 2]) -> Self {
+        Self::new(rules, result, seeds.map(|count| count as u8), Reason::Agreement)
+    }
+
     /// +1 if South won, 0 for a draw, -1 if North won.
     #[inline]
     pub fn result(&self) -> i8 {

@@ -74,7 +74,7 @@ impl Position {
 
     /// From the mover's side: own pits, the opponent's pits, own captured seeds, the opponent's.
     pub fn observation(&self) -> Vec<i8> {
-        let mut observation = vec![0; 2 * self.rules.row_len() + 2];
+        let mut observation = vec![0; self.rules.observation_len()];
         self.state.write_observation(&mut observation);
         observation
     }

@@ -4,7 +4,7 @@ use crate::board::{Board, MoveSet};
 use crate::memory::Need;
 use crate::rng::GameKey;
 use crate::selfplay::positions::{Columns, GameFacts};
-use crate::selfplay::stored::{Stored, corrupt};
+use crate::selfplay::stored::{Stored, uneven_lengths};
 use crate::state::State;
 use crate::{Player, Result};
 
@@ -93,7 +93,7 @@ impl Deck {
             || keep.is_some_and(|keep| keep.len() != rows)
             || chosen.iter().any(|&game| game as usize >= games.len())
         {
-            return Err(corrupt("their lengths differ"));
+            return Err(uneven_lengths());
         }
         for game in chosen.iter().map(|&game| game as usize) {
             let (first, end) = (games.offset(game), games.offset(game + 1));
@@ -139,7 +139,7 @@ impl Deck {
             && fits(labels.value.len(), 1)
             && fits(labels.searched.len(), 1);
         if !(rows <= self.len() && out.hold(rows, self.pits) && labels_fit) {
-            return Err(corrupt("their lengths differ"));
+            return Err(uneven_lengths());
         }
         let cards = &self.cards[self.dealt..][..rows];
         // With the row length known to the compiler, a row is written by a few stores.

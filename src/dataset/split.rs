@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::Result;
 use crate::board::Board;
 use crate::parallel::Signal;
-use crate::selfplay::stored::{Stored, corrupt};
+use crate::selfplay::stored::{Stored, uneven_lengths};
 use crate::state::State;
 
 /// What never has rows on both sides of a split.
@@ -49,7 +49,7 @@ impl Cut {
     /// A flag per row: true for validation.
     pub fn held_out(&self, games: &Stored, ids: &[i64], signal: &Signal) -> Result<Vec<bool>> {
         if ids.len() != games.len() {
-            return Err(corrupt("their lengths differ"));
+            return Err(uneven_lengths());
         }
         let flag_game = |game: usize, flags: &mut Vec<bool>| {
             if self.unit == Unit::Game {

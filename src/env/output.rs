@@ -69,7 +69,7 @@ impl Endings {
         Self {
             reward: vec![0.0; count],
             terminated: vec![false; count],
-            final_obs: vec![0; count * (2 * rules.row_len() + 2)],
+            final_obs: vec![0; count * rules.observation_len()],
             margin: vec![0; count],
             reason: vec![-1; count],
         }
@@ -77,7 +77,7 @@ impl Endings {
 
     pub(super) fn record(&mut self, rules: &Rules, index: usize, slot: &Slot) {
         let Some(outcome) = slot.outcome(rules) else { return };
-        let (sign, width) = (slot.side.sign(), 2 * rules.row_len() + 2);
+        let (sign, width) = (slot.side.sign(), rules.observation_len());
         self.reward[index] = f32::from(sign * outcome.result());
         self.terminated[index] = true;
         slot.seen_by_caller().write_observation(&mut self.final_obs[index * width..][..width]);

@@ -35,7 +35,7 @@ pub(crate) fn apply_moves(
     obs: Observations,
     actions: &[i64],
 ) -> Result<(Vec<i8>, Vec<bool>)> {
-    let (rows, width) = (obs.len(), 2 * rules.row_len() + 2);
+    let (rows, width) = (obs.len(), rules.observation_len());
     if actions.len() != rows {
         let message = format!("{rows} observations cannot take {} actions", actions.len());
         return Err(Error::Argument(message));
@@ -71,7 +71,7 @@ impl Encoding {
     }
 
     pub fn width(self, rules: &Rules) -> usize {
-        (2 * rules.row_len() + 2) * self.columns_per_count(rules)
+        rules.observation_len() * self.columns_per_count(rules)
     }
 
     pub fn encode(self, rules: &Rules, obs: Observations) -> Result<Vec<f32>> {

@@ -6,12 +6,10 @@ use std::time::Duration;
 use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use super::args::c_slice;
+use super::arrays::{c_slice, column, matrix, observations};
 use super::game::PyGame;
 use super::long_call::{LongCall, call_back};
-use super::observations::observations;
 use super::rules::RulesArg;
-use super::selfplay::{column, matrix};
 use super::tablebase::PyTablebase;
 use crate::agent::Outside;
 use crate::{Agent, AlphaBeta, Budget, Evaluation, Evaluations, Evaluator, Mcts, Policy, Result};

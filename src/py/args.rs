@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use numpy::ndarray::Dimension;
-use numpy::{Element, PyReadonlyArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyByteArray, PyBytes, PyDict, PyString};
@@ -58,12 +56,4 @@ pub(super) fn items<'py>(
         return Err(Error::Argument(format!("{name} has more than {limit} items")).into());
     }
     Ok(items)
-}
-
-/// An array's elements in C order. rust-numpy's own `as_slice` also accepts Fortran order.
-pub(super) fn c_slice<'a, T: Element, D: Dimension>(
-    array: &'a PyReadonlyArray<'_, T, D>,
-) -> PyResult<&'a [T]> {
-    let slice = array.as_slice().ok().filter(|_| array.is_c_contiguous());
-    Ok(slice.ok_or_else(|| Error::Argument("an array is not in C order".into()))?)
 }

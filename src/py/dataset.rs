@@ -4,11 +4,10 @@ use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::args::c_slice;
+use super::arrays::{c_slice, column, writable};
 use super::long_call::LongCall;
 use super::rules::RulesArg;
-use super::selfplay::column;
-use super::stored::{Facts, Replayable, with_columns, writable};
+use super::stored::{Facts, Replayable, with_columns};
 use crate::Error;
 use crate::dataset::census::Census;
 use crate::dataset::deck::{Deck, LabelColumns};

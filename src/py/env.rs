@@ -5,12 +5,11 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use super::agent::PyAgent;
-use super::args::{c_slice, player};
+use super::args::player;
+use super::arrays::{c_slice, column, matrix, observations};
 use super::game::PyGame;
 use super::long_call::LongCall;
-use super::observations::observations;
 use super::rules::RulesArg;
-use super::selfplay::{column, matrix};
 use crate::env::stateless::{self, Encoding};
 use crate::env::{Endings, Saved, Settings, VecEnv, View};
 use crate::parallel::Signal;
@@ -50,7 +49,7 @@ fn view_arrays<'py>(py: Python<'py>, rules: &Rules, view: View) -> PyResult<Boun
 }
 
 fn obs_matrix<'py>(py: Python<'py>, rules: &Rules, obs: Vec<i8>) -> PyResult<Matrix<'py, i8>> {
-    matrix(py, obs, 2 * rules.row_len() + 2)
+    matrix(py, obs, rules.observation_len())
 }
 
 #[pyclass(name = "NativeVecEnv", module = "awale._core")]

@@ -3,12 +3,12 @@
 mod agent;
 mod analyst;
 mod args;
+mod arrays;
 mod dataset;
 mod env;
 mod errors;
 mod game;
 mod long_call;
-mod observations;
 mod outcome;
 mod position;
 mod records;

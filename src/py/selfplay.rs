@@ -1,11 +1,12 @@
 //! Self-play, and games turned into columns.
 
-use numpy::{Element, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
+use numpy::{PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::agent::PyAgent;
-use super::args::{c_slice, items, text};
+use super::args::{items, text};
+use super::arrays::{c_slice, column, matrix};
 use super::long_call::LongCall;
 use super::outcome::read_games;
 use super::position::{PyPosition, read_position};
@@ -16,21 +17,6 @@ use crate::{Error, Games, Position, Rules, SelfPlay};
 const MOST_ITEMS: usize = 100_000_000;
 
 type StartRows<'py> = Bound<'py, PyArray2<i8>>;
-
-/// Hands a vector to numpy without copying it.
-pub(super) fn column<T: Element>(py: Python<'_>, mut values: Vec<T>) -> Bound<'_, PyArray1<T>> {
-    values.shrink_to_fit();
-    PyArray1::from_vec(py, values)
-}
-
-pub(super) fn matrix<T: Element>(
-    py: Python<'_>,
-    values: Vec<T>,
-    width: usize,
-) -> PyResult<Bound<'_, PyArray2<T>>> {
-    let rows = values.len() / width;
-    column(py, values).reshape([rows, width])
-}
 
 fn columns(py: Python<'_>, games: Games, keep_moves: bool) -> PyResult<Bound<'_, PyDict>> {
     let columns = PyDict::new(py);

@@ -1,21 +1,19 @@
 //! What `Games` asks of the core: replaying, hashing, scoring and gathering.
 
 use numpy::{
-    Element, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArrayDyn,
+    PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArrayDyn,
     PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use rayon::prelude::*;
 
-use super::args::c_slice;
+use super::arrays::{c_slice, column, matrix, writable};
 use super::game::PyGame;
 use super::long_call::LongCall;
 use super::rules::RulesArg;
-use super::selfplay::{column, matrix};
+use crate::Outcome;
 use crate::selfplay::positions::{Columns, GameFacts, fill};
-use crate::selfplay::stored::{Stored, corrupt};
-use crate::{Outcome, Reason};
+use crate::selfplay::stored::{Stored, gather};
 
 /// `awale._games.Replayable`.
 #[derive(FromPyObject)]
@@ -52,12 +50,6 @@ impl Facts<'_> {
 #[pyfunction]
 fn replay_game(py: Python<'_>, games: Replayable<'_>, reason: i8, result: i8) -> PyResult<PyGame> {
     Ok(PyGame::wrap(py, games.stored()?.game(0, reason, result)?))
-}
-
-pub(super) fn writable<'a, T: Element>(
-    array: &'a mut Option<PyReadwriteArrayDyn<'_, T>>,
-) -> PyResult<&'a mut [T]> {
-    Ok(array.as_mut().map(|array| array.as_slice_mut()).transpose()?.unwrap_or_default())
 }
 
 /// Lends `fill` the arrays in `out` that replaying gives.
@@ -111,13 +103,11 @@ fn fingerprint_games<'py>(
     call: LongCall,
 ) -> PyResult<Bound<'py, PyArray1<u64>>> {
     let games = games.stored()?;
-    let hash = |signal: &crate::parallel::Signal| {
-        let indices = (0..games.len()).into_par_iter();
-        let hashes = indices.map(|game| if signal.stopped() { 0 } else { games.fingerprint(game) });
-        let hashes: Vec<u64> = hashes.collect();
-        signal.check().map(|()| hashes)
-    };
-    call.run(py, |runner| runner.run(hash), |hashes| Ok(column(py, hashes)))
+    call.run(
+        py,
+        |runner| runner.run(|signal| games.fingerprints(signal)),
+        |hashes| Ok(column(py, hashes)),
+    )
 }
 
 type Pairs<'py> = Bound<'py, PyArray2<i16>>;
@@ -131,10 +121,10 @@ fn score_games<'py>(
 ) -> PyResult<(Pairs<'py>, Pairs<'py>)> {
     let (results, seeds) = (c_slice(&result)?, c_slice(&final_seeds)?.as_chunks::<2>().0);
     let pairs = |score: fn(&Outcome) -> [u8; 2]| {
-        let outcomes = results.iter().zip(seeds).map(|(&result, seeds)| {
-            // Scores do not depend on the reason.
-            Outcome::new(&rules.0, result, seeds.map(|count| count as u8), Reason::Agreement)
-        });
+        let outcomes = results
+            .iter()
+            .zip(seeds)
+            .map(|(&result, &seeds)| Outcome::for_scoring(&rules.0, result, seeds));
         let scores: Vec<[i16; 2]> = outcomes.map(|end| score(&end).map(i16::from)).collect();
         matrix(result.py(), scores.into_flattened(), 2)
     };
@@ -149,15 +139,8 @@ fn gather_rows(
     indices: PyReadonlyArray1<'_, i64>,
     mut out: PyReadwriteArrayDyn<'_, u8>,
 ) -> PyResult<()> {
-    let (width, bytes, offsets) = (rows.shape()[1], c_slice(&rows)?, c_slice(&offsets)?);
-    let mut rest = out.as_slice_mut()?;
-    let byte = |game: usize| usize::try_from(*offsets.get(game)?).ok()?.checked_mul(width);
-    let mut copy = |game: usize| {
-        let run = bytes.get(byte(game)?..byte(game + 1)?)?;
-        rest.split_off_mut(..run.len()).map(|target| target.copy_from_slice(run))
-    };
-    let copied = c_slice(&indices)?.iter().try_for_each(|&game| copy(game as usize));
-    Ok(copied.ok_or_else(|| corrupt("the offsets do not span the moves"))?)
+    let (offsets, indices) = (c_slice(&offsets)?, c_slice(&indices)?);
+    Ok(gather(c_slice(&rows)?, rows.shape()[1], offsets, indices, out.as_slice_mut()?)?)
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

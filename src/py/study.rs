@@ -3,10 +3,9 @@
 use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use super::args::c_slice;
+use super::arrays::{c_slice, matrix};
 use super::long_call::LongCall;
 use super::rules::RulesArg;
-use super::selfplay::matrix;
 use super::stored::Replayable;
 use crate::Result;
 use crate::study::{self, INSIDE_METRICS, Metric, Tally};

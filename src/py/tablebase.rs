@@ -8,8 +8,8 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
+use super::arrays::observations;
 use super::long_call::LongCall;
-use super::observations::observations;
 use super::position::PyPosition;
 use super::rules::{PyRules, RulesArg};
 use crate::parallel::Signal;

@@ -78,6 +78,12 @@ impl Rules {
         usize::from(self.pits)
     }
 
+    /// The numbers in an observation: both rows, and both players' captured seeds.
+    #[inline]
+    pub(crate) fn observation_len(&self) -> usize {
+        2 * self.row_len() + 2
+    }
+
     /// Refuses something, named by `what`, that was made under other rules.
     pub(crate) fn require_same(&self, other: &Self, what: &str) -> Result<()> {
         if self == other {

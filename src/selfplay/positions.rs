@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::stored::{Stored, corrupt};
+use super::stored::{Stored, uneven_lengths};
 use crate::Result;
 use crate::parallel::Signal;
 
@@ -20,7 +20,7 @@ pub(crate) struct GameFacts<'a> {
 impl GameFacts<'_> {
     pub fn check(&self, games: &Stored) -> Result<()> {
         let same = [self.ids.len(), self.result.len(), self.margin.len()] == [games.len(); 3];
-        same.then_some(()).ok_or_else(|| corrupt("their lengths differ"))
+        same.then_some(()).ok_or_else(uneven_lengths)
     }
 }
 
@@ -57,7 +57,7 @@ columns! {
 pub(crate) fn fill(games: &Stored, facts: GameFacts, out: Columns, signal: &Signal) -> Result<()> {
     facts.check(games)?;
     if !out.hold(games.offset(games.len()), games.rules.row_len()) {
-        return Err(corrupt("their lengths differ"));
+        return Err(uneven_lengths());
     }
     fill_range(games, facts, 0..games.len(), out, signal)
 }

@@ -1,5 +1,6 @@
 //! Games held in arrays: a start and moves each. Users can write to those, so all is checked.
 
+use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::board::MoveSet;
@@ -13,6 +14,10 @@ const GAMES_PER_PART: usize = 512;
 
 pub(crate) fn corrupt(fault: impl std::fmt::Display) -> Error {
     Error::CorruptData(format!("the games' arrays do not fit together: {fault}"))
+}
+
+pub(crate) fn uneven_lengths() -> Error {
+    corrupt("their lengths differ")
 }
 
 /// The length of a stored start: the numbers of a position's text, then 0 for South or 1 for North.
@@ -145,7 +150,7 @@ impl<'a> Stored<'a> {
         signal: &Signal,
     ) -> Result<()> {
         if [result.len(), final_seeds.len(), reason.len()] != [self.len(); 3] {
-            return Err(corrupt("their lengths differ"));
+            return Err(uneven_lengths());
         }
         let verify_game = |game: usize, history: &mut History| {
             history.clear();
@@ -176,4 +181,28 @@ impl<'a> Stored<'a> {
         let seed = xxh3_64(start.map(u64::to_le_bytes).as_flattened());
         xxh3_64_with_seed(bytemuck::cast_slice(self.moves(game)), seed)
     }
+
+    /// Every game's fingerprint, made on the current pool.
+    pub fn fingerprints(&self, signal: &Signal) -> Result<Vec<u64>> {
+        let hash = |game| if signal.stopped() { 0 } else { self.fingerprint(game) };
+        let hashes = (0..self.len()).into_par_iter().map(hash).collect();
+        signal.check().map(|()| hashes)
+    }
+}
+
+/// Copies the rows, of `width` bytes each, of the games with these indices into `out`.
+pub(crate) fn gather(
+    rows: &[u8],
+    width: usize,
+    offsets: &[i64],
+    indices: &[i64],
+    mut out: &mut [u8],
+) -> Result<()> {
+    let byte = |game: usize| usize::try_from(*offsets.get(game)?).ok()?.checked_mul(width);
+    let mut copy = |game: usize| {
+        let run = rows.get(byte(game)?..byte(game + 1)?)?;
+        out.split_off_mut(..run.len()).map(|target| target.copy_from_slice(run))
+    };
+    let copied = indices.iter().try_for_each(|&game| copy(game as usize));
+    copied.ok_or_else(|| corrupt("the offsets do not span the moves"))
 }

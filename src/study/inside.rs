@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::board::{Board, Filter, MoveSet};
 use crate::parallel::Signal;
-use crate::selfplay::stored::{Stored, corrupt};
+use crate::selfplay::stored::{Stored, uneven_lengths};
 use crate::state::State;
 use crate::{Result, Rules};
 
@@ -30,7 +30,7 @@ const MILLION: u64 = 1_000_000;
 /// Replays every game. `result` is +1 where South won, and -1 where North did.
 pub(crate) fn look_inside(games: &Stored, result: &[i8], signal: &Signal) -> Result<Vec<Inside>> {
     if result.len() != games.len() {
-        return Err(corrupt("their lengths differ"));
+        return Err(uneven_lengths());
     }
     let mut rows = vec![Inside::default(); games.len()];
     rows.par_iter_mut().enumerate().try_for_each(|(game, row)| -> Result<()> {

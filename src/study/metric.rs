@@ -68,8 +68,7 @@ impl Records<'_> {
         let seeds = self.final_seeds[games.clone()].iter();
         let margin = |&[south, north]: &[i16; 2]| i32::from(south) - i32::from(north);
         let bonus = |(&result, seeds): (&i8, &[i16; 2])| {
-            // The bonus does not depend on the reason.
-            let end = Outcome::new(&self.rules, result, seeds.map(|n| n as u8), Reason::Agreement);
+            let end = Outcome::for_scoring(&self.rules, result, *seeds);
             end.bonus().into_iter().map(i32::from).sum::<i32>()
         };
         values.clear();

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::{Metric, Records};
 use crate::Result;
-use crate::selfplay::stored::corrupt;
+use crate::selfplay::stored::uneven_lengths;
 
 /// Few enough that two columns stay in the first-level cache.
 const GAMES_PER_TASK: usize = 2048;
@@ -75,7 +75,7 @@ pub(crate) fn tally(
 ) -> Result<Vec<[Tally; 2]>> {
     let count = games.result.len();
     if !baseline.into_iter().chain([games]).all(|records| records.hold(count, metrics)) {
-        return Err(corrupt("their lengths differ"));
+        return Err(uneven_lengths());
     }
     let tally_task = |task: usize| {
         let range = task * GAMES_PER_TASK..count.min((task + 1) * GAMES_PER_TASK);

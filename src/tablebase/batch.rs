@@ -107,7 +107,7 @@ impl Tablebase {
         board: impl Fn(usize) -> Board + Sync,
         signal: &Signal,
     ) -> Result<()> {
-        let rows = out.par_chunks_exact_mut(2 * self.rules.row_len() + 2).enumerate();
+        let rows = out.par_chunks_exact_mut(self.rules.observation_len()).enumerate();
         rows.with_min_len(ROWS_PER_TASK).try_for_each(|(row, observation)| {
             let board = board(row);
             let missing = self.rules.total_seeds().saturating_sub(board.seeds());
