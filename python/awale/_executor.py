@@ -42,9 +42,7 @@ def checked_executor(value: Any) -> Executor | None:
 
 def count_workers(executor: Executor) -> int:
     """How many tasks it runs at once; this machine's cores if it does not say."""
-    # `Client.get_executor()` wraps its client.
-    client: Any = getattr(executor, "_client", executor)
-    if _is_dask(client):
+    if (client := _dask_client(executor)) is not None:
         return max(1, sum(client.nthreads().values()))
     workers = getattr(executor, "_max_workers", None)
     return workers if isinstance(workers, int) and workers > 0 else os.cpu_count() or 1
@@ -65,7 +63,7 @@ def map_in_order(
     """
     tasks = iter(tasks)
     # Without `pure=False`, Dask would hash every task to look for an equal one.
-    options = {"pure": False} if _is_dask(executor) else {}
+    options = {} if _dask_client(executor) is None else {"pure": False}
     submit: Callable[..., Any] = executor.submit
     in_flight: collections.deque[Any] = collections.deque()
     limit, counted_at, nap = 0, -float("inf"), 0.0
@@ -90,6 +88,12 @@ def map_in_order(
     finally:
         for future in in_flight:
             future.cancel()
+
+
+def _dask_client(executor: Executor) -> Any:
+    """The executor itself, or the client that `Client.get_executor()` wraps; else `None`."""
+    client = getattr(executor, "_client", executor)
+    return client if _is_dask(client) else None
 
 
 def _is_dask(value: object) -> bool:
