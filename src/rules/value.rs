@@ -130,6 +130,14 @@ impl CaptureCounts {
         u32::from(self.0) >> seeds.min(16) & 1 == 1
     }
 
+    /// The smallest and the largest, if every count between them is in the set.
+    #[inline]
+    pub(crate) fn as_range(self) -> Option<(u8, u8)> {
+        let (counts, smallest) = (u32::from(self.0), self.0.trailing_zeros());
+        ((counts + (1 << smallest)) & counts == 0).then(|| (smallest as u8, self.largest()))
+    }
+
+    #[inline]
     pub(crate) fn largest(self) -> u8 {
         self.0.ilog2() as u8
     }

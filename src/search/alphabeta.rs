@@ -102,7 +102,7 @@ impl AlphaBeta {
         turn: &Turn,
         signal: &Signal,
     ) -> Result<Analysis> {
-        table.reset(self.table_entries());
+        table.reset(self.table_entries())?;
         let mut pass = self.deepen(self.network(), table, turn, signal, |_| {})?;
         signal.check()?;
         let mut analysis = Analysis::unsearched(pass.best, turn.draw);
@@ -122,7 +122,7 @@ impl AlphaBeta {
     pub(super) fn table_entries(&self) -> usize {
         let Budget { depth, nodes, time } = self.budget;
         let by_depth = depth.map(|depth| 8 << depth.min(32));
-        let by_time = time.map(|time| time.as_micros().min(1 << 32) as u64 * 4);
+        let by_time = time.map(|time| time.as_micros().min(1 << 32) as u64 * 2);
         let limits = [by_depth, nodes.map(|nodes| nodes / 2), by_time];
         limits.into_iter().flatten().fold(MOST_TABLE_ENTRIES, u64::min) as usize
     }

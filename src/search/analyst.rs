@@ -5,7 +5,6 @@ use super::score::{is_decisive, lead};
 use super::{AlphaBeta, Table};
 use crate::agent::Turn;
 use crate::illegal::game_over;
-use crate::memory::Need;
 use crate::parallel::Signal;
 use crate::rng::{Draw, GameKey};
 use crate::{Game, Result};
@@ -37,10 +36,8 @@ pub(crate) struct Analyst(Table);
 
 impl Analyst {
     pub fn new(megabytes: usize) -> Result<Self> {
-        let bytes = megabytes.saturating_mul(1 << 20);
-        Need { what: "the hash table", bytes: bytes as f64, way_out: "make it smaller" }.check()?;
         let mut table = Table::default();
-        table.reset(bytes / ENTRY_BYTES);
+        table.reset(megabytes.saturating_mul(1 << 20) / ENTRY_BYTES)?;
         Ok(Self(table))
     }
 

@@ -1,6 +1,8 @@
 //! The transposition table.
 
 use super::score::{Score, is_decisive};
+use crate::Result;
+use crate::memory::Need;
 
 /// What a search found out about a position.
 #[derive(Clone, Copy, Default)]
@@ -42,9 +44,17 @@ pub(crate) struct Table {
 
 impl Table {
     /// Empties the table, and gives it room for at least this many entries.
-    pub fn reset(&mut self, entries: usize) {
+    pub fn reset(&mut self, entries: usize) -> Result<()> {
+        let pairs = entries.div_ceil(2).max(1);
         self.pairs.clear();
-        self.pairs.resize(entries.div_ceil(2).max(1), Default::default());
+        if pairs > self.pairs.capacity() {
+            let bytes = pairs as f64 * size_of::<[Entry; 2]>() as f64;
+            let need = Need { what: "the hash table", bytes, way_out: "make it smaller" };
+            need.check()?;
+            need.reserve(&mut self.pairs, pairs)?;
+        }
+        self.pairs.resize(pairs, Default::default());
+        Ok(())
     }
 
     /// Lets the next search replace the deepest entries, in a table that serves several moves.

@@ -25,7 +25,7 @@ from awale._selfplay import Plan, Start
 _QUICK_SHARD_GAMES = 32_768
 _SEARCH_SHARD_GAMES = 1_024
 # A small run is cut finer, so that every worker is busy until near its end.
-_SHARDS_PER_WORKER = 8
+_SHARDS_PER_WORKER = 4
 _MOST_CUTS = 64
 
 

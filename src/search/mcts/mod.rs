@@ -71,6 +71,11 @@ impl Mcts {
         Batch::check_size(self.batch_size)
     }
 
+    /// One playout is far noisier than a network's value. Doubling is worth about 60 Elo.
+    fn exploration_weight(&self) -> f32 {
+        self.exploration * if self.evaluator.is_some() { 1.0 } else { 2.0 }
+    }
+
     pub(crate) fn trees_at_once(&self) -> usize {
         let wanted = if self.evaluator.is_some() { self.batch_size } else { PLAYOUT_TREES };
         wanted.min(FOREST_BYTES / Tree::bytes(self.simulations)).max(1)

@@ -123,7 +123,7 @@ impl Tree {
         {
             signal.check()?;
             self.simulations += 1;
-            self.simulate(mcts.exploration, turn);
+            self.simulate(mcts.exploration_weight(), turn);
         }
         Ok(())
     }

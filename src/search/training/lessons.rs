@@ -46,7 +46,7 @@ pub(super) fn play(
                 Err(reason) => break reason,
             };
             let turn = Turn::of(&game, key, stream.draw());
-            table.reset(search.table_entries());
+            table.reset(search.table_entries())?;
             let pass = search.deepen(Some(network), table, &turn, signal, |_| {})?;
             let explores = plies.len() < opening || random.unit() < EXPLORATION;
             let pit = if explores { legal } else { pass.best }.pick(turn.draw);
