@@ -15,7 +15,7 @@ test: build .venv/dev-installed
 
 lint: build .venv/dev-installed
 	cargo fmt --check
-	cargo clippy --quiet --all-targets --features python -- -D warnings
+	cargo clippy --quiet --all-targets --all-features -- -D warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
@@ -36,6 +36,7 @@ check-all: test lint check-wheel check-crate
 	$(BIN)/pytest -q -m slow
 	$(BIN)/python scripts/check_install.py sdist git oldest newest
 	scripts/check_aarch64
+	scripts/check_evaluation
 	actionlint
 
 build: .venv/build-installed

@@ -24,7 +24,7 @@ fn seeded_games_never_change() -> Result<(), Box<dyn std::error::Error>> {
         settings.agents = [south, north].map(agent);
         (settings.first_id, settings.opening_plies) = (first_id.parse()?, opening_plies.parse()?);
         let games = settings.play(games.parse()?, &mut Runner::new(None)?)?;
-        assert_eq!(fingerprint(&games), pinned.parse()?, "{row}");
+        assert_eq!(fingerprint(&games), pinned.parse::<u64>()?, "{row}");
     }
     Ok(())
 }

@@ -128,3 +128,13 @@ def test_a_table_gives_proven_results_and_costs_no_strength(rules):
     assert aw.duel(informed, aw.AlphaBeta(4), 600, rules=rules, seed=0).score > 0.5
     with pytest.raises(aw.RulesError, match="does not serve"):
         informed.choose(aw.Game("ouri"))
+
+
+@pytest.mark.parametrize(
+    ("options", "nodes"),
+    [({"selective": False}, 185_149), ({}, 118_075), ({"evaluation": "abapa-1"}, 5_115)],
+)
+def test_the_node_count_of_a_fixed_search_is_pinned(options, nodes):
+    """A change here changes seeded games, so it must come with a new `revision`."""
+    found = aw.AlphaBeta(12, **options).analyse(aw.Game().play("FfCb"), seed=0)
+    assert (aw.AlphaBeta.revision, found.nodes) == (1, nodes)

@@ -178,3 +178,13 @@ def test_ctrl_c_inside_an_evaluator_keeps_the_finished_games():
     done = caught.value.partial
     assert 10 < len(done) < 1000
     assert done == aw.selfplay(len(done), aw.Policy(flat), seed=0)
+
+
+@pytest.mark.parametrize(
+    ("evaluator", "plies"),
+    [(None, [91, 115, 165, 78, 106, 56]), (by_captures, [27, 147, 106, 53, 130, 65])],
+)
+def test_seeded_games_are_pinned(evaluator, plies):
+    """A change here must come with a new `revision`."""
+    agent = aw.MCTS(30, evaluator=evaluator, noise=0.25, temperature_plies=8)
+    assert (agent.revision, aw.selfplay(6, agent, seed=0).plies.tolist()) == (1, plies)

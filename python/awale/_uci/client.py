@@ -70,7 +70,7 @@ class Client:
 def _read_reply(game: Game, lines: list[list[str]]) -> Reply:
     move = "".join(lines[-1][1:2])
     try:
-        game.position.play(move)
+        move = copy.copy(game).play([move]).notation[-1]
     except AwaleError as error:
         raise EngineFault(f"played the illegal move {move[:20]!r} ({error})") from None
     counts, line = {"nodes": 0, "depth": 0}, move
