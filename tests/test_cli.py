@@ -4,6 +4,7 @@ import json
 
 import awale as aw
 import pytest
+from awale._cli.common import parse_agent
 from support import PRESETS, run_cli
 
 
@@ -18,6 +19,17 @@ def test_selfplay_takes_agents_and_prints_json():
     done = run_cli("selfplay", 50, *seats, "--opening-plies", 2, "--seed", 0, "--json")
     games = aw.selfplay(50, aw.Greedy(epsilon=0.5), opponent=aw.Random(), opening_plies=2, seed=0)
     assert json.loads(done.stdout) == games.summary()
+
+
+def test_agents_take_a_table_and_a_fallback(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = aw.Tablebase.build(3, path="3", playable=True)
+    assert parse_agent("perfect:3") == aw.Perfect(table)
+    assert parse_agent("alphabeta:2,tablebase=3") == aw.AlphaBeta(2, tablebase=table)
+    both = aw.Perfect(table, fallback=aw.MCTS(9, noise=0.5))
+    assert parse_agent("perfect:3,fallback=mcts:9,noise=0.5") == both
+    with pytest.raises(aw.ArgumentError, match="there is no table"):
+        parse_agent("perfect:4")
 
 
 def test_rules_lists_presets_and_options():

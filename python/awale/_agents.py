@@ -49,6 +49,8 @@ class Agent(abc.ABC):
     Agents are immutable. `revision` goes up in a release that changes an agent's seeded play.
     """
 
+    __module__ = "awale"
+
     revision: ClassVar[int] = 1
 
     def choose(
@@ -103,6 +105,8 @@ class Agent(abc.ABC):
 class Random(Agent):
     """Plays every legal move equally often."""
 
+    __module__ = "awale"
+
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
         return _core.NativeAgent.random()
 
@@ -110,6 +114,8 @@ class Random(Agent):
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Greedy(Agent):
     """Plays the largest immediate capture, ties at random; with chance `epsilon`, any move."""
+
+    __module__ = "awale"
 
     epsilon: float = 0.0
 

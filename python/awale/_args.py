@@ -1,12 +1,13 @@
 """Checking arguments, with errors that name them."""
 
 import difflib
+import io
 import math
 import numbers
 import operator
 import secrets
-from collections.abc import Collection
-from typing import SupportsIndex
+from collections.abc import Collection, Iterable
+from typing import Any, SupportsIndex, TypeGuard
 
 import numpy as np
 
@@ -19,14 +20,25 @@ def wrong_type(name: str, wanted: str, value: object) -> TypeError:
     return TypeError(f"{name} must be {wanted}, not {type(value).__name__}")
 
 
-def integer(name: str, value: SupportsIndex, low: int = 0, high: int = LARGEST_ID) -> int:
-    """An `int` or a numpy integer, but not a `bool`, within both bounds."""
+def is_collection(value: object) -> TypeGuard[Iterable[Any]]:
+    """Iterable, and neither an open file nor an array without dimensions."""
+    is_scalar = isinstance(value, np.ndarray) and value.ndim == 0
+    return isinstance(value, Iterable) and not (is_scalar or isinstance(value, io.IOBase))
+
+
+def whole_number(name: str, value: SupportsIndex) -> int:
+    """An `int` or a numpy integer, but not a `bool`."""
     if isinstance(value, bool | np.bool_):
         raise wrong_type(name, "an integer", value)
     try:
-        number = operator.index(value)
+        return operator.index(value)
     except TypeError:
         raise wrong_type(name, "an integer", value) from None
+
+
+def integer(name: str, value: SupportsIndex, low: int = 0, high: int = LARGEST_ID) -> int:
+    """A whole number within both bounds."""
+    number = whole_number(name, value)
     if not low <= number <= high:
         bound = f"at least {low:,}" if number < low else f"at most {high:,}"
         given = f"{number:,}" if number.bit_length() < 100 else "a number that long"

@@ -33,9 +33,6 @@ class _Connection:
         self.lock = threading.Lock()
         self.owner = os.getpid()
 
-    def __reduce__(self) -> tuple[type[Self], tuple[()]]:
-        return type(self), ()
-
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Engine(Agent):
@@ -50,6 +47,8 @@ class Engine(Agent):
         options: UCI options, by name. `Rules` and `EngineTurn` follow the game if the engine
             offers them and they are not given here.
     """
+
+    __module__ = "awale"
 
     command: Word | Sequence[Word]
     _: dataclasses.KW_ONLY
@@ -77,6 +76,12 @@ class Engine(Agent):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_connection"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._keep(**state, _connection=_Connection())
 
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
         return _core.NativeAgent.outside(lambda game: self._ask(game).line[0])

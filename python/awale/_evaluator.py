@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from awale._args import wrong_type
 from awale._errors import ArgumentError
+from awale._observations import readable_by_core
 
 Evaluator = Callable[[NDArray[np.int8], NDArray[np.bool_]], tuple[Any, Any]]
 
@@ -44,7 +45,7 @@ def _floats(name: str, given: Any, shape: tuple[int, ...]) -> NDArray[np.float32
             f"the evaluator's {name} must have the shape {shape}, not {array.shape}{hint}"
         )
     if array.dtype == np.float32:
-        return np.ascontiguousarray(array)
+        return readable_by_core(array, np.float32)
     if not np.can_cast(array.dtype, np.float32, "same_kind"):
         raise ArgumentError(f"the evaluator's {name} must hold real numbers, not {array.dtype}")
     # Masking with the most negative float64 is common, and means minus infinity.

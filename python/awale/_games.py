@@ -12,14 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._args import wrong_type
+from awale._args import is_collection, wrong_type
 from awale._core import Game, Rules
 from awale._errors import ArgumentError, RulesError
 from awale._html import table_html
 from awale._long_call import LongCall
+from awale._observations import as_array
 from awale._positions import blank_labels, positions
 from awale._reason import Reason
 from awale._summary import Summary, summarise
+from awale._text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -245,7 +247,7 @@ class Games:
     def __getitem__(self, key: Selection) -> Self: ...
     def __getitem__(self, key: int | np.integer[Any] | Selection) -> Game | Self:
         if isinstance(key, slice):
-            return self._take(np.arange(*key.indices(len(self)), dtype=np.int64))
+            return self._take(_sliced_indices(key, len(self)))
         if isinstance(key, int | np.integer) and not isinstance(key, bool):
             if not -len(self) <= key < len(self):
                 raise IndexError(f"there is no game at index {key}: there are {len(self):,}")
@@ -269,7 +271,8 @@ class Games:
 
     def __repr__(self) -> str:
         seed = "" if self.seed is None else f", seed {self.seed}"
-        return f"<Games: {len(self):,} games of {self.rules}, {self.plies.sum():,} plies{seed}>"
+        games, plies = counted(len(self), "game"), counted(self.plies.sum(), "ply", "plies")
+        return f"<Games: {games} of {self.rules}, {plies}{seed}>"
 
     def _repr_html_(self) -> str:
         rows: list[tuple[str, object]] = [("Rules", self.rules), ("Games", f"{len(self):,}")]
@@ -334,8 +337,17 @@ class Games:
         return taken
 
 
-def _checked_indices(key: object, count: int) -> NDArray[np.int64]:
-    array = np.asarray(key)
+def _sliced_indices(key: slice, count: int) -> NDArray[np.int64]:
+    if key.step == 0:
+        raise ArgumentError("the step of a slice cannot be 0")
+    chosen = range(count)[key]
+    if len(chosen) < 2:  # its step may be beyond int64
+        return np.array(chosen, np.int64)
+    return np.arange(chosen.start, chosen.stop, chosen.step, dtype=np.int64)
+
+
+def _checked_indices(key: Selection, count: int) -> NDArray[np.int64]:
+    array = as_array("an index of Games", key)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "biu"):
         raise wrong_type("an index of Games", "an integer, a slice, a mask or indices", key)
     if array.dtype == np.bool_:
@@ -349,7 +361,7 @@ def _checked_indices(key: object, count: int) -> NDArray[np.int64]:
 
 
 def _checked_parts(given: Iterable[Games]) -> list[Games]:
-    if isinstance(given, Games) or not isinstance(given, Iterable):
+    if isinstance(given, Games) or not is_collection(given):
         raise wrong_type("parts", "a list of Games", given)
     parts: list[Games] = []
     for part in given:

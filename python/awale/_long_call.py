@@ -42,7 +42,7 @@ class LongCall:
         if self._bar is not None:
             self._bar.update(done - self._bar.n)
         elif time.monotonic() - self._started >= self._delay:
-            self._bar = _new_bar(total=self._total, unit=f" {self._unit}", initial=done)
+            self._bar = _new_bar(self._total, unit=f" {self._unit}", initial=done)
 
     def __enter__(self) -> Self:
         self.report(0)
@@ -71,8 +71,9 @@ def _someone_is_watching() -> bool:
         return False
 
 
-def _new_bar(**options: Any) -> Any:
+def _new_bar(total: int | None, **options: Any) -> Any:
     # The text bar also works in notebooks, where `tqdm.auto` warns unless ipywidgets is installed.
     from tqdm import tqdm
 
-    return tqdm(unit_scale=True, **options)
+    # Scaled, 40 games would read 40.0.
+    return tqdm(total=total, unit_scale=total is None or total >= 1000, **options)

@@ -1,10 +1,11 @@
 """The names that variants and agents carry through tables and plots."""
 
+import contextlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from awale._agents import Agent, checked_agent
-from awale._args import choice, wrong_type
+from awale._args import choice, is_collection, wrong_type
 from awale._core import Rules
 from awale._errors import ArgumentError, AwaleError
 from awale._perfect import Perfect
@@ -34,6 +35,10 @@ def agent_label(agent: Agent) -> str:
 
 def find_label(kind: str, wanted: object, labels: Mapping[str, object]) -> str:
     """The label that `wanted` is, or the one under which it is listed."""
+    of_rules = any(isinstance(item, Rules) for item in labels.values())
+    if of_rules and isinstance(wanted, str) and wanted not in labels:
+        with contextlib.suppress(AwaleError):
+            wanted = Rules(wanted)
     if isinstance(wanted, Agent | Rules):
         known = wanted._settings() if isinstance(wanted, Agent) else wanted
         matches = [label for label, item in labels.items() if item == known]
@@ -68,7 +73,7 @@ def _labelled(
     if isinstance(given, Mapping):
         pairs = [(str(label), check(item)) for label, item in given.items()]
     else:
-        items = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
+        items = [given] if isinstance(given, str) or not is_collection(given) else given
         pairs = [(label_of(item), checked) for item in items for checked in [check(item)]]
     if not pairs:
         raise ArgumentError(f"{kind}s is empty: give at least one {kind}")

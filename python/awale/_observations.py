@@ -1,23 +1,37 @@
 """Reading the arrays that users pass, of any integer dtype, order or stride."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from awale import _core
 from awale._args import LARGEST_ID, wrong_type
 from awale._core import Rules
 from awale._errors import ArgumentError, IllegalMoveError
 
 _MOST_SEEDS = 126
 
+_Number = TypeVar("_Number", bound=np.number[Any])
 
-def integer_array(name: str, value: ArrayLike) -> NDArray[np.integer[Any]]:
-    """`value` as an array of integers, copied only if it is not one already."""
+
+def as_array(name: str, value: Any) -> NDArray[Any]:
+    """`value` as an array, copied only if it is not one already."""
+    way_out = "pass less at a time"
+    if isinstance(value, range):
+        _core.check_memory(name, (value.stop - value.start) / value.step * 8, way_out)
     try:
         array = np.asarray(value)
     except ValueError:
         raise ArgumentError(f"{name} must be an array, with rows of one length") from None
+    if 0 in array.strides:
+        # A broadcast view can be of any size, and numpy does not stop for Ctrl-C.
+        _core.check_memory(name, array.nbytes, way_out)
+    return array
+
+
+def integer_array(name: str, value: ArrayLike) -> NDArray[np.integer[Any]]:
+    array = as_array(name, value)
     if array.dtype.kind in "iu":
         return array
     if array.size == 0 and not hasattr(value, "dtype"):
@@ -30,6 +44,12 @@ def integer_array(name: str, value: ArrayLike) -> NDArray[np.integer[Any]]:
     if array.ndim == 0:
         raise wrong_type(name, "an array of integers", value)
     raise TypeError(f"{name} must have an integer dtype, not {array.dtype}")
+
+
+def readable_by_core(array: NDArray[Any], dtype: type[_Number]) -> NDArray[_Number]:
+    """In C order and aligned, which a view of a buffer or of packed records may not be."""
+    ordered = np.ascontiguousarray(array, dtype)
+    return ordered if ordered.flags.aligned else ordered.copy()
 
 
 def checked_observations(
@@ -71,4 +91,4 @@ def checked_actions(actions: ArrayLike, count: int, each: str) -> NDArray[np.int
     if array.dtype.kind == "u" and array.itemsize == 8 and (array > LARGEST_ID).any():
         index = np.argmax(array > LARGEST_ID)
         raise IllegalMoveError(f"{each} {index}, action {array[index]}: there is no such pit")
-    return np.ascontiguousarray(array, dtype=np.int64)
+    return readable_by_core(array, np.int64)

@@ -3,10 +3,11 @@
 import dataclasses
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import islice
+from typing import Any, TypeGuard
 
-from awale._args import integer, wrong_type
+from awale._args import integer, is_collection, wrong_type
 from awale._core import Position
 from awale._errors import ArgumentError
 from awale._text import letter, printable
@@ -34,12 +35,15 @@ def read_overlay(analysis: object, position: Position) -> Overlay:
             overlay.summary += f", value {analysis.value:+.2f}"
         return overlay
     values = _by_pit(getattr(analysis, "moves", analysis), position)
-    shares = {p: float(v) for p, v in values.items() if isinstance(v, numbers.Real)}
-    is_policy = len(shares) == len(values) and all(0 <= share <= 1 for share in shares.values())
-    if is_policy and sum(shares.values()) < 1.01:
+    shares = {p: float(v) for p, v in values.items() if _is_share(v)}
+    if len(shares) == len(values) and sum(shares.values()) < 1.01:
         shares = {pit: share for pit, share in shares.items() if share > 0}
         return Overlay({pit: f"{share:.0%}" for pit, share in shares.items()}, shares)
     return Overlay({pit: _label(value) for pit, value in values.items()})
+
+
+def _is_share(value: Any) -> TypeGuard[float]:
+    return isinstance(value, numbers.Real) and not value < 0 and value <= 1
 
 
 def _by_pit(given: object, position: Position) -> dict[int, object]:
@@ -51,7 +55,7 @@ def _by_pit(given: object, position: Position) -> dict[int, object]:
                 raise ArgumentError(f"the mover's pits are {', '.join(letters)}, not {key[:20]!r}")
         keyed = ((letters[k] if isinstance(k, str) else k, value) for k, value in given.items())
         values = {integer("a pit", pit, high=pits - 1): value for pit, value in keyed}
-    elif isinstance(given, Iterable) and not isinstance(given, str | bytes):
+    elif is_collection(given) and not isinstance(given, str | bytes):
         values = dict(enumerate(islice(given, pits + 1)))
         if len(values) != pits:
             raise ArgumentError(f"analysis must have a value for each of the mover's {pits} pits")

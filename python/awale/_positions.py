@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._args import choice, flag, wrong_type
+from awale._args import choice, flag, is_collection, wrong_type
 from awale._long_call import LongCall
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def checked_fields(fields: str | Iterable[str] | None, labelled: bool) -> list[s
     known = list(row_layouts(0))
     if fields is None:
         return [name for name in known if labelled or name not in LABEL_FIELDS]
-    if not isinstance(fields, Iterable):
+    if not is_collection(fields):
         raise wrong_type("fields", "a list of names", fields)
     names = [fields] if isinstance(fields, str) else fields
     return list(dict.fromkeys(choice("field", name, known) for name in names))

@@ -5,13 +5,14 @@ import os
 import secrets
 import shutil
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, Literal, TypeAlias
 
 from awale import _core
-from awale._args import wrong_type
+from awale._args import is_collection, wrong_type
 from awale._core import Game, Rules
+from awale._dataset.files import NotFoundError, checked_path, writable_path
 from awale._errors import ArgumentError, Interrupted, ParseError
 from awale._long_call import LongCall
 
@@ -30,16 +31,23 @@ def read_games(path_or_file: PathOrFile, rules: Rules | str | None = None) -> li
         name = os.fspath(path_or_file)
         if isinstance(name, str) and ("\n" in name or "\0" in name):
             raise ArgumentError("this is not a path: for text, pass io.StringIO(text)")
-        data: str | bytes = Path(path_or_file).read_bytes()
+        path = checked_path("path_or_file", path_or_file)
+        if not path.exists():
+            raise NotFoundError(f"there is no file {path}")
+        if path.is_dir():
+            raise ArgumentError(f"{path} is a folder: read its files one at a time")
+        read: Callable[[], str | bytes] = path.read_bytes
     elif hasattr(path_or_file, "read"):
-        name = getattr(path_or_file, "name", None)
-        try:
-            data = path_or_file.read()
-        except UnicodeDecodeError as error:
-            hint = "pass its path, or open it in binary mode"
-            raise ParseError(f"the file is not in {error.encoding}: {hint}") from None
+        _require_open(path_or_file, "reading")
+        name, read = getattr(path_or_file, "name", None), path_or_file.read
     else:
         raise wrong_type("path_or_file", "a path or an open file", path_or_file)
+    try:
+        with LongCall():
+            data = read()
+    except UnicodeDecodeError as error:
+        hint = "pass its path, or open it in binary mode"
+        raise ParseError(f"the file is not in {error.encoding}: {hint}") from None
     shown = name.encode(errors="replace").decode() if isinstance(name, str) else None
     return _parse(data, shown, rules)
 
@@ -77,20 +85,31 @@ def write_games(path_or_file: PathOrFile, games: Game | Iterable[Game]) -> None:
     A file at the path is replaced, but only once every game has been written.
     """
     if isinstance(path_or_file, str | os.PathLike):
-        _replace(Path(path_or_file), _ogn(games).encode())
+        path = writable_path("path_or_file", path_or_file)
+        with LongCall():
+            _replace(path, _ogn(games).encode())
     elif hasattr(path_or_file, "write"):
+        _require_open(path_or_file, "writing")
         file: IO[Any] = path_or_file
         binary = isinstance(file, io.RawIOBase | io.BufferedIOBase) or (
             not isinstance(file, io.TextIOBase) and "b" in getattr(file, "mode", "")
         )
-        text = _ogn(games)
-        file.write(text.encode() if binary else text)
+        with LongCall():
+            text = _ogn(games)
+            file.write(text.encode() if binary else text)
     else:
         raise wrong_type("path_or_file", "a path or an open file", path_or_file)
 
 
+def _require_open(file: object, use: Literal["reading", "writing"]) -> None:
+    if not isinstance(file, io.IOBase):
+        return
+    if file.closed or not (file.readable() if use == "reading" else file.writable()):
+        raise ArgumentError(f"the file is not open for {use}")
+
+
 def _ogn(games: Game | Iterable[Game]) -> str:
-    if isinstance(games, str | bytes) or not isinstance(games, Game | Iterable):
+    if isinstance(games, str | bytes) or not (isinstance(games, Game) or is_collection(games)):
         raise wrong_type("games", "a Game or a list of them", games)
     texts = []
     for number, game in enumerate([games] if isinstance(games, Game) else games, 1):

@@ -35,6 +35,8 @@ class AlphaBeta(Agent):
         tablebase: An endgame table for the rules, which gives proven values to its boards.
     """
 
+    __module__ = "awale"
+
     depth: int | None = None
     _: dataclasses.KW_ONLY
     nodes: int | None = None
@@ -92,6 +94,8 @@ class MCTS(Agent):
         name: Stands for the evaluator in stored settings.
     """
 
+    __module__ = "awale"
+
     simulations: int
     _: dataclasses.KW_ONLY
     evaluator: Evaluator | None = None
@@ -136,6 +140,8 @@ class Policy(Agent):
         batch_size: The most rows in one call of the evaluator. It never changes a result.
         name: Stands for the evaluator in stored settings.
     """
+
+    __module__ = "awale"
 
     evaluator: Evaluator
     _: dataclasses.KW_ONLY

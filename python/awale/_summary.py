@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale._reason import Reason
+from awale._text import counted
 
 if TYPE_CHECKING:
     from awale._games import Games
@@ -28,8 +29,7 @@ class Summary(dict[str, Any]):
     __module__ = "awale"
 
     def __repr__(self) -> str:
-        noun = "game" if self["games"] == 1 else "games"
-        title = f"{self['games']:,} {noun} of {self['rules']}"
+        title = f"{counted(self['games'], 'game')} of {self['rules']}"
         if self["seed"] is not None:
             title += f", seed {self['seed']}"
         if not self["games"]:

@@ -1,6 +1,7 @@
 """Words that the pictures, the tables and the terminal share."""
 
 import unicodedata
+from typing import SupportsIndex
 
 from awale._core import Game, Outcome
 
@@ -46,6 +47,11 @@ def last_move_text(game: Game) -> str:
     player, pit, taken = last
     captured = f" and captured {sum(taken)}" if any(taken) else ""
     return f"{SEATS[player]} played {letter(player, pit)}{captured}"
+
+
+def counted(count: SupportsIndex, noun: str, plural: str = "") -> str:
+    """Such as `1 game` or `2,000 games`."""
+    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 
 
 def size_text(size: float) -> str:

@@ -1,6 +1,7 @@
 """Many games stepped together."""
 
 import dataclasses
+import threading
 from typing import Any, Literal, NamedTuple, Self, SupportsIndex
 
 import numpy as np
@@ -13,6 +14,7 @@ from awale._core import Game, Rules
 from awale._errors import ArgumentError, CorruptDataError, Interrupted
 from awale._long_call import LongCall
 from awale._observations import checked_actions
+from awale._text import counted
 
 Seat = SupportsIndex | Literal["random"]
 
@@ -48,7 +50,8 @@ class Step(_StepTuple):
     reason: NDArray[np.int8]
 
     def __repr__(self) -> str:
-        return f"<Step of {len(self.obs):,} games, {self.terminated.sum():,} terminated>"
+        games = counted(len(self.obs), "game")
+        return f"<Step of {games}, {self.terminated.sum():,} terminated>"
 
 
 def _step(view: tuple[Any, Any, Any], endings: tuple[Any, Any, Any, Any, Any]) -> Step:
@@ -101,7 +104,8 @@ class VecEnv:
     """`n` games that take one action each per step, and restart as they end.
 
     Environment `i` depends only on the settings, the seed, `i` and its own actions. A call that
-    raises has changed no game. It pickles and copies in mid-game.
+    raises has changed no game. It pickles and copies in mid-game. Threads that share one take
+    turns.
 
     Args:
         n: How many games run at once.
@@ -125,6 +129,7 @@ class VecEnv:
         threads: SupportsIndex | None = None,
     ) -> None:
         self._start(n, EnvSettings.checked(rules, opponent, seat, seed), threads)
+        self._lock = threading.RLock()
 
     @classmethod
     def _from_settings(
@@ -132,6 +137,7 @@ class VecEnv:
     ) -> Self:
         env = cls.__new__(cls)
         env._start(n, settings, threads)
+        env._lock = threading.RLock()
         return env
 
     def _start(
@@ -150,21 +156,24 @@ class VecEnv:
 
         With a `seed`, it is as if the environment had just been made with that seed.
         """
-        if seed is not None:
-            settings = dataclasses.replace(self._settings, seed=seed_or_entropy(seed))
-            self._start(self._n, settings, self._call.threads)
-        elif not self._unseen:
-            self._native.reset(self._call)
-        self._unseen = False
-        return self._native.view()[:2]
+        with self._lock:
+            if seed is not None:
+                settings = dataclasses.replace(self._settings, seed=seed_or_entropy(seed))
+                self._start(self._n, settings, self._call.threads)
+            elif not self._unseen:
+                self._native.reset(self._call)
+            self._unseen = False
+            return self._native.view()[:2]
 
     def step(self, actions: ArrayLike) -> Step:
         """Play `actions`, integers `(n,)`, and the opponent's replies.
 
         After Ctrl-C, the exception's `partial` is the step if it was completed, else `None`.
         """
+        actions = checked_actions(actions, self._n, "environment")
         try:
-            arrays = self._native.step(checked_actions(actions, self._n, "environment"), self._call)
+            with self._lock:
+                arrays = self._native.step(actions, self._call)
         except Interrupted as stop:
             if stop.partial is not None:
                 stop.partial, self._unseen = _step(*stop.partial), False
@@ -174,22 +183,23 @@ class VecEnv:
 
     def game(self, index: SupportsIndex) -> Game:
         """A copy of the game that is running in one environment, with all its moves."""
-        return self._native.game(integer("index", index, -self._n, self._n - 1) % self._n)
+        with self._lock:
+            return self._native.game(integer("index", index, -self._n, self._n - 1) % self._n)
 
     @property
     def obs(self) -> NDArray[np.int8]:
         """The present observations, `(n, 2*pits + 2)`."""
-        return self._native.view()[0]
+        return self._view()[0]
 
     @property
     def mask(self) -> NDArray[np.bool_]:
         """The present legal moves, `(n, pits)`."""
-        return self._native.view()[1]
+        return self._view()[1]
 
     @property
     def player(self) -> NDArray[np.int8]:
         """Who is to move, `(n,)`. Against an opponent, that is your seat."""
-        return self._native.view()[2]
+        return self._view()[2]
 
     @property
     def n(self) -> int:
@@ -211,6 +221,10 @@ class VecEnv:
     def seed(self) -> int:
         return self._settings.seed
 
+    def _view(self) -> tuple[NDArray[np.int8], NDArray[np.bool_], NDArray[np.int8]]:
+        with self._lock:
+            return self._native.view()
+
     def __len__(self) -> int:
         return self._n
 
@@ -219,13 +233,14 @@ class VecEnv:
         return f"VecEnv({self._n}, {str(self.rules)!r}{against}, seed={self.seed})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            "version": _PICKLE_VERSION,
-            "settings": dict(vars(self._settings)),
-            "threads": self._call.threads,
-            "unseen": self._unseen,
-            "games": self._native.save(),
-        }
+        with self._lock:
+            return {
+                "version": _PICKLE_VERSION,
+                "settings": dict(vars(self._settings)),
+                "threads": self._call.threads,
+                "unseen": self._unseen,
+                "games": self._native.save(),
+            }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["version"] != _PICKLE_VERSION:
@@ -233,3 +248,4 @@ class VecEnv:
         self._settings, self._call = EnvSettings(**state["settings"]), LongCall(state["threads"])
         self._native = _core.NativeVecEnv.restore(self._settings, *state["games"])
         self._n, self._unseen = len(state["games"][0]), state["unseen"]
+        self._lock = threading.RLock()

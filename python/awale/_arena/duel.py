@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import dataclasses
+import itertools
 import math
 from collections.abc import Iterable
 from functools import cached_property
@@ -20,7 +21,7 @@ from awale._arena.pentanomial import (
     pair_outcomes,
     score_interval,
 )
-from awale._args import integer, real, wrong_type
+from awale._args import integer, is_collection, real, wrong_type
 from awale._core import Rules, __version__
 from awale._errors import ArgumentError, Interrupted
 from awale._games import Games
@@ -216,9 +217,10 @@ def even_games(games: SupportsIndex) -> int:
 def _checked_sprt(sprt: Iterable[float] | None) -> tuple[float, float] | None:
     if sprt is None:
         return None
-    if isinstance(sprt, str) or not isinstance(sprt, Iterable):
+    if isinstance(sprt, str) or not is_collection(sprt):
         raise wrong_type("sprt", "a pair (elo0, elo1)", sprt)
-    elos = [real("each Elo of sprt", elo, -_LARGEST_ELO, _LARGEST_ELO) for elo in sprt]
+    given = itertools.islice(sprt, 3)
+    elos = [real("each Elo of sprt", elo, -_LARGEST_ELO, _LARGEST_ELO) for elo in given]
     if len(elos) != 2 or elos[0] >= elos[1]:
         raise ArgumentError(f"sprt must be (elo0, elo1) with elo0 below elo1, not {tuple(elos)}")
     return elos[0], elos[1]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import operator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._agents import Agent, checked_agent
-from awale._args import integer
+from awale._args import integer, whole_number
 from awale._core import Match, Rules
 from awale._errors import Interrupted
 from awale._games import Games
@@ -22,6 +21,7 @@ from awale._naming import agent_label, require_playable
 from awale._selfplay import Plan
 from awale._study.metrics import METRICS
 from awale._study.tally import Tally, estimate
+from awale._text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,7 +80,10 @@ class Matches:
         return len(self.games[0])
 
     def __getitem__(self, index: SupportsIndex) -> Match:
-        return Match([games[operator.index(index)] for games in self.games])
+        at = whole_number("an index of Matches", index)
+        if not -len(self) <= at < len(self):
+            raise IndexError(f"there is no match at index {at}: there are {len(self):,}")
+        return Match([games[at] for games in self.games])
 
     def __repr__(self) -> str:
         return "\n".join([self._title(), *(f"{name:<14}{text}" for name, text in self._rows())])
@@ -89,7 +92,7 @@ class Matches:
         return table_html(self._title(), self._rows())
 
     def _title(self) -> str:
-        matches = f"{len(self):,} matches of {self.rules}, seed {self.seed}"
+        matches = f"{counted(len(self), 'match', 'matches')} of {self.rules}, seed {self.seed}"
         return f"{self.labels[0]} against {self.labels[1]}: {matches}"
 
     def _estimates(self) -> list[tuple[Any, ...]]:

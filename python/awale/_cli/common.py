@@ -3,13 +3,16 @@
 import argparse
 import dataclasses
 import re
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from awale._agents import Agent, Greedy, Random
 from awale._args import choice
 from awale._engine import Engine
 from awale._errors import ArgumentError
+from awale._perfect import Perfect
 from awale._search import MCTS, AlphaBeta
+from awale._tablebase import Tablebase
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -19,10 +22,11 @@ _AGENTS: dict[str, type[Agent]] = {
     "alphabeta": AlphaBeta,
     "mcts": MCTS,
     "engine": Engine,
+    "perfect": Perfect,
 }
 
 AGENT_HELP = (
-    "random, greedy, alphabeta:DEPTH, mcts:SIMULATIONS or engine:COMMAND, "
+    "random, greedy, alphabeta:DEPTH, mcts:SIMULATIONS, engine:COMMAND or perfect:FOLDER, "
     "with options as in mcts:200,noise=0.25"
 )
 
@@ -52,20 +56,24 @@ def add_opening_plies(parser: argparse.ArgumentParser, default: int) -> None:
 
 
 def parse_agent(text: str) -> Agent:
-    """Reads `name`, `name:first` or `name:first,option=value,...`."""
+    """Reads `name`, `name:first` or `name:first,option=value,...`.
+
+    A `fallback=` is itself an agent, so it takes the rest of the text.
+    """
     name, _, rest = text.partition(":")
     kind = _AGENTS[choice("agent", name.strip().lower(), _AGENTS)]
     names = [field.name for field in dataclasses.fields(kind) if field.init]
     if rest and not names:
         raise ArgumentError(f"{name} takes no options, but got {rest!r}")
     options: dict[str, Any] = {}
-    for part in rest.split(",") if rest else []:
+    own, *fallback = re.split(r",(?=\s*fallback\s*=)", rest, maxsplit=1)
+    for part in [*own.split(","), *fallback] if rest else []:
         named = re.fullmatch(r"\s*(\w+)\s*=(.*)", part)
         option, value = named.groups() if named else ("", part)
         option = choice(f"option of {name}", option.strip() or names[0], names)
         if option in options:
             raise ArgumentError(f"{option} is given twice in the agent {text!r}")
-        options[option] = _parse_value(value.strip())
+        options[option] = _READERS.get(option, _parse_value)(value.strip())
     try:
         return kind(**options)
     except TypeError as error:
@@ -79,3 +87,11 @@ def _parse_value(text: str) -> object:
         except ValueError:
             pass
     return {"true": True, "false": False, "none": None}.get(text.lower(), text)
+
+
+_READERS: dict[str, Callable[[str], object]] = {
+    "command": str,
+    "name": str,
+    "tablebase": Tablebase.open,
+    "fallback": parse_agent,
+}

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from awale._args import choice
 from awale._cli import common
+from awale._dataset.files import writable_path
 from awale._errors import ArgumentError, Interrupted
 from awale._extras import require
 from awale._study.compare import compare
-from awale._study.storage import writable_path
 from awale._study.study import Study
 
 
@@ -89,9 +89,9 @@ def run(options: argparse.Namespace) -> None:
 
 def _check_outputs(options: argparse.Namespace) -> None:
     """Refuses now what would fail after the games were played."""
-    options.out = options.out and writable_path(options.out)
+    options.out = options.out and writable_path("--out", options.out)
     if options.plot:
-        options.plot = writable_path(options.plot)
+        options.plot = writable_path("--plot", options.plot)
         choice("kind of picture", options.plot.suffix.lower(), (".png", ".svg", ".pdf"))
         require("matplotlib", "notebook").use("agg")
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._args import flag, integer, seed_or_entropy, wrong_type
+from awale._args import flag, integer, is_collection, seed_or_entropy, wrong_type
 from awale._core import Rules
 from awale._dataset.manifest import Shard
 from awale._dataset.rows import Piece, Selection, share, whole
@@ -21,6 +21,7 @@ from awale._errors import ArgumentError
 from awale._games import Games
 from awale._long_call import LongCall
 from awale._positions import checked_fields, empty_rows, row_bytes
+from awale._text import counted
 
 Batch = dict[str, NDArray[Any]]
 Part = tuple[SupportsIndex, SupportsIndex]
@@ -103,7 +104,7 @@ class Batches(Iterator[Batch]):
 
     def __repr__(self) -> str:
         order = f"shuffled with seed {self.seed}" if self._options.shuffle else "in order"
-        return f"<Batches of {self._options.size:,} rows, {order}>"
+        return f"<Batches of {counted(self._options.size, 'row')}, {order}>"
 
     def _deal(self) -> Iterator[Batch]:
         options, left = self._options, self._most_rows
@@ -189,7 +190,9 @@ class _OpenPiece(NamedTuple):
 
 
 def _checked_part(part: object) -> tuple[int, int]:
-    if isinstance(part, str | bytes) or not isinstance(part, Sequence | np.ndarray):
+    if isinstance(part, str | bytes) or not (
+        is_collection(part) and isinstance(part, Sequence | np.ndarray)
+    ):
         raise wrong_type("part", "a pair (i, n)", part)
     if len(part) != 2:
         raise ArgumentError(f"part must be a pair (i, n), not {len(part)} numbers")

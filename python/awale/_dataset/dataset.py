@@ -13,7 +13,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from awale import _core
-from awale._args import choice, real, seed_or_entropy, wrong_type
+from awale._args import choice, is_collection, real, seed_or_entropy, wrong_type
 from awale._core import Rules
 from awale._dataset import files, parquet
 from awale._dataset.batches import Batches, Part, Pass
@@ -26,7 +26,7 @@ from awale._games import Games
 from awale._html import table_html
 from awale._long_call import LongCall
 from awale._positions import blank_labels, row_bytes
-from awale._text import size_text
+from awale._text import counted, size_text
 
 _MOST_FAULTS_SHOWN = 10
 _BYTES_PER_GAME = 64
@@ -263,9 +263,8 @@ class Dataset(Rows):
         count = len(self._manifests)
         where = str(self.paths[0]) if count == 1 else f"{count} folders"
         state = "" if self.complete else ", unfinished"
-        return (
-            f"<Dataset: {len(self):,} games of {self.rules}, {self.rows:,} rows{state}, in {where}>"
-        )
+        games, rows = counted(len(self), "game"), counted(self.rows, "row")
+        return f"<Dataset: {games} of {self.rules}, {rows}{state}, in {where}>"
 
     def _repr_html_(self) -> str:
         return table_html("Dataset", self._facts())
@@ -329,7 +328,7 @@ class Split(Rows):
 def _checked_folders(given: object) -> list[Path]:
     if isinstance(given, bytes | dict):
         raise wrong_type("path_or_paths", "a path or a list of paths", given)
-    paths = [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
+    paths = [given] if isinstance(given, str) or not is_collection(given) else given
     folders: dict[Path, Path] = {}
     for path in paths:
         folder = files.checked_path("path", path)

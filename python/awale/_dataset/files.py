@@ -35,7 +35,25 @@ def checked_path(name: str, value: object) -> Path:
         raise ArgumentError(f"{name} must be a path, not {text!r}")
     if "://" in text:
         raise ArgumentError(f"{name} must be a local or mounted path, not a URL: {text}")
-    return Path(os.path.expanduser(text)).absolute()  # noqa: PTH111  (it never raises)
+    path = Path(os.path.expanduser(text)).absolute()  # noqa: PTH111  (it never raises)
+    try:
+        path.stat()
+    except UnicodeError:
+        raise ArgumentError(f"{name} has a character that no path can: {text[:80]!r}") from None
+    except OSError as error:
+        if error.errno in (errno.ENAMETOOLONG, errno.ELOOP):
+            raise ArgumentError(f"{name} cannot be {text[:80]!r}: {error.strerror}") from None
+    return path
+
+
+def writable_path(name: str, value: object) -> Path:
+    """The path of a file in a folder that exists."""
+    path = checked_path(name, value)
+    if path.is_dir():
+        raise ArgumentError(f"cannot write {path}: it is a folder, and a file's name is needed")
+    if not path.parent.is_dir():
+        raise NotFoundError(f"cannot write {path}: there is no folder {path.parent}")
+    return path
 
 
 def is_temporary(path: Path) -> bool:
@@ -55,6 +73,8 @@ def contents(folder: Path) -> list[Path]:
 def made(folder: Path) -> Iterator[None]:
     """Makes the folder, and takes it away again if a failure leaves it empty."""
     missing = [path for path in (folder, *folder.parents) if not path.exists()]
+    if missing and not missing[-1].parent.is_dir():
+        raise ArgumentError(f"cannot make {folder}: {missing[-1].parent} is a file")
     folder.mkdir(parents=True, exist_ok=True)
     try:
         yield

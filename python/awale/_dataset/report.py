@@ -9,7 +9,7 @@ from awale._core import Rules
 from awale._dataset.manifest import Shard
 from awale._dataset.rows import Cut
 from awale._long_call import LongCall
-from awale._text import size_text
+from awale._text import counted, size_text
 
 # Past this, a sample of at least half as many is kept: a standard error of about 0.12%.
 EXACT_UP_TO = 1_500_000
@@ -29,8 +29,8 @@ class Report(dict[str, Any]):
         printer.text(repr(self))
 
     def _title(self) -> str:
-        shards = f"{self['shards']:,} shard{'' if self['shards'] == 1 else 's'}"
-        return f"{self['games']:,} games of {self['rules']}: {size_text(self['bytes'])} in {shards}"
+        games, shards = counted(self["games"], "game"), counted(self["shards"], "shard")
+        return f"{games} of {self['rules']}: {size_text(self['bytes'])} in {shards}"
 
     def _rows(self) -> list[tuple[str, str, str]]:
         def row(label: str, name: str, total: str, of: str = "") -> tuple[str, str, str]:

@@ -94,11 +94,7 @@ def verify(games: Games, call: LongCall) -> None:
 
 
 def save(games: Games, given: object) -> None:
-    path = files.checked_path("path", given)
-    if path.is_dir():
-        raise ArgumentError(f"{path} is a folder: give the name of a file, such as games.npz")
-    if not path.parent.is_dir():
-        raise files.NotFoundError(f"cannot write {path}: there is no folder {path.parent}")
+    path = files.writable_path("path", given)
     with LongCall():
         files.publish(files.stage(path, lambda file: write_games(file, games)), path)
     files.sync_folder(path.parent)

@@ -11,6 +11,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from awale._study.metrics import METRICS
+from awale._text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,9 +82,9 @@ def as_text(study: Study) -> str:
             ]
         else:
             table[0] = table[0][:3]
-        games = study._cells[study.baseline, agent].games
+        games = counted(study._cells[study.baseline, agent].games, "game")
         against = f", against {_printable(study.baseline)}" if len(played) > 1 else ""
-        lines += ["", f"{_printable(agent)}, {games:,} games a variant{against}", *aligned(table)]
+        lines += ["", f"{_printable(agent)}, {games} a variant{against}", *aligned(table)]
     return "\n".join(lines)
 
 
@@ -101,8 +102,8 @@ def as_html(study: Study) -> str:
         }
         frame = pd.DataFrame(cells)
         frame = frame if len(variants) <= _MOST_VARIANT_COLUMNS else frame.T
-        games = study._cells[study.baseline, agent].games
-        tables.append(f"<p><b>{escape(agent)}</b>, {games:,} games a variant</p>")
+        games = counted(study._cells[study.baseline, agent].games, "game")
+        tables.append(f"<p><b>{escape(agent)}</b>, {games} a variant</p>")
         tables.append(frame.to_html(escape=False, border=0))
     about = f"Study of {study._title()}, with 95% intervals."
     if len(study.variants) > 1:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from awale._args import choice, wrong_type
+from awale._args import choice, is_collection, wrong_type
 from awale._errors import ArgumentError
 from awale._reason import Reason
 
@@ -63,7 +63,7 @@ _GROUPS = {"default": DEFAULT, "all": METRICS}
 
 def checked_metrics(metrics: str | Iterable[str]) -> list[str]:
     """The names asked for, in order and once each, with "default" and "all" spelt out."""
-    if not isinstance(metrics, Iterable):
+    if not is_collection(metrics):
         raise wrong_type("metrics", '"default", "all" or a list of names', metrics)
     names: list[str] = []
     for given in [metrics] if isinstance(metrics, str) else metrics:

@@ -12,7 +12,7 @@ from typing import Any
 
 from awale._core import Rules
 from awale._dataset import files
-from awale._errors import ArgumentError, CorruptDataError
+from awale._errors import CorruptDataError
 from awale._games import Games
 from awale._study.cell import DUPLICATE_SAMPLE, Cell
 from awale._study.metrics import METRICS
@@ -35,17 +35,8 @@ _SETTINGS = {
 }
 
 
-def writable_path(given: object) -> Path:
-    path = files.checked_path("path", given)
-    if path.is_dir():
-        raise ArgumentError(f"cannot write {path}: it is a folder")
-    if not path.parent.is_dir():
-        raise files.NotFoundError(f"cannot write {path}: there is no folder {path.parent}")
-    return path
-
-
 def save(given: object, settings: dict[str, Any], cells: Cells) -> None:
-    path = writable_path(given)
+    path = files.writable_path("path", given)
     content = {
         "settings": settings,
         "cells": [_write_cell(*key, cell) for key, cell in cells.items()],

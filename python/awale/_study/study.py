@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from awale._agents import Agent
 from awale._args import choice
 from awale._core import Rules
+from awale._dataset.files import writable_path
 from awale._errors import ArgumentError
 from awale._games import Games
 from awale._naming import find_label
@@ -18,6 +19,7 @@ from awale._study import exports, storage
 from awale._study.cell import DUPLICATE_SAMPLE, Cell
 from awale._study.metrics import CHANGED_BY_PLAYING_ON, METRICS
 from awale._study.tally import contrast, estimate, holm
+from awale._text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -180,7 +182,7 @@ class Study:
         """
         text = exports.as_csv(self)
         if path is not None:
-            storage.writable_path(path).write_text(text, encoding="utf-8", newline="")
+            writable_path("path", path).write_text(text, encoding="utf-8", newline="")
         return text
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -209,7 +211,7 @@ class Study:
     def _title(self) -> str:
         games = sum(cell.games for cell in self._cells.values())
         counts = {"variant": len(self.variants), "agent": len(self.agents), "game": games}
-        parts = [f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items()]
+        parts = [counted(count, noun) for noun, count in counts.items()]
         return f"{', '.join(parts)}, seed {self.seed}"
 
     def _worth_showing(self) -> list[str]:
