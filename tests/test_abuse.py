@@ -1,0 +1,72 @@
+"""Every public callable, given what it does not expect. `abuse.py` holds the tables."""
+
+import os
+import pickle
+import subprocess
+import sys
+
+import awale as aw
+import numpy as np
+import pytest
+from support import ROOT, run_python
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
+def test_every_call_works_or_raises_a_clear_error(tmp_path):
+    (folder := tmp_path / "calls").mkdir()
+    # Each arena of glibc's allocator would take 64 MB of the cap.
+    env = os.environ | {"MPLBACKEND": "agg", "MALLOC_ARENA_MAX": "2", "OMP_NUM_THREADS": "1"}
+    command = [sys.executable, ROOT / "tests" / "abuse.py"]
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+    latest = [path.read_text() for path in tmp_path.glob("latest.txt")]
+    assert done.returncode == 0, f"at {latest}:\n{done.stderr[-3000:]}"
+    assert done.stdout.splitlines() == []
+
+
+def test_a_missing_extra_names_the_command_to_run(tmp_path):
+    code = f"""
+import importlib, sys
+for name in "matplotlib", "anywidget", "pyarrow", "gymnasium", "torch":
+    sys.modules[name] = None
+import awale as aw
+for attempt in [
+    aw.compare(["abapa"], games=9, seed=0).plot,
+    aw.board,
+    lambda: aw.generate({str(tmp_path / "a")!r}, 1).to_parquet({str(tmp_path / "b")!r}),
+    lambda: importlib.import_module("awale.envs"),
+    lambda: importlib.import_module("awale.torch"),
+]:
+    try:
+        attempt()
+    except ImportError as error:
+        print(str(error).partition(": ")[2])
+"""
+    extras = "notebook", "notebook", "parquet", "rl", "torch"
+    assert run_python(code).splitlines() == [f'pip install "awale[{extra}]"' for extra in extras]
+
+
+def test_an_evaluator_may_return_unaligned_arrays():
+    def evaluate(obs, mask):
+        zeros = np.frombuffer(bytes(1 + 4 * mask.size), np.float32, offset=1)
+        return zeros.reshape(mask.shape), zeros[: len(obs)]
+
+    assert aw.Policy(evaluate).analyse(aw.Game()).policy == pytest.approx([1 / 6] * 6)
+
+
+def test_an_engine_pickles_without_private_names():
+    assert b"awale._" not in pickle.dumps(aw.Engine("awale uci"))
+
+
+def test_one_of_a_thing_is_singular(tmp_path):
+    dataset = aw.generate(tmp_path, 1, seed=0)
+    values = dataset, dataset.report(), dataset.games(), aw.VecEnv(1).step([0])
+    for value in *values, aw.compare(["abapa"], games=1):
+        assert "1 game" in str(value)
+        assert "1 games" not in str(value)
+    assert "1 match of" in repr(aw.play_matches(aw.Random(), aw.Random(), 1))
+
+
+def test_a_variant_is_found_by_the_text_of_its_rules():
+    variants = {"a": "abapa", "b": "abapa chain=any"}
+    study = aw.compare(variants, games=9, baseline="abapa,chain=any", seed=0, keep_games=True)
+    assert (study.baseline, study.games("abapa")) == ("b", study.games("a"))

@@ -1,0 +1,190 @@
+"""Every long call stops for Ctrl-C, works after `fork`, and runs on several threads at once."""
+
+import functools
+import io
+import itertools
+import multiprocessing
+import os
+import pickle
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import awale as aw
+import numpy as np
+import pytest
+from support import ctrl_c
+
+# With one worker, the process's CPU time stands for the time on an idle machine.
+ONE = {"threads": 1}
+SEEDED = {"seed": 0, **ONE}
+START = aw.Position().observation()
+ENGINE = [sys.executable, "-m", "awale", "uci"]
+PAIR = aw.AlphaBeta(2), aw.Greedy()
+
+
+def uniform(obs, mask):
+    return np.zeros(mask.shape, np.float32), np.zeros(len(obs), np.float32)
+
+
+@functools.cache
+def table():
+    return aw.Tablebase.build(6, playable=True)
+
+
+@functools.cache
+def games(count):
+    return aw.selfplay(count, seed=0)
+
+
+@functools.cache
+def dataset(copies):
+    """A window of folders that share their files."""
+    folders = [f"{copies}-{copy}" for copy in range(copies)]
+    aw.generate(folders[0], 50 if copies == 1 else 60_000, seed=0)
+    for folder in folders[1:]:
+        shutil.copytree(folders[0], folder, copy_function=os.link)
+    return aw.Dataset(folders)
+
+
+@functools.cache
+def records(copies):
+    return written(games(50)).encode() * copies
+
+
+def generated(count):
+    return aw.generate(tempfile.mkdtemp(dir="."), count, **SEEDED).games()
+
+
+def exported(data):
+    return len(list(data.to_parquet(tempfile.mkdtemp(dir=".")).iterdir()))
+
+
+def written(many):
+    aw.write_games(file := io.StringIO(), many)
+    return file.getvalue()
+
+
+def stepped(depth):
+    return aw.VecEnv(4, opponent=aw.AlphaBeta(depth), **SEEDED).step([0, 1, 2, 3])
+
+
+def selfplay(agent, many=100_000):
+    return lambda count: aw.selfplay(count, agent(), **SEEDED), int, 4, many
+
+
+def reading(read):
+    return read, dataset, 1, 40
+
+
+# The call, what makes its argument from a size, a size that is soon done, and one that is not.
+CALLS = {
+    "selfplay, Random": selfplay(aw.Random, 5_000_000),
+    "selfplay, Greedy": selfplay(aw.Greedy, 5_000_000),
+    "selfplay, AlphaBeta": selfplay(lambda: aw.AlphaBeta(4)),
+    "selfplay, MCTS": selfplay(lambda: aw.MCTS(20)),
+    "selfplay, MCTS with a network": selfplay(lambda: aw.MCTS(4, evaluator=uniform)),
+    "selfplay, Policy": selfplay(lambda: aw.Policy(uniform), 1_000_000),
+    "selfplay, Perfect": selfplay(lambda: aw.Perfect(table(), fallback=aw.AlphaBeta(4))),
+    "AlphaBeta.analyse": (lambda n: aw.AlphaBeta(n).analyse(aw.Game(), seed=0), int, 4, 100),
+    "MCTS.analyse": (lambda n: aw.MCTS(n).analyse(aw.Game(), seed=0), int, 50, 10**7),
+    "label": (lambda n: aw.label([START] * 3, aw.AlphaBeta(n), None, **SEEDED), int, 4, 100),
+    "perft": (lambda depth: aw.perft(depth, **ONE), int, 6, 30),
+    "positions": (lambda many: many.positions(["mask"], **ONE), games, 50, 500_000),
+    "generate": (generated, int, 50, 10**9),
+    "Dataset.games": reading(lambda data: data.games()),
+    "Dataset.batches": reading(lambda data: [b["ply"][0] for b in data.batches(10**5, seed=0)]),
+    "Dataset.split": reading(lambda data: data.split(0.5, by="board")[0].rows),
+    "Dataset.verify": reading(lambda data: data.verify(**ONE)),
+    "Dataset.report": reading(lambda data: data.report(**ONE)),
+    "Dataset.to_parquet": reading(exported),
+    "compare": (lambda n: aw.compare(["abapa"], games=n, metrics="all", **SEEDED), int, 50, 10**9),
+    "duel": (lambda n: aw.duel(*PAIR, n, **SEEDED), int, 10, 10**6),
+    "duel, sprt": (lambda n: aw.duel(*PAIR, n, sprt=(0, 0.001), **SEEDED), int, 10, 10**9),
+    "tournament": (lambda n: aw.tournament(PAIR, n, **SEEDED), int, 10, 10**6),
+    "play_matches": (lambda n: aw.play_matches(*PAIR, n, **SEEDED), int, 4, 10**6),
+    "Tablebase.build": (lambda n: aw.Tablebase.build(n, **ONE).histogram(n), int, 5, 20),
+    "VecEnv.step": (stepped, int, 4, 100),
+    "read_games": (lambda data: aw.read_games(io.BytesIO(data)), records, 1, 2_000),
+    "write_games": (written, games, 50, 500_000),
+}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _in_a_folder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("long"))
+        yield
+    for cached in games, dataset, records:
+        cached.cache_clear()
+
+
+def short(name):
+    call, make, size, _ = CALLS[name]
+    return call(make(size))
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_ctrl_c_is_heard_within_a_fifth_of_a_second(name):
+    call, make, _, size = CALLS[name]
+    before, argument, work = short(name), make(size), 0.08
+    began = time.process_time()
+    with ctrl_c(work) as stop:
+        call(argument)
+    assert time.process_time() - began < work + 0.2
+    pickle.dumps(stop.value)
+    np.testing.assert_equal(short(name), before)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_threads_get_the_same_results(name):
+    expected = short(name)
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_equal(list(pool.map(short, [name] * 4)), [expected] * 4)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_forked_during_a_long_call_gets_the_same_results():
+    expected = [short(name) for name in CALLS]
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(aw.AlphaBeta(seconds=0.3).choose, aw.Game())
+        time.sleep(0.05)
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            np.testing.assert_equal(pool.map_async(short, CALLS).get(120), expected)
+
+
+def test_threads_that_share_an_environment_take_turns():
+    shared, alone = (aw.VecEnv(8, opponent=aw.AlphaBeta(6), seed=0) for _ in range(2))
+    with ThreadPoolExecutor(1) as pool:
+        stepping = pool.submit(shared.step, [0] * 8)
+        while not stepping.done():
+            assert (len(shared.obs), len(shared.game(0).moves) % 2) == (8, 0)
+    np.testing.assert_equal(stepping.result(), alone.step([0] * 8))
+
+
+def engine_games(engine):
+    return len(aw.selfplay(1, engine, rules="abapa max_plies=4"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_an_engine_serves_threads_and_a_forked_child():
+    with aw.Engine(ENGINE, seconds=0.001) as engine, ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(engine_games, itertools.repeat(engine, 3))) == [1] * 3
+        child = multiprocessing.get_context("fork").Process(target=engine_games, args=[engine])
+        child.start()
+        child.join(120)
+        assert (child.exitcode, engine_games(engine)) == (0, 1)
+
+
+def test_ctrl_c_does_not_wait_for_an_engine():
+    # This process idles meanwhile, so its CPU time cannot time the key.
+    finger = threading.Timer(1, signal.raise_signal, [signal.SIGINT])
+    with aw.Engine(ENGINE, seconds=600) as engine, ctrl_c(600):
+        finger.start()
+        aw.selfplay(1, engine)
