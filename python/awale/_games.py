@@ -346,7 +346,7 @@ def _sliced_indices(key: slice, count: int) -> NDArray[np.int64]:
     return np.arange(chosen.start, chosen.stop, chosen.step, dtype=np.int64)
 
 
-def _checked_indices(key: Selection, count: int) -> NDArray[np.int64]:
+def _checked_indices(key: object, count: int) -> NDArray[np.int64]:
     array = as_array("an index of Games", key)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "biu"):
         raise wrong_type("an index of Games", "an integer, a slice, a mask or indices", key)
