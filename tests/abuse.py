@@ -10,7 +10,6 @@ import functools
 import inspect
 import io
 import itertools
-import operator
 import pickle
 import pkgutil
 import re
@@ -113,8 +112,6 @@ NOT_FOR_USERS_TO_MAKE = {
 }
 # These work in bounded memory, so a huge count is a long job and no mistake.
 UNBOUNDED = {"compare.games", "generate.games"}
-# The core takes millions of their items before it looks at one, which the cap has no room for.
-HELD_WHOLE = {"play.move", "from_games.games", "selfplay.start", "generate.start"}
 
 
 def odd_values():
@@ -220,10 +217,6 @@ def faults_of_call(path, changes, *, may_work=True, may_fail=True):
 def is_left_out(argument, value):
     if argument == "svg.theme":  # pyo3 itself refuses this one, with a UnicodeEncodeError
         return isinstance(value, str) and value == "\ud800"
-    if argument == "reset.options":  # the adapters take it for a dict
-        return not isinstance(value, dict)
-    if argument in HELD_WHOLE and isinstance(value, range | itertools.repeat | np.ndarray):
-        return operator.length_hint(value, 10**12) == 10**12 if np.iterable(value) else False
     return argument in UNBOUNDED and type(value) is int and 2**31 <= value < 2**63
 
 

@@ -51,9 +51,20 @@ pub(super) fn items<'py>(
         || value.is_instance_of::<PyDict>();
     let iterator = value.try_iter().ok().filter(|_| !iterates_by_accident);
     let iterator = iterator.ok_or_else(|| wrong_type(name, wanted, value))?;
-    let items: Vec<_> = iterator.take(limit.saturating_add(1)).collect::<PyResult<_>>()?;
-    if items.len() > limit {
-        return Err(Error::Argument(format!("{name} has more than {limit} items")).into());
+    let too_many = || Error::Argument(format!("{name} has more than {limit} items")).into();
+    if value.len().is_ok_and(|len| len > limit) {
+        return Err(too_many());
+    }
+    let mut items = Vec::new();
+    for item in iterator {
+        if items.len() == limit {
+            return Err(too_many());
+        }
+        value.py().check_signals()?;
+        items
+            .try_reserve(1)
+            .map_err(|_| Error::Memory(format!("{name} does not fit in memory")))?;
+        items.push(item?);
     }
     Ok(items)
 }

@@ -1,5 +1,6 @@
 """What the adapters share: spaces, rendering, and a `VecEnv` seeded as Gymnasium expects."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, SupportsIndex
 
 import gymnasium
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._agents import Agent
-from awale._args import choice, integer
+from awale._args import choice, integer, wrong_type
 from awale._core import Game, Position, Rules
 from awale._errors import ArgumentError
 from awale._stateless import ENCODINGS, Encoding
@@ -71,6 +72,8 @@ def new_games(
 
 def checked_reset(seed: SupportsIndex | None, options: dict[str, Any] | None) -> int | None:
     """The seed. Options that would be ignored in silence are refused."""
+    if not isinstance(options, Mapping | None):
+        raise wrong_type("options", "a dict", options)
     if options:
         raise ArgumentError(f"reset takes no options, and was given {', '.join(map(str, options))}")
     return None if seed is None else integer("seed", seed, high=2**64 - 1)
