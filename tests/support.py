@@ -88,8 +88,6 @@ def ctrl_c(after_cpu_seconds=0.3):
             if time.process_time() > deadline:
                 return signal.raise_signal(signal.SIGINT)
 
-    # A process started in the background inherits an order to ignore the signal.
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     finger = threading.Thread(target=press)
     finger.start()
     try:
@@ -98,7 +96,6 @@ def ctrl_c(after_cpu_seconds=0.3):
     finally:
         over.set()
         finger.join()
-        signal.signal(signal.SIGINT, handler)
 
 
 def run_python(code, *, env=None, timeout=120):

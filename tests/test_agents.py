@@ -127,7 +127,6 @@ def test_bad_settings_are_refused_at_once(make, error, message):
 def test_ctrl_c_stops_a_search_that_would_run_for_hours(call):
     code = f"""
 import os, signal, threading, awale as aw
-signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
     {call}
