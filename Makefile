@@ -9,18 +9,18 @@ export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 demo: build
 	$(BIN)/awale selfplay 1000000 --rules awale_ci --seed 0
 
-test: build .venv/dev-installed
+test: build .venv/check-installed
 	cargo test --quiet
 	$(BIN)/pytest -q
 
-lint: build .venv/dev-installed
+lint: build .venv/check-installed
 	cargo fmt --check
 	cargo clippy --quiet --all-targets --all-features -- -D warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
 
-bench: build .venv/dev-installed
+bench: build .venv/check-installed
 	$(BIN)/python -m benches $(ARGS)
 
 check-wheel: .venv/build-installed

@@ -19,6 +19,7 @@ use crate::{Bounds, Error, Result, Rules, Tablebase};
 pub(super) const DEEPEST: u32 = 100;
 /// No extension makes a line longer than this.
 const LONGEST_LINE: usize = 128;
+const HOPELESS: Score = 9_999;
 const NODES_BETWEEN_CHECKS: u64 = 2048;
 
 pub(super) struct Search<'a> {
@@ -253,7 +254,7 @@ impl<'a> Search<'a> {
         state: &State,
         past: Past,
         legal: MoveSet,
-        depth: i32,
+        mut depth: i32,
         alpha: Score,
         beta: Score,
     ) -> Score {
@@ -277,6 +278,8 @@ impl<'a> Search<'a> {
             if self.pruning.settles(estimate, depth, beta) {
                 return estimate;
             }
+            // A player who has lost the game cannot come near an ordinary window.
+            depth -= i32::from(depth >= 3 && estimate + HOPELESS <= alpha);
         }
 
         let captures = state.board.capturing(&self.rules, legal);
