@@ -1,5 +1,6 @@
 """`awale uci`, and `aw.Engine` with it and with engines that misbehave."""
 
+import io
 import pickle
 import random
 import re
@@ -173,3 +174,30 @@ def test_commands_never_meet_a_shell(tmp_path):
     assert not list(tmp_path.iterdir())
     with pytest.raises(aw.ArgumentError, match="line break"):
         aw.Engine("engine", options={"Hash": "1\nquit"})
+
+
+@pytest.mark.parametrize("rounds", [300, pytest.param(300_000, marks=pytest.mark.slow)])
+def test_mutated_commands_never_crash_the_engine(rounds):
+    from awale._uci.server import Server
+
+    sound = [
+        b"position fen 0-0-0-0-0-1-1-4-0-0-0-0-23-19-S moves F",
+        b"position startpos moves FfBe",
+        b"setoption name Rules value awale_ci pits=4",
+        b"go depth 2 nodes 50 movetime 1",
+        b"go ponder wtime 9 btime 9 winc 0 binc 0 movestogo 3",
+    ]
+    rng, script = random.Random(1), []
+    for _ in range(rounds):
+        line = bytearray(rng.choice(sound))
+        for _ in range(rng.randint(0, 3)):
+            at, other = rng.randrange(len(line) + 1), rng.choice(sound)
+            piece = rng.choice([rng.randbytes(1), other[rng.randrange(len(other)) :][:8], b""])
+            line[at : at + rng.randint(0, 3)] = piece
+        script += [line, b"stop"]
+    script += [b"ucinewgame", b"go depth 1"]
+    output = io.BytesIO()
+    Server(aw.Rules(), None, output).serve(io.BytesIO(b"\n".join(script)))
+    lines = output.getvalue().decode().splitlines()
+    assert all(line.startswith(("info ", "bestmove ")) for line in lines)
+    assert best_moves(lines)[-1] in "ABCDEFGH"
