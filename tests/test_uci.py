@@ -176,7 +176,7 @@ def test_commands_never_meet_a_shell(tmp_path):
         aw.Engine("engine", options={"Hash": "1\nquit"})
 
 
-@pytest.mark.parametrize("rounds", [300, pytest.param(300_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rounds", [300, pytest.param(2_000_000, marks=pytest.mark.slow)])
 def test_mutated_commands_never_crash_the_engine(rounds):
     from awale._uci.server import Server
 
