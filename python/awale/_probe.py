@@ -1,9 +1,9 @@
 """What a table knows about one position."""
 
 import dataclasses
-import string
 
 from awale._core import Position
+from awale._text import SEATS, letter
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -26,12 +26,12 @@ class Probe:
         return self.low == self.high
 
     def _move_texts(self) -> dict[str, str]:
-        letters = string.ascii_lowercase if self.position.player else string.ascii_uppercase
-        return {letters[move]: bounds_text(*bounds) for move, bounds in self.moves.items()}
+        mover = self.position.player
+        return {letter(mover, move): bounds_text(*bounds) for move, bounds in self.moves.items()}
 
     def __repr__(self) -> str:
-        moves = ", ".join(f"{letter}: {text}" for letter, text in self._move_texts().items())
-        mover = "North" if self.position.player else "South"
+        moves = ", ".join(f"{name}: {text}" for name, text in self._move_texts().items())
+        mover = SEATS[self.position.player]
         value = f"{'exactly' if self.exact else 'from'} {bounds_text(self.low, self.high)}"
         return f"<Probe: {value} for {mover}; {moves or 'no moves'}>"
 

@@ -7,6 +7,7 @@ import math
 from awale._cli import common
 from awale._core import Game
 from awale._search import strongest
+from awale._text import SEATS, letter
 from awale._uci.go import letters
 
 
@@ -42,8 +43,8 @@ def run(options: argparse.Namespace) -> None:
         else strongest(game.rules, options.seconds)
     )
     found = agent.analyse(game, seed=options.seed)
-    line = letters(game, found.line)
-    policy = {letters(game, [move]): float(found.policy[move]) for move in game.legal_moves()}
+    line, mover = letters(game, found.line), game.position.player
+    policy = {letter(mover, move): float(found.policy[move]) for move in game.legal_moves()}
     value = None if math.isnan(found.value) else found.value
     if options.json:
         facts = {"move": line[0], "value": value, "policy": policy, "line": line}
@@ -52,7 +53,7 @@ def run(options: argparse.Namespace) -> None:
     print(game.diagram(), end="\n\n")
     print(f"Best move  {line[0]}")
     if value is not None:
-        print(f"Value      {value:+.3f} for {('South', 'North')[game.position.player]}")
+        print(f"Value      {value:+.3f} for {SEATS[mover]}")
     print("Policy     " + "  ".join(f"{move} {share:.0%}" for move, share in policy.items()))
     print(f"Line       {' '.join(line)}")
     print(f"Search     depth {found.depth}, {found.nodes:,} nodes, by {agent!r}")

@@ -7,6 +7,7 @@ from awale._cli import common
 from awale._core import Position, Rules
 from awale._probe import Probe, bounds_text
 from awale._tablebase import Tablebase
+from awale._text import SEATS
 
 
 def register(commands: common.Commands) -> None:
@@ -61,7 +62,7 @@ def _describe_probe(probe: Probe) -> tuple[dict[str, object], str]:
     }
     lines = [
         f"{position} under {position.rules}",
-        f"{'North' if position.player else 'South'}'s margin in the seeds on the board: "
+        f"{SEATS[position.player]}'s margin in the seeds on the board: "
         f"{bounds_text(probe.low, probe.high)} ({'exact' if probe.exact else 'proven bounds'})",
         *(f"  {letter}  {text}" for letter, text in probe._move_texts().items()),
     ]
