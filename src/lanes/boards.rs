@@ -2,12 +2,16 @@
 
 use fearless_simd::prelude::*;
 
+use super::style::Style;
 use super::vector::Vector;
-use crate::rules::{Chain, GrandSlam, Rules};
+use crate::rules::{Chain, GrandSlam, MAX_PITS, Rules};
 
 /// The rules, with the constants that vectors need.
-pub(super) struct LaneRules<'a, S: Simd> {
-    pub rules: &'a Rules,
+#[derive(Clone, Copy)]
+pub(super) struct LaneRules<S: Simd> {
+    pub style: Style,
+    /// The most seeds in a pit that is captured.
+    pub largest_capture: u8,
     capturing: Vector<S>,
     /// The pits that one lap of the board sows.
     pub lap: u8,
@@ -17,9 +21,9 @@ pub(super) struct LaneRules<'a, S: Simd> {
     low_half: [Vector<S>; 2],
 }
 
-impl<'a, S: Simd> LaneRules<'a, S> {
+impl<S: Simd> LaneRules<S> {
     #[inline(always)]
-    pub fn new(simd: S, rules: &'a Rules) -> Self {
+    pub fn new(simd: S, rules: &Rules, greedy: [bool; 2]) -> Self {
         let capturing = std::array::from_fn(|n| -i8::from(rules.capture_on.contains(n as u8)));
         let lap = 2 * rules.pits - u8::from(rules.skip_origin);
         let (mut high, mut low) = ([[0; 16]; 2], [[0; 16]; 2]);
@@ -29,12 +33,18 @@ impl<'a, S: Simd> LaneRules<'a, S> {
             (low[0][half], low[1][half]) = (less_one.div_euclid(lap), less_one.rem_euclid(lap) + 1);
         }
         Self {
-            rules,
+            style: Style::new(rules, greedy),
+            largest_capture: rules.capture_on.largest(),
             capturing: Vector::table(simd, &capturing),
             lap,
             high_half: [Vector::table(simd, &high[0]), Vector::table(simd, &high[1])],
             low_half: [Vector::table(simd, &low[0]), Vector::table(simd, &low[1])],
         }
+    }
+
+    #[inline(always)]
+    pub fn with(self, style: Style) -> Self {
+        Self { style, ..self }
     }
 
     #[inline(always)]
@@ -98,33 +108,29 @@ impl<S: Simd, const PITS: usize> Boards<S, PITS> {
     /// Sows the opponent's row, and captures from it.
     #[inline(always)]
     pub fn raid(&self, lane_rules: &LaneRules<S>, Path { laps, end }: Path<S>) -> Raid<S, PITS> {
-        let (rules, zero) = (lane_rules.rules, end.all(0));
-        let (mut row, mut last, mut taken) = (self.other, [zero; PITS], [zero; PITS]);
-        let mut passed = end.exceeds(end.all(PITS as u8 - 1));
-        for pit in 0..PITS {
-            row[pit] = row[pit] + laps - passed;
-            let beyond = end.exceeds(end.all((PITS + pit) as u8));
-            (last[pit], passed) = (passed.unless(beyond), beyond);
+        let (rules, zero) = (lane_rules.style, end.all(0));
+        let (mut row, mut taken, mut seeds, mut gain) = (self.other, [zero; PITS], zero, zero);
+        // Whether the last, partial lap sows each pit, and goes on to the mover's row.
+        let mut sown = [zero; MAX_PITS + 1];
+        for pit in 0..=PITS {
+            sown[pit] = end.exceeds(end.all((PITS + pit - 1) as u8));
         }
-        let mut chain = zero;
-        if rules.chain == Chain::Matching {
-            for pit in (0..PITS).rev() {
-                chain = (chain | last[pit]) & lane_rules.capturable(row[pit]);
-                taken[pit] = row[pit] & chain;
-            }
-        } else {
-            let goes_on = end.all(if rules.chain == Chain::Any { 0xff } else { 0 });
-            for pit in (0..PITS).rev() {
-                chain = (chain & goes_on) | (last[pit] & lane_rules.capturable(row[pit]));
-                taken[pit] = row[pit] & chain;
-            }
-        }
-        let (mut left, mut gain) = (zero, zero);
-        for pit in 0..PITS {
-            (left, gain) = (left | (row[pit] ^ taken[pit]), gain + taken[pit]);
+        // Whether the capture has stopped before this pit, or never began.
+        let mut stopped = sown[PITS];
+        for pit in (0..PITS).rev() {
+            row[pit] = row[pit] + laps - sown[pit];
+            let refused = sown[pit].unless(lane_rules.capturable(row[pit]));
+            stopped = stopped
+                | match rules.chain {
+                    Chain::Matching => refused,
+                    Chain::Any => refused.unless(sown[pit + 1]),
+                    Chain::None => refused | sown[pit + 1],
+                };
+            taken[pit] = (row[pit] & sown[pit]).unless(stopped);
+            (seeds, gain) = (seeds + row[pit], gain + taken[pit]);
         }
         // Slams are too common for a branch on whether any lane has one.
-        let slam = left.is_zero().unless(gain.is_zero());
+        let slam = gain.equals(seeds.max(seeds.all(1)));
         match rules.grand_slam {
             GrandSlam::NoCapture => {
                 gain = gain.unless(slam);
@@ -137,7 +143,7 @@ impl<S: Simd, const PITS: usize> Boards<S, PITS> {
             }
             GrandSlam::SpareLast => {
                 for pit in 0..PITS {
-                    let spared = taken[pit] & slam & last[pit];
+                    let spared = (taken[pit] & slam).unless(sown[pit + 1]);
                     (gain, taken[pit]) = (gain - spared, taken[pit] - spared);
                 }
             }
@@ -159,7 +165,7 @@ impl<S: Simd, const PITS: usize> Boards<S, PITS> {
     /// Plays each lane's pit, and turns the boards to whoever moves next.
     #[inline(always)]
     pub fn play(&mut self, lane_rules: &LaneRules<S>, chosen: Vector<S>) -> Played<S> {
-        let (rules, zero) = (lane_rules.rules, chosen.all(0));
+        let (rules, zero) = (lane_rules.style, chosen.all(0));
         let (mut hand, mut origin) = (zero, [zero; PITS]);
         for pit in 0..PITS {
             origin[pit] = chosen.equals(zero.all(pit as u8));

@@ -8,6 +8,7 @@ use fearless_simd::prelude::*;
 use super::alarms::{Alarms, Clocks};
 use super::boards::LaneRules;
 use super::repeats::{LONGEST_QUIET, Trail};
+use super::style::Style;
 use super::table::{Table, Tally};
 use super::tape::BLOCK;
 use super::vector::{LANES, Vector};
@@ -23,7 +24,7 @@ struct Seat {
 
 struct Kernel<'a, S: Simd, const PITS: usize> {
     job: &'a Job<'a>,
-    rules: LaneRules<'a, S>,
+    rules: LaneRules<S>,
     table: Table<S, PITS>,
     trail: Trail<S, PITS>,
     alarms: Alarms<S>,
@@ -76,7 +77,7 @@ impl<'a, S: Simd, const PITS: usize> Kernel<'a, S, PITS> {
         let (zero, table) = (Vector::splat(simd, 0), Table::new(simd));
         Self {
             job,
-            rules: LaneRules::new(simd, job.rules),
+            rules: LaneRules::new(simd, job.rules, job.greedy),
             table,
             trail: Trail::new(simd),
             alarms: Alarms::new(simd, job.rules),
@@ -114,6 +115,17 @@ impl<'a, S: Simd, const PITS: usize> Kernel<'a, S, PITS> {
     #[inline(always)]
     fn play_round(&mut self, quiet: usize) {
         self.alarms.wind(self.job.rules, &self.clocks);
+        match self.rules.style {
+            Style::ABAPA if PITS == 6 => self.play_steps(quiet, Style::ABAPA),
+            Style::AWALE_ES if PITS == 6 => self.play_steps(quiet, Style::AWALE_ES),
+            Style::AWALE_CI if PITS == 6 => self.play_steps(quiet, Style::AWALE_CI),
+            style => self.play_steps(quiet, style),
+        }
+    }
+
+    #[inline(always)]
+    fn play_steps(&mut self, quiet: usize, style: Style) {
+        let rules = self.rules.with(style);
         let (trail, mut alarmed) = (self.trail.begin_round(quiet), self.busy.all(0));
         let (mut table, moves) = (self.table, &mut self.moves[self.steps % BLOCK..][..ROUND]);
         for step in 0..ROUND {
@@ -123,10 +135,10 @@ impl<'a, S: Simd, const PITS: usize> Kernel<'a, S, PITS> {
                 trail[step].other[pit] = table.boards.other[pit];
             }
             self.tallies[step] = table.tally;
-            let (chosen, stuck) = table.choose(&self.rules, self.job.greedy);
+            let (chosen, stuck) = table.choose(&rules);
             alarmed = alarmed.push_bit(stuck | self.alarms.ringing(step, &table.tally));
             moves[step] = chosen;
-            table.play(&self.rules, chosen);
+            table.play(&rules, chosen);
         }
         (self.table, self.alarmed) = (table, alarmed);
     }

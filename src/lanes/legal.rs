@@ -70,7 +70,7 @@ impl<S: Simd, const PITS: usize> Moves<S, PITS> {
 impl<S: Simd, const PITS: usize> Boards<S, PITS> {
     #[inline(always)]
     pub fn legal_moves(&self, lane_rules: &LaneRules<S>) -> Moves<S, PITS> {
-        let (rules, zero) = (lane_rules.rules, self.own[0].all(0));
+        let (rules, zero) = (lane_rules.style, self.own[0].all(0));
         let fullest_other = largest(&self.other);
         let hungry = fullest_other.is_zero();
         let must_feed = if rules.must_feed { hungry } else { zero };
@@ -135,8 +135,8 @@ impl<S: Simd, const PITS: usize> Boards<S, PITS> {
         let (one, mut slams) = (fullest_other.all(1), self.own);
         // A slam that laps the board adds two seeds or more to every pit, and is rare.
         let may_lap = largest(&self.own).exceeds(one.all(PITS as u8 + rules.lap - 1))
-            & one.all(rules.rules.capture_on.largest() - 1).exceeds(fullest_other);
-        if rules.rules.chain != Chain::Matching || may_lap.any() {
+            & one.all(rules.largest_capture - 1).exceeds(fullest_other);
+        if rules.style.chain != Chain::Matching || may_lap.any() {
             for pit in 0..PITS {
                 slams[pit] = self.preview(rules, pit).slam;
             }

@@ -9,6 +9,7 @@ mod kernel;
 mod legal;
 mod random;
 mod repeats;
+mod style;
 mod table;
 mod tape;
 mod vector;

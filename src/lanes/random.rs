@@ -25,16 +25,13 @@ impl<S: Simd> Streams<S> {
     /// `stream.draw().below(count)`.
     #[inline(always)]
     pub fn draw_below(&mut self, count: Vector<S>) -> Vector<S> {
-        let mut halves = count.widen();
+        let mut draws = [self.0[0][0]; 2];
         for half in 0..2 {
             let [a, b, c, counter] = self.0[half];
             let out = a + b + counter;
             self.0[half] = [b ^ (b >> 5), c + (c << 3), ((c << 6) | (c >> 10)) + out, counter + 1];
-            // Compilers turn this loop into one high multiplication.
-            for (word, &bits) in halves[half].as_mut_slice().iter_mut().zip(out.as_slice()) {
-                *word = ((u32::from(bits) * u32::from(*word)) >> 16) as u16;
-            }
+            draws[half] = out;
         }
-        Vector::narrow(halves)
+        count.scaled(draws)
     }
 }

@@ -72,8 +72,8 @@ impl<S: Simd, const PITS: usize> Table<S, PITS> {
 
     /// Draws a move in each lane. Also gives the mask of lanes that have none.
     #[inline(always)]
-    pub fn choose(&mut self, rules: &LaneRules<S>, greedy: [bool; 2]) -> (Vector<S>, Vector<S>) {
-        let mut moves = self.boards.legal_moves(rules);
+    pub fn choose(&mut self, rules: &LaneRules<S>) -> (Vector<S>, Vector<S>) {
+        let (mut moves, greedy) = (self.boards.legal_moves(rules), rules.style.greedy);
         if greedy != [false; 2] {
             let zero = self.opening.all(0);
             let south = zero.all(0xff * u8::from(greedy[0]));

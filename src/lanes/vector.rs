@@ -120,17 +120,13 @@ impl<S: Simd> Vector<S> {
         self.0.as_mut_slice()[lane % LANES] = byte as i8;
     }
 
-    /// The even lanes, then the odd ones, as 16-bit words: there is no byte multiplication.
+    /// Each byte times a fraction of 65,536: those of the even lanes, then of the odd ones.
     #[inline(always)]
-    pub fn widen(self) -> [u16x16<S>; 2] {
+    pub fn scaled(self, [even, odd]: [u16x16<S>; 2]) -> Self {
+        // There is no byte multiplication, so each byte has a word to itself, where it stands.
         let words = self.0.bitcast::<u16x16<S>>();
-        [words & 0xff, words >> 8]
-    }
-
-    /// Undoes [`Self::widen`] for words below 256.
-    #[inline(always)]
-    pub fn narrow([even, odd]: [u16x16<S>; 2]) -> Self {
-        Self((even | odd << 8).bitcast())
+        let (even, odd) = (high_product(words & 0xff, even), high_product(words & 0xff00, odd));
+        Self((even | odd & 0xff00).bitcast())
     }
 
     /// The high four bits of each byte, and the low four.
@@ -138,4 +134,13 @@ impl<S: Simd> Vector<S> {
     pub fn halves(self) -> [Self; 2] {
         [Self((self.0.bitcast::<u8x32<S>>() >> 4).bitcast()), self & self.all(15)]
     }
+}
+
+#[inline(always)]
+fn high_product<S: Simd>(mut words: u16x16<S>, factors: u16x16<S>) -> u16x16<S> {
+    // Compilers turn this loop into one instruction.
+    for i in 0..LANES / 2 {
+        words[i] = ((u32::from(factors[i]) * u32::from(words[i])) >> 16) as u16;
+    }
+    words
 }

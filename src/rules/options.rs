@@ -87,9 +87,13 @@ macro_rules! options {
         #[non_exhaustive]
         pub struct Options { $($(#[doc = $doc])+ pub $name: $type,)* }
 
+        impl Options {
+            pub(crate) const ABAPA: Self = Self { $($name: $default,)* };
+        }
+
         impl Default for Options {
             fn default() -> Self {
-                Self { $($name: $default,)* }
+                Self::ABAPA
             }
         }
 

@@ -12,17 +12,20 @@ pub(crate) struct Preset {
     pub options: Options,
 }
 
-pub(crate) fn presets() -> array::IntoIter<Preset, 8> {
-    let abapa = Options::default();
-    let awale_es =
-        Options { allow_grand_slam: AllowGrandSlam::IfForced, stop_at_majority: false, ..abapa };
-    let awale_ci = Options {
+impl Options {
+    pub(crate) const AWALE_ES: Self =
+        Self { allow_grand_slam: AllowGrandSlam::IfForced, stop_at_majority: false, ..Self::ABAPA };
+    pub(crate) const AWALE_CI: Self = Self {
         grand_slam: GrandSlam::Capture,
         feed_with_last_seed: true,
         three_seed_end: true,
         no_capture_end: true,
-        ..awale_es
+        ..Self::AWALE_ES
     };
+}
+
+pub(crate) fn presets() -> array::IntoIter<Preset, 8> {
+    let (abapa, awale_es, awale_ci) = (Options::ABAPA, Options::AWALE_ES, Options::AWALE_CI);
     let awari = Options { grand_slam: GrandSlam::Capture, leftovers: Leftovers::Split, ..awale_es };
     let ouri = Options { grand_slam: GrandSlam::PlayAgain, avoid_singles: true, ..abapa };
     let wari = Options { allow_grand_slam: AllowGrandSlam::Never, ..abapa };

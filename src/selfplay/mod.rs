@@ -16,7 +16,7 @@ use crate::state::State;
 use crate::{Agent, Error, Position, Result, Rules, Runner};
 
 /// Large enough that lanes rarely idle, small enough that a part's moves stay in the cache.
-const GAMES_PER_PART: usize = 4096;
+const GAMES_PER_PART: usize = 2048;
 
 /// The settings of a run. Game `i` depends on these and on `i`, and on nothing else.
 ///
