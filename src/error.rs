@@ -30,6 +30,11 @@ pub enum Error {
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// For a call that returns what it had finished when it was stopped.
+pub(crate) fn allow_interruption(ended: Result<()>) -> Result<()> {
+    if ended == Err(Error::Interrupted) { Ok(()) } else { ended }
+}
+
 /// Refuses a setting outside its range. NaN is outside every range.
 pub(crate) fn require_within<T: PartialOrd + std::fmt::Display>(
     name: &str,

@@ -122,6 +122,11 @@ impl Game {
         Some(earlier)
     }
 
+    /// Roughly the memory that a game of this many plies takes.
+    pub(crate) const fn bytes(plies: usize) -> usize {
+        2_000 + 50 * plies
+    }
+
     /// Refuses a game, called `name`, that still runs or has other rules.
     pub(crate) fn finished_under(&self, rules: &Rules, name: &str) -> Result<&Self> {
         rules.require_same(&self.rules, name)?;

@@ -1,7 +1,11 @@
 //! Refusing what cannot fit, before the operating system kills the process for it.
 
+use std::hint::black_box;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use sysinfo::{MemoryRefreshKind, System};
 
+use crate::parallel::Signal;
 use crate::{Error, Result};
 
 /// Smaller requests are not worth the cost of asking the system.
@@ -44,9 +48,41 @@ impl Need<'_> {
     /// Grows `vector` to hold `len` items in all. An address-space limit gives an error here.
     pub fn reserve<T>(&self, vector: &mut Vec<T>, len: usize) -> Result<()> {
         let more = len.saturating_sub(vector.len());
-        vector.try_reserve_exact(more).map_err(|_| self.refusal("the system refuses that much"))?;
+        vector.try_reserve_exact(more).map_err(|_| self.refused())?;
         prefer_huge_pages(vector);
         Ok(())
+    }
+
+    /// Makes room for `more` items, and doubles as a vector does.
+    #[inline]
+    pub fn grow<T>(&self, vector: &mut Vec<T>, more: usize) -> Result<()> {
+        vector.try_reserve(more).map_err(|_| self.refused())
+    }
+
+    /// For memory that will be taken in many small pieces, none of which can fail gracefully.
+    /// It touches no page, but meets a limit on the address space.
+    pub fn try_out(&self) -> Result<()> {
+        self.check()?;
+        let mut trial = Vec::<u8>::new();
+        trial.try_reserve_exact(self.bytes as usize).map_err(|_| self.refused())?;
+        black_box(trial);
+        Ok(())
+    }
+
+    /// A vector of zeros. Touching gigabytes takes a while, so it goes in steps that can be stopped.
+    pub fn zeroed<T: Default>(&self, len: usize, signal: &Signal) -> Result<Vec<T>> {
+        let mut vector = Vec::new();
+        self.reserve(&mut vector, len)?;
+        while vector.len() < len {
+            signal.check()?;
+            vector.resize_with(len.min(vector.len() + (1 << 20)), T::default);
+        }
+        Ok(vector)
+    }
+
+    #[cold]
+    pub fn refused(&self) -> Error {
+        self.refusal("the system refuses that much")
     }
 
     fn refusal(&self, cause: &str) -> Error {
@@ -54,6 +90,18 @@ impl Need<'_> {
         let size = size_text(*bytes);
         Error::Memory(format!("{what} would need about {size} of memory, and {cause}: {way_out}"))
     }
+}
+
+/// Notes that about this much was just taken for a `Game`. Every few megabytes, makes sure of
+/// room for more, so that a list of games meets a memory limit with an error and not an abort.
+pub(crate) fn count_game(bytes: usize, way_out: &str) -> Result<()> {
+    const BETWEEN_TRIALS: usize = 4 << 20;
+    static TAKEN: AtomicUsize = AtomicUsize::new(0);
+    if TAKEN.fetch_add(bytes, Relaxed) % BETWEEN_TRIALS + bytes < BETWEEN_TRIALS {
+        return Ok(());
+    }
+    // Large enough that allocators ask the system, and give it back.
+    Need { what: "more games", bytes: 40e6, way_out }.try_out()
 }
 
 /// Filling fresh memory costs a fault per page. numpy gives the same advice for its own arrays.

@@ -13,7 +13,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::{Error, Result};
 
 const MAX_THREADS: usize = 1024;
-const WATCH_INTERVAL: Duration = Duration::from_millis(25);
+pub(crate) const WATCH_INTERVAL: Duration = Duration::from_millis(25);
 
 enum Message {
     Errand(Box<dyn FnOnce() + Send>),

@@ -39,7 +39,7 @@ impl Playouts {
     ) -> Result<()> {
         self.lanes.play(instructions, job)?;
         if job.keep_moves {
-            moves.reserve(self.lanes.room_for_moves());
+            self.lanes.reserve_moves(moves)?;
         }
         for (deal, finish) in job.deals.iter().zip(&self.lanes.finishes) {
             let (outcome, plies) = match finish {

@@ -215,8 +215,6 @@ def faults_of_call(path, changes, *, may_work=True, may_fail=True):
 
 
 def is_left_out(argument, value):
-    if argument == "svg.theme":  # pyo3 itself refuses this one, with a UnicodeEncodeError
-        return isinstance(value, str) and value == "\ud800"
     return argument in UNBOUNDED and type(value) is int and 2**31 <= value < 2**63
 
 

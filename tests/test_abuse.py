@@ -70,3 +70,48 @@ def test_a_variant_is_found_by_the_text_of_its_rules():
     variants = {"a": "abapa", "b": "abapa chain=any"}
     study = aw.compare(variants, games=9, baseline="abapa,chain=any", seed=0, keep_games=True)
     assert (study.baseline, study.games("abapa")) == ("b", study.games("a"))
+
+
+# Megabytes to spare, what is made before the cap, and a call that needs more.
+TOO_LARGE = {
+    "label": (100, "o = np.tile(aw.Position().observation(), (10**7, 1))", "aw.label(o, R, None)"),
+    "read_games": (200, "f = io.BytesIO(b'FfCb\\n' * 10**6)", "aw.read_games(f)"),
+    "from_games": (100, "g = [aw.selfplay(1, seed=0)[0]] * 2 * 10**6", "aw.Games.from_games(g)"),
+    "list of games": (70, "g = aw.selfplay(50_000, seed=0)", "list(g)"),
+    "long games": (
+        100,
+        "r = 'abapa repetitions=none max_plies=1000000 capture_on=15 seeds_per_pit=1'",
+        "aw.selfplay(200, rules=r, threads=1)",
+    ),
+    "batch_size": (160, "a = aw.Policy(print, batch_size=10**5)", "aw.selfplay(10**5, a)"),
+    "starts": (100, "s = [aw.Position()] * 3 * 10**6", "aw.selfplay(len(s), start=s)"),
+    "report": (20, "d = aw.generate(tempfile.mkdtemp(), 60_000)", "d.report()"),
+    "moves": (100, "t = 'F' * 10**8", "aw.Game().play(t)"),
+    "table": (1, "t = aw.Tablebase.build(13, 'awari')", "pickle.loads(pickle.dumps([t] * 9))"),
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
+@pytest.mark.parametrize("name", TOO_LARGE)
+def test_a_memory_cap_is_met_with_an_error(name, tmp_path):
+    megabytes, setup, call = TOO_LARGE[name]
+    code = f"""
+import io, pickle, resource, tempfile, numpy as np, awale as aw
+R = aw.Random()
+{setup}
+cap = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + {megabytes} * 2**20
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+try:
+    {call}
+except MemoryError:
+    print("refused")
+"""
+    env = os.environ | {"MALLOC_ARENA_MAX": "1", "TMPDIR": str(tmp_path)}
+    assert run_python(code, env=env) == "refused\n"
+
+
+def test_a_refusal_suggests_only_arguments_that_the_call_has(tmp_path):
+    with pytest.raises(MemoryError, match=r"play fewer games$"):
+        aw.duel(aw.Random(), aw.Greedy(), 10**13)
+    with pytest.raises(MemoryError, match="smaller shard_games"):
+        aw.generate(tmp_path, 10**13, shard_games=10**13)

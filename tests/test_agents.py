@@ -148,3 +148,9 @@ def test_analyse_command():
     }
     assert "for North" in run_cli("analyse", "--moves", "F", "--seconds", 0.01).stdout
     assert "add up to 14" in run_cli("analyse", "-".join("1" * 14) + "-S").stderr
+
+
+def test_an_analysis_records_the_seed_that_it_drew():
+    found = aw.MCTS(50).analyse(aw.Game())
+    assert aw.MCTS(50).analyse(aw.Game(), seed=found.seed) == found
+    assert aw.MCTS(50).analyse(aw.Game()).seed != found.seed

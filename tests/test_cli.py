@@ -58,3 +58,19 @@ def test_errors_are_one_message_and_no_traceback(arguments, message):
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("agent", "message"),
+    [("mcts", "as in mcts:200"), ("perfect", "perfect:FOLDER"), ("", "unknown")],
+)
+def test_an_incomplete_agent_is_refused(agent, message):
+    done = run_cli("selfplay", 3, "--opponent", agent)
+    assert done.returncode == 2
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize("order", ["--games 10 abapa ouri", "abapa --games 10 ouri"])
+def test_rules_may_follow_the_count_of_games(order):
+    settings = json.loads(run_cli("compare", "--json", *order.split()).stdout)["settings"]
+    assert (list(settings["variants"]), settings["games"]) == (["abapa", "ouri"], {"random": 10})

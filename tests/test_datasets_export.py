@@ -75,6 +75,13 @@ def test_epochs(torch, dataset):
     assert second != first
     assert sorted(second) == sorted(first)
     assert row_ids(pickle.loads(pickle.dumps(loader.dataset))) == row_ids(loader.dataset)
+    restored = pickle.loads(pickle.dumps(loader.dataset))
+    loader = torch.utils.data.DataLoader(restored, None, **FORKED, persistent_workers=True)
+    assert row_ids(loader) == second
+    restored.set_epoch(0)
+    assert row_ids(loader) == first
+    with pytest.raises(TypeError, match="no option 'shufle': use shuffle"):
+        loader_of(dataset, 999, {}, shufle=False)
     unseeded = loader_of(dataset, 999, {})
     assert row_ids(unseeded) != row_ids(unseeded)
 

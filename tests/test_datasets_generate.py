@@ -1,6 +1,7 @@
 """Writing datasets: resuming, extending, repairing and refusing."""
 
 import errno
+import itertools
 import json
 import multiprocessing
 import os
@@ -9,6 +10,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
 
 import awale as aw
 import pytest
@@ -267,7 +269,7 @@ def test_a_second_writer_in_the_same_process_is_refused(tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
 def test_a_forked_worker_does_not_keep_the_lock(tmp_path):
-    from awale._dataset.files import LOCK, sole_writer
+    from awale._dataset.lock import LOCK, sole_writer
 
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
         with sole_writer(tmp_path):
@@ -329,3 +331,16 @@ def test_the_command(tmp_path):
     edit_manifest(tmp_path, lambda manifest: manifest.update(format_version=2))
     done = run_cli("selfplay", 60, "--out", tmp_path)
     assert (done.returncode, "format version 2" in done.stderr) == (2, True)
+
+
+def test_a_file_that_is_briefly_held_open_is_replaced_as_on_windows(tmp_path, monkeypatch):
+    replace, refusals = Path.replace, itertools.cycle([True, True, False])
+
+    def held_open(source, target):
+        if next(refusals):
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", held_open)
+    monkeypatch.setattr("awale._files._SECONDS_OF_PATIENCE", 5.0)
+    assert aw.generate(tmp_path, 30, shard_games=10, seed=0).games() == aw.selfplay(30, seed=0)

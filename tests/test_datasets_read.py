@@ -272,3 +272,31 @@ def test_how_it_shows(tmp_path):
     assert "10% for validation, by game" in repr(dataset.split(0.1, by="game")[1])
     assert f"{np.mean(dataset.games().result == 1):.1%}" in dataset.games()._repr_html_()
     assert "abapa" in aw.selfplay(0)._repr_html_()
+
+
+@pytest.mark.parametrize("shuffle", [True, False])
+def test_a_copy_of_a_pass_goes_on_from_the_same_batch(dataset, buffers, shuffle):
+    batches = dataset.split(0.2, by="board")[0].batches(300, shuffle=shuffle, part=(1, 2))
+    for _ in range(7):
+        next(batches)
+    copies = copy.copy(batches), copy.deepcopy(batches), pickle.loads(pickle.dumps(batches))
+    rest = list(batches)
+    assert len(rest) > 7
+    for other in copies:
+        assert other.seed == batches.seed
+        np.testing.assert_equal(list(other), rest)
+    assert list(copy.copy(batches)) == []
+
+
+def test_a_pass_loses_no_row_to_ctrl_c(dataset, buffers, monkeypatch):
+    batches, make = dataset.batches(300, seed=0), batching.empty_rows
+    found = [next(batches) for _ in range(7)]
+
+    def interrupted(*_):
+        monkeypatch.setattr(batching, "empty_rows", make)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(batching, "empty_rows", interrupted)
+    with pytest.raises(aw.Interrupted):
+        next(batches)
+    np.testing.assert_equal([*found, *batches], list(dataset.batches(300, seed=0)))

@@ -96,9 +96,9 @@ def test_a_failing_network_loses_no_finished_shard(tmp_path):
 
 
 def test_ctrl_c_keeps_searched_games_but_no_half_of_a_repair(games, tmp_path, monkeypatch):
-    def stopped_after_four(plan, count, call):
+    def stopped_after_four(plan, count, call, way_out):
         stop = aw.Interrupted()
-        stop.partial = play(plan, 4, call)
+        stop.partial = play(plan, 4, call, way_out)
         raise stop
 
     def interrupted_run():

@@ -1,5 +1,7 @@
 """`aw.board`, without a browser."""
 
+import copy
+import pickle
 import sys
 
 import awale as aw
@@ -97,3 +99,13 @@ def test_bad_arguments(monkeypatch):
     monkeypatch.setitem(sys.modules, "anywidget", None)
     with pytest.raises(ImportError, match=r"awale\[notebook\]"):
         aw.board()
+
+
+def test_a_board_copies_and_pickles():
+    board = aw.board(opponent=aw.Greedy(), seed=3)
+    board.play("F")
+    board.ply = 1
+    for other in copy.copy(board), copy.deepcopy(board), pickle.loads(pickle.dumps(board)):
+        assert (other.game, other.ply, other.seed) == (board.game, 1, 3)
+        other.play("A")
+        assert (len(other.game.moves), len(board.game.moves)) == (4, 2)

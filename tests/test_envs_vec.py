@@ -1,8 +1,10 @@
 import _thread
 import copy
+import gc
 import pickle
 import random
 import threading
+import weakref
 from collections import Counter
 
 import awale as aw
@@ -363,3 +365,27 @@ def test_games_that_end_before_the_first_turn_are_skipped():
 def test_bad_settings_are_refused(options, error, words):
     with pytest.raises(error, match=words):
         aw.VecEnv(**{"n": 2} | options)
+
+
+@pytest.mark.parametrize("agent", [aw.Policy, lambda network: aw.MCTS(2, evaluator=network)])
+def test_a_trainer_that_is_its_own_opponent_is_collected(agent):
+    class Trainer:
+        def __init__(self):
+            self.env = aw.VecEnv(2, opponent=agent(self.evaluate))
+
+        def evaluate(self, obs, mask):
+            return np.zeros(mask.shape), np.zeros(len(obs))
+
+    trainer = Trainer()
+    gc.collect()
+    trainer.env.step([0, 1])
+    assert len(trainer.env.game(0).moves) == 2
+    alive = weakref.ref(trainer)
+    del trainer
+    gc.collect()
+    assert alive() is None
+
+
+def test_a_step_with_another_reward_keeps_the_rest():
+    step = aw.VecEnv(2).step([0, 0])._replace(reward=5, margin=7)
+    assert (step.reward, step.margin, step.reason.tolist()) == (5, 7, [-1, -1])

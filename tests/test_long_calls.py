@@ -56,6 +56,14 @@ def records(copies):
     return written(games(50)).encode() * copies
 
 
+def rows(count):
+    return np.tile(START, (count, 1))
+
+
+def texts(count):
+    return [str(aw.Position())] * count
+
+
 def generated(count):
     return aw.generate(tempfile.mkdtemp(dir="."), count, **SEEDED).games()
 
@@ -93,6 +101,12 @@ CALLS = {
     "AlphaBeta.analyse": (lambda n: aw.AlphaBeta(n).analyse(aw.Game(), seed=0), int, 4, 100),
     "MCTS.analyse": (lambda n: aw.MCTS(n).analyse(aw.Game(), seed=0), int, 50, 10**7),
     "label": (lambda n: aw.label([START] * 3, aw.AlphaBeta(n), None, **SEEDED), int, 4, 100),
+    "label, many rows": (lambda obs: aw.label(obs, aw.Greedy(), None, **SEEDED), rows, 3, 10**6),
+    "legal_mask": (aw.legal_mask, rows, 20_000, 3 * 10**7),
+    "apply_moves": (lambda obs: aw.apply_moves(obs, obs[:, 0]), rows, 20_000, 10**7),
+    "encode": (lambda obs: aw.encode(obs).sum(axis=0), rows, 20_000, 10**6),
+    "selfplay, many starts": (lambda s: aw.selfplay(len(s), start=s, **SEEDED), texts, 4, 10**6),
+    "Games.from_games": (aw.Games.from_games, lambda n: [games(1)[0]] * n, 4, 3 * 10**6),
     "perft": (lambda depth: aw.perft(depth, **ONE), int, 6, 30),
     "positions": (lambda many: many.positions(["mask"], **ONE), games, 50, 500_000),
     "generate": (generated, int, 50, 10**9),
@@ -138,6 +152,61 @@ def test_ctrl_c_is_heard_within_a_fifth_of_a_second(name):
     assert time.process_time() - began < work + 0.2
     pickle.dumps(stop.value)
     np.testing.assert_equal(short(name), before)
+
+
+def stopped_late(call, work):
+    began = time.process_time()
+    with ctrl_c(work) as stop:
+        call()
+    assert time.process_time() - began < work + 0.2
+    return stop.value.partial
+
+
+def test_a_late_ctrl_c_keeps_the_games_that_were_read():
+    file = io.BytesIO(b"FfCb\n" * 2_000_000)
+    read = stopped_late(lambda: aw.read_games(file), 0.6)
+    assert len(read) > 10_000
+    assert read[-1] == aw.Game().play("FfCb")
+
+
+def test_a_late_ctrl_c_keeps_the_games_of_a_study():
+    study = stopped_late(lambda: aw.compare(["abapa"], games=10**7, keep_games=True, **SEEDED), 1.5)
+    kept = pickle.loads(pickle.dumps(study)).games("abapa")
+    assert kept[-100:] == aw.selfplay(100, seed=0, first_id=len(kept) - 100)
+    assert type(kept) is aw.Games
+    assert kept == study.games("abapa")
+
+
+def test_a_late_ctrl_c_keeps_the_matches():
+    players = aw.Random(), aw.Random()
+    matches = stopped_late(lambda: aw.play_matches(*players, 5 * 10**6, **SEEDED), 2)
+    np.testing.assert_equal(matches.totals[:999], aw.play_matches(*players, 999, seed=0).totals)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_forked_in_mid_step_is_told_so():
+    entered, forked = threading.Event(), threading.Event()
+
+    def slow(obs, mask):
+        entered.set()
+        forked.wait(60)
+        return uniform(obs, mask)
+
+    def child():
+        assert idle.step([0]).obs.shape == (1, 14)
+        with pytest.raises(aw.ArgumentError, match="forked"):
+            busy.step([0])
+
+    busy, idle = aw.VecEnv(1, opponent=aw.Policy(slow)), aw.VecEnv(1)
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(busy.step, [0])
+        entered.wait(60)
+        process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+        process.start()
+        forked.set()
+    process.join(60)
+    assert (process.exitcode, len(busy.game(0).moves)) == (0, 2)
 
 
 @pytest.mark.parametrize("name", CALLS)

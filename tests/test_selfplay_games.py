@@ -160,3 +160,8 @@ def test_summary_counts_distinct_games():
     games = aw.selfplay(500, rules="max_plies=3", seed=0)
     assert games.summary()["distinct_games"] == len({game.notation for game in games}) < 500
     assert "1 games" not in repr(games[:1].summary())
+
+
+def test_the_interval_of_a_length_is_never_negative():
+    games = aw.selfplay(1000, seed=0)
+    assert games[[games.plies.argmin(), games.plies.argmax()]].summary()["plies"]["low"] == 0

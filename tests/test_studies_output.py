@@ -97,6 +97,11 @@ def test_a_damaged_file_is_refused_by_name(study, tmp_path, damage, message):
         aw.Study.load(path)
 
 
+def test_a_label_that_no_table_can_hold_is_refused_before_playing():
+    with pytest.raises(aw.ArgumentError, match="lone surrogate"):
+        aw.compare({"odd \ud800": "abapa"}, games=10**12)
+
+
 def test_csv_holds_the_settings_and_no_formula(study, tmp_path):
     text = study.to_csv(tmp_path / "study.csv")
     assert (tmp_path / "study.csv").read_text(encoding="utf-8") == text

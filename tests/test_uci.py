@@ -62,6 +62,13 @@ def test_a_refused_position_is_not_replaced_by_the_one_before(bad):
     assert best_moves(lines)[1] in "ABCDEF"
 
 
+@pytest.mark.parametrize("bad", ["go mate 3", "go searchmoves A B", "go depth", "go nodes many"])
+def test_a_refused_go_is_still_answered(bad):
+    lines = answers(bad, "go depth 1")
+    assert lines[0].startswith("info string")
+    assert [move in "ABCDEF" for move in best_moves(lines)] == [False, True]
+
+
 def test_any_line_is_survived():
     rng = random.Random(0)
     words = "uci setoption name value Rules Hash position startpos fen moves Ff go depth nodes stop"

@@ -24,6 +24,7 @@ class Analysis:
         line: The moves that it expects, from `move` on.
         nodes: The moves that its search made, or its simulations.
         depth: How many plies ahead it looked.
+        seed: The seed that gives this analysis again.
     """
 
     __module__ = "awale"
@@ -34,11 +35,13 @@ class Analysis:
     line: list[int]
     nodes: int
     depth: int
+    seed: int | None = dataclasses.field(default=None, init=False, repr=False, compare=False)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Analysis):
             return NotImplemented
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        names = [field.name for field in dataclasses.fields(self) if field.compare]
+        pairs = [(getattr(self, name), getattr(other, name)) for name in names]
         return all(np.array_equal(ours, theirs, equal_nan=True) for ours, theirs in pairs)
 
 
@@ -71,7 +74,10 @@ class Agent(abc.ABC):
         rules: Rules | str | None = None,
     ) -> Analysis:
         """The move that it plays, with its value, policy and expected line."""
-        return self._analyse(_as_game(game_or_position, rules), seed_or_entropy(seed))
+        game, seed = as_game(game_or_position, rules), seed_or_entropy(seed)
+        analysis = self._analyse(game, seed)
+        object.__setattr__(analysis, "seed", seed)
+        return analysis
 
     def _analyse(self, game: Game, seed: int) -> Analysis:
         with LongCall(threads=1) as call:
@@ -133,7 +139,7 @@ def _brief(value: object) -> str:
     return repr(value)
 
 
-def _as_game(given: Game | Position | str, rules: Rules | str | None) -> Game:
+def as_game(given: Game | Position | str, rules: Rules | str | None) -> Game:
     if isinstance(given, Game):
         Position(given.position, rules)  # refuses other rules
         return given

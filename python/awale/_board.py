@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from typing import TYPE_CHECKING, SupportsIndex
 
-from awale._agents import Agent, _as_game, checked_agent
+from awale._agents import Agent, as_game, checked_agent
 from awale._args import integer, seed_or_entropy
 from awale._core import Game, Position, Rules
 from awale._extras import require
@@ -38,7 +38,7 @@ def board(
     from awale._widget import Board
 
     sitting = Sitting(
-        Game(rules) if game is None else copy.copy(_as_game(game, rules)),
+        Game(rules) if game is None else copy.copy(as_game(game, rules)),
         None if opponent is None else checked_agent("opponent", opponent),
         integer("seat", seat, high=1),
         seed_or_entropy(seed),

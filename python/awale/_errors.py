@@ -39,6 +39,10 @@ class ArgumentError(AwaleError, ValueError):
     __module__ = "awale"
 
 
+class NotFoundError(ArgumentError, FileNotFoundError):
+    """A path with nothing at it. Callers may look for either base."""
+
+
 class EngineError(AwaleError, RuntimeError):
     """An outside engine could not start, died, hung or broke the rules."""
 

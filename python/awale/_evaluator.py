@@ -1,5 +1,6 @@
 """Users' networks, and the checks on what they return."""
 
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -18,12 +19,15 @@ def require_evaluator(evaluator: object) -> None:
         raise wrong_type("evaluator", "a callable (obs, mask) -> (logits, value)", evaluator)
 
 
-def with_checked_shapes(evaluator: Evaluator) -> Evaluator:
-    """The evaluator as the core calls it, which checks the numbers themselves."""
+def with_checked_shapes(agent: Any) -> Evaluator:
+    """An agent's evaluator as the core calls it, which checks the numbers themselves."""
+    # Python cannot collect a cycle through the core, such as that of a trainer whose `VecEnv`
+    # plays against one of its methods. Whoever holds the core's agent also holds this one.
+    owner = weakref.proxy(agent)
 
     def evaluate(obs: NDArray[np.int8], mask: NDArray[np.bool_]) -> tuple[Any, Any]:
         shape = mask.shape
-        answer = evaluator(obs, mask)
+        answer = owner.evaluator(obs, mask)
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             kind = type(answer).__name__
             raise ArgumentError(f"the evaluator must return a pair (logits, value), not {kind}")

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 Selection = slice | Sequence[int] | Sequence[bool] | NDArray[np.integer[Any]] | NDArray[np.bool_]
 
 _PER_GAME = ("result", "final_seeds", "plies", "reason")
+_ROWS_AT_ONCE = 1 << 20
 
 
 class Replayable(NamedTuple):
@@ -123,7 +124,8 @@ class Games:
     @classmethod
     def from_games(cls, games: Iterable[Game]) -> Self:
         """Finished `Game`s under the same rules, with ids from 0."""
-        rules, starts, columns = _core.collect_games(games)
+        with LongCall():
+            rules, starts, columns = _core.collect_games(games)
         ids = range(len(columns["plies"]))
         settings = {"rules": str(rules)}
         return cls._from_columns(rules=rules, settings=settings, ids=ids, starts=starts, **columns)
@@ -144,14 +146,14 @@ class Games:
         labels = {}
         if any(part._value is not None for part in parts):
             policies, values = zip(*(part._labels() for part in parts), strict=True)
-            labels = {"policy": np.concatenate(policies), "value": np.concatenate(values)}
+            labels = {"policy": _joined(policies), "value": _joined(values)}
         moves = [part.moves for part in parts if part.moves is not None]
         return cls._from_columns(
             rules=first.rules,
             settings=_joint_settings(parts),
             ids=np.concatenate([part.ids for part in parts]),
             starts=starts,
-            moves=np.concatenate(moves) if moves else None,
+            moves=_joined(moves) if moves else None,
             **columns,
             **labels,
         )
@@ -335,6 +337,16 @@ class Games:
         as_bytes = (array if array.ndim == 2 else array[:, None]).view(np.uint8)
         _core.gather_rows(as_bytes, self._replayable().offsets, indices, taken.view(np.uint8))
         return taken
+
+
+def _joined(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """`np.concatenate`, in steps between which Ctrl-C is heard."""
+    whole, at = np.empty((sum(map(len, arrays)), *arrays[0].shape[1:]), arrays[0].dtype), 0
+    for array in arrays:
+        for first in range(0, len(array), _ROWS_AT_ONCE):
+            piece = array[first : first + _ROWS_AT_ONCE]
+            whole[at : at + len(piece)], at = piece, at + len(piece)
+    return whole
 
 
 def _sliced_indices(key: slice, count: int) -> NDArray[np.int64]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from html import escape
 
+# Stops MathJax from reading text between dollar signs as a formula.
+NO_FORMULAS = 'class="tex2jax_ignore mathjax_ignore"'
 # No colour but a translucent grey, so the table takes the theme of the page.
 _CELL = "padding:0.2em 0.8em;text-align:left;border-top:1px solid #8884"
 
@@ -16,9 +18,8 @@ def table_html(title: str, rows: Iterable[tuple[str, object]]) -> str:
         f'opacity:0.75">{escape(name)}</th><td style="{_CELL}">{escape(str(value))}</td></tr>'
         for name, value in rows
     )
-    # The classes stop MathJax from reading text between dollar signs as a formula.
     return (
-        '<table class="tex2jax_ignore mathjax_ignore" '
+        f"<table {NO_FORMULAS} "
         'style="border-collapse:collapse;margin-left:0;table-layout:auto">'
         '<caption style="caption-side:top;padding:0.2em 0.8em;text-align:left;'
         f'font-weight:bold;color:inherit">{escape(title)}</caption><tbody>{body}</tbody></table>'

@@ -33,7 +33,7 @@ class LongCall:
         self._bar: Any = None
         self._started = time.monotonic()
         if progress is None:
-            self._delay = _SECONDS_BEFORE_BAR if _someone_is_watching() else float("inf")
+            self._delay = _SECONDS_BEFORE_BAR if someone_is_watching() else float("inf")
         else:
             self._delay = 0.0 if flag("progress", progress) else float("inf")
 
@@ -62,7 +62,7 @@ class LongCall:
             raise Interrupted from None
 
 
-def _someone_is_watching() -> bool:
+def someone_is_watching() -> bool:
     if "ipykernel" in sys.modules:
         return True
     try:

@@ -79,6 +79,8 @@ def _labelled(
         raise ArgumentError(f"{kind}s is empty: give at least one {kind}")
     labelled: dict[str, _Item] = {}
     for label, item in pairs:
+        if any("\ud800" <= letter <= "\udfff" for letter in label):
+            raise ArgumentError(f"the label {label[:80]!r} holds a lone surrogate")
         if label in labelled:
             raise ArgumentError(
                 f"duplicate label: two {kind}s are called {label!r}; "

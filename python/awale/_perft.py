@@ -3,7 +3,7 @@
 from typing import SupportsIndex
 
 from awale import _core
-from awale._args import integer
+from awale._args import integer, wrong_type
 from awale._core import Position, Rules
 from awale._long_call import LongCall
 
@@ -20,6 +20,8 @@ def perft(
 
     A position has no history, so repetition and ply limits end no sequence.
     """
+    if not isinstance(position, Position | str | None):
+        raise wrong_type("position", "a Position or its text", position)
     depth, start = integer("depth", depth), Position(position, rules)
     with LongCall(threads, progress, unit="sequences") as call:
         return _core.perft(start, depth, call)

@@ -2,18 +2,15 @@
 
 import io
 import os
-import secrets
-import shutil
 import warnings
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import IO, Any, Literal, TypeAlias
 
 from awale import _core
 from awale._args import is_collection, wrong_type
 from awale._core import Game, Rules
-from awale._dataset.files import NotFoundError, checked_path, writable_path
-from awale._errors import ArgumentError, Interrupted, ParseError
+from awale._errors import ArgumentError, Interrupted, NotFoundError, ParseError
+from awale._files import checked_path, replace_text, writable_path
 from awale._long_call import LongCall
 
 PathOrFile: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
@@ -25,6 +22,7 @@ def read_games(path_or_file: PathOrFile, rules: Rules | str | None = None) -> li
     Without `rules`, each game's `Rules` tag names them, or else they are `abapa`; and if one game
     plays on past a majority, all are read with `stop_at_majority=False`. A faulty game raises an
     error that gives its place. Gains or results that the moves do not give raise one warning.
+    After Ctrl-C, the exception's `partial` holds the first games.
     """
     name: object
     if isinstance(path_or_file, str | os.PathLike):
@@ -67,11 +65,12 @@ def _parse(data: str | bytes, name: str | None, rules: Rules | str | None) -> li
     if isinstance(data, str):
         # The mark settles the encoding, and a lone surrogate is then refused with its line.
         data = data.encode("utf-8-sig", errors="surrogatepass")
+    games: list[Game] = []
     try:
         with LongCall(threads=1) as call:
-            games, doubts = _core.read_records(data, name, rules, call)
+            doubts = _core.read_records(data, name, rules, games, call)
     except Interrupted as stop:
-        stop.partial = stop.partial and stop.partial[0]
+        stop.partial = games
         raise
     if doubts:
         others = f" (and {len(doubts) - 1:,} more games)" if len(doubts) > 1 else ""
@@ -87,7 +86,7 @@ def write_games(path_or_file: PathOrFile, games: Game | Iterable[Game]) -> None:
     if isinstance(path_or_file, str | os.PathLike):
         path = writable_path("path_or_file", path_or_file)
         with LongCall():
-            _replace(path, _ogn(games).encode())
+            replace_text(path, _ogn(games))
     elif hasattr(path_or_file, "write"):
         _require_open(path_or_file, "writing")
         file: IO[Any] = path_or_file
@@ -120,22 +119,3 @@ def _ogn(games: Game | Iterable[Game]) -> str:
         except (ArgumentError, TypeError) as error:
             raise type(error)(f"game {number}: {error}") from None
     return "".join(texts)
-
-
-def _replace(path: Path, data: bytes) -> None:
-    if path.exists() and not path.is_file():
-        # A pipe or a device cannot be replaced.
-        path.write_bytes(data)
-        return
-    target = path.resolve()
-    draft = target.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        draft.write_bytes(data)
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        if draft.exists():
-            draft.unlink()

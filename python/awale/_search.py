@@ -120,7 +120,7 @@ class MCTS(Agent):
         )
 
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
-        evaluate = None if self.evaluator is None else with_checked_shapes(self.evaluator)
+        evaluate = None if self.evaluator is None else with_checked_shapes(self)
         return _core.NativeAgent.mcts(self, evaluate)
 
     def _settings(self) -> dict[str, Any]:
@@ -154,7 +154,7 @@ class Policy(Agent):
         self._keep(**_checked_network_options(self))
 
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
-        evaluate = with_checked_shapes(self.evaluator)
+        evaluate = with_checked_shapes(self)
         return _core.NativeAgent.policy(evaluate, self.temperature, self.batch_size)
 
     def _settings(self) -> dict[str, Any]:

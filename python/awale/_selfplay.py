@@ -48,7 +48,8 @@ class Plan:
         keep_moves: bool = True,
         paired: bool = False,
     ) -> Self:
-        rules, starts = _core.resolve_starts(start, rules)
+        with LongCall():
+            rules, starts = _core.resolve_starts(start, rules)
         return cls(
             agent=checked_agent("agent", agent),
             opponent=None if opponent is None else checked_agent("opponent", opponent),
@@ -90,9 +91,10 @@ class Plan:
         starts = self.starts if len(self.starts) == 1 else self.starts[skip : skip + games]
         return dataclasses.replace(self, first_id=self.first_id + skip, starts=starts)
 
-    def play(self, games: int, call: LongCall) -> Games:
+    def play(self, games: int, call: LongCall, way_out: str = "play fewer games") -> Games:
+        """`way_out` ends the message of a `MemoryError`."""
         try:
-            return self._games(_core.selfplay(self, games, call))
+            return self._games(_core.selfplay(self, games, way_out, call))
         except Interrupted as stop:
             stop.partial = stop.partial and self._games(stop.partial)
             raise
@@ -151,5 +153,8 @@ def selfplay(
         opening_plies=opening_plies,
         keep_moves=keep_moves,
     )
+    way_out = "play fewer games at a time, moving first_id on"
+    if plan.keep_moves:
+        way_out = f"pass keep_moves=False, or {way_out}"
     with LongCall(threads, progress, total=games) as call:
-        return plan.play(games, call)
+        return plan.play(games, call, way_out)

@@ -8,10 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 from awale import _core
 from awale._args import choice
 from awale._core import Rules
+from awale._long_call import LongCall
 from awale._observations import checked_actions, checked_observations
 
 Encoding = Literal["scaled", "one_hot"]
 ENCODINGS = ("scaled", "one_hot")
+# A smaller batch is soon done, and is not worth handing to another thread.
+_MOST_ROWS_UNWATCHED = 16_384
 
 
 def legal_mask(obs: ArrayLike, rules: Rules | str | None = None) -> NDArray[np.bool_]:
@@ -21,7 +24,9 @@ def legal_mask(obs: ArrayLike, rules: Rules | str | None = None) -> NDArray[np.b
     repetition and ply limits never end it.
     """
     rules = Rules(rules)
-    return _core.legal_mask(checked_observations(obs, rules), rules)
+    with LongCall(threads=1) as call:
+        obs = checked_observations(obs, rules)
+        return _core.legal_mask(obs, rules, _if_long(call, obs))
 
 
 def apply_moves(
@@ -33,8 +38,10 @@ def apply_moves(
     the turn passed. It does not after a grand slam under `grand_slam="play_again"`.
     """
     rules = Rules(rules)
-    obs = checked_observations(obs, rules)
-    return _core.apply_moves(obs, checked_actions(actions, len(obs), "observation"), rules)
+    with LongCall(threads=1) as call:
+        obs = checked_observations(obs, rules)
+        actions = checked_actions(actions, len(obs), "observation")
+        return _core.apply_moves(obs, actions, rules, _if_long(call, obs))
 
 
 def encode(
@@ -47,4 +54,10 @@ def encode(
     observation sets column `k * (total + 1) + c`.
     """
     rules, one_hot = Rules(rules), choice("encoding", encoding, ENCODINGS) == "one_hot"
-    return _core.encode(checked_observations(obs, rules), rules, one_hot)
+    with LongCall(threads=1) as call:
+        obs = checked_observations(obs, rules)
+        return _core.encode(obs, rules, one_hot, _if_long(call, obs))
+
+
+def _if_long(call: LongCall, obs: NDArray[np.int8]) -> LongCall | None:
+    return call if len(obs) > _MOST_ROWS_UNWATCHED else None

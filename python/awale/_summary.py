@@ -73,7 +73,7 @@ def _rate(hits: NDArray[np.bool_]) -> dict[str, Any]:
     return {"count": count, "estimate": count / total if total else None, "low": low, "high": high}
 
 
-def _mean(values: NDArray[np.integer[Any]]) -> dict[str, Any]:
+def _mean(values: NDArray[np.integer[Any]], floor: float = -math.inf) -> dict[str, Any]:
     mean: dict[str, Any] = dict.fromkeys(["estimate", "low", "high", "min", "median", "max"])
     if len(values):
         mean.update(estimate=float(values.mean()), median=float(np.median(values)))
@@ -83,7 +83,7 @@ def _mean(values: NDArray[np.integer[Any]]) -> dict[str, Any]:
 
         error = values.std(ddof=1) / math.sqrt(len(values))
         radius = float(stdtrit(len(values) - 1, 0.975) * error)
-        mean.update(low=mean["estimate"] - radius, high=mean["estimate"] + radius)
+        mean.update(low=max(mean["estimate"] - radius, floor), high=mean["estimate"] + radius)
     return mean
 
 
@@ -96,7 +96,7 @@ def summarise(games: Games) -> Summary:
         south_wins=_rate(games.result > 0),
         draws=_rate(games.result == 0),
         north_wins=_rate(games.result < 0),
-        plies=_mean(games.plies),
+        plies=_mean(games.plies, floor=0.0),
         margin=_mean(games.margin),
         endings={name: rate for name, rate in endings.items() if rate["count"]},
         distinct_games=None if games.moves is None else games._count_distinct(),

@@ -10,9 +10,9 @@ from typing import SupportsIndex
 from awale import _core
 from awale._args import flag, integer
 from awale._core import Rules
-from awale._dataset.files import StrPath, checked_path
 from awale._errors import ArgumentError
-from awale._long_call import LongCall, _someone_is_watching
+from awale._files import StrPath, checked_path
+from awale._long_call import LongCall, someone_is_watching
 from awale._text import size_text
 
 MOST_SEEDS = 126
@@ -81,7 +81,7 @@ class TablePlan:
 
     def announce(self, progress: bool | None) -> None:
         """Prints the estimate wherever a progress bar is going to follow."""
-        expected = self.estimate.seconds > 1 and _someone_is_watching()
+        expected = self.estimate.seconds > 1 and someone_is_watching()
         if self.estimate.boards and (expected if progress is None else progress):
             print(self.estimate, file=sys.stderr, flush=True)
 

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from awale import _core
 from awale._args import integer, seed_or_entropy, wrong_type
 from awale._core import Game, Position, Rules
-from awale._dataset.files import NotFoundError, StrPath, checked_path
-from awale._errors import Interrupted, RulesError
+from awale._errors import Interrupted, NotFoundError, RulesError
+from awale._files import StrPath, checked_path
 from awale._html import table_html
 from awale._long_call import LongCall
 from awale._observations import checked_observations

@@ -1,7 +1,8 @@
 """Words that the pictures, the tables and the terminal share."""
 
+import math
 import unicodedata
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 from awale._core import Game, Outcome
 
@@ -47,6 +48,16 @@ def last_move_text(game: Game) -> str:
     player, pit, taken = last
     captured = f" and captured {sum(taken)}" if any(taken) else ""
     return f"{SEATS[player]} played {letter(player, pit)}{captured}"
+
+
+def option_text(value: object) -> str:
+    """A rule option's value as the rules' text has it."""
+    return "+".join(map(str, value)) if isinstance(value, tuple) else str(value).lower()
+
+
+def finite_or_none(value: Any) -> Any:
+    """JSON has no infinity: an open end of an interval is `null`."""
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def counted(count: SupportsIndex, noun: str, plural: str = "") -> str:

@@ -1,7 +1,6 @@
 """Many games stepped together."""
 
 import dataclasses
-import threading
 from typing import Any, Literal, NamedTuple, Self, SupportsIndex
 
 import numpy as np
@@ -15,6 +14,7 @@ from awale._errors import ArgumentError, CorruptDataError, Interrupted
 from awale._long_call import LongCall
 from awale._observations import checked_actions
 from awale._text import counted
+from awale._turns import Turns
 
 Seat = SupportsIndex | Literal["random"]
 
@@ -48,6 +48,12 @@ class Step(_StepTuple):
 
     margin: NDArray[np.int16]
     reason: NDArray[np.int8]
+
+    def _replace(self, **changes: Any) -> Self:
+        extras = {name: changes.pop(name, value) for name, value in vars(self).items()}
+        step = super()._replace(**changes)
+        vars(step).update(extras)
+        return step
 
     def __repr__(self) -> str:
         games = counted(len(self.obs), "game")
@@ -129,7 +135,7 @@ class VecEnv:
         threads: SupportsIndex | None = None,
     ) -> None:
         self._start(n, EnvSettings.checked(rules, opponent, seat, seed), threads)
-        self._lock = threading.RLock()
+        self._turns = Turns("VecEnv")
 
     @classmethod
     def _from_settings(
@@ -137,7 +143,7 @@ class VecEnv:
     ) -> Self:
         env = cls.__new__(cls)
         env._start(n, settings, threads)
-        env._lock = threading.RLock()
+        env._turns = Turns("VecEnv")
         return env
 
     def _start(
@@ -156,7 +162,7 @@ class VecEnv:
 
         With a `seed`, it is as if the environment had just been made with that seed.
         """
-        with self._lock:
+        with self._turns.lock:
             if seed is not None:
                 settings = dataclasses.replace(self._settings, seed=seed_or_entropy(seed))
                 self._start(self._n, settings, self._call.threads)
@@ -172,7 +178,7 @@ class VecEnv:
         """
         actions = checked_actions(actions, self._n, "environment")
         try:
-            with self._lock:
+            with self._turns.lock:
                 arrays = self._native.step(actions, self._call)
         except Interrupted as stop:
             if stop.partial is not None:
@@ -183,7 +189,7 @@ class VecEnv:
 
     def game(self, index: SupportsIndex) -> Game:
         """A copy of the game that is running in one environment, with all its moves."""
-        with self._lock:
+        with self._turns.lock:
             return self._native.game(integer("index", index, -self._n, self._n - 1) % self._n)
 
     @property
@@ -222,7 +228,7 @@ class VecEnv:
         return self._settings.seed
 
     def _view(self) -> tuple[NDArray[np.int8], NDArray[np.bool_], NDArray[np.int8]]:
-        with self._lock:
+        with self._turns.lock:
             return self._native.view()
 
     def __len__(self) -> int:
@@ -233,7 +239,7 @@ class VecEnv:
         return f"VecEnv({self._n}, {str(self.rules)!r}{against}, seed={self.seed})"
 
     def __getstate__(self) -> dict[str, Any]:
-        with self._lock:
+        with self._turns.lock:
             return {
                 "version": _PICKLE_VERSION,
                 "settings": dict(vars(self._settings)),
@@ -248,4 +254,4 @@ class VecEnv:
         self._settings, self._call = EnvSettings(**state["settings"]), LongCall(state["threads"])
         self._native = _core.NativeVecEnv.restore(self._settings, *state["games"])
         self._n, self._unseen = len(state["games"][0]), state["unseen"]
-        self._lock = threading.RLock()
+        self._turns = Turns("VecEnv")

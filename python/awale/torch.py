@@ -16,6 +16,8 @@ else:
 
 __all__ = ["PositionDataset"]
 
+_OPTIONS = tuple(Rows.batches.__kwdefaults__ or ())
+
 
 class PositionDataset(torch.utils.data.IterableDataset[dict[str, torch.Tensor]]):
     """Whole batches of tensors, for `DataLoader(..., batch_size=None, num_workers=...)`.
@@ -34,6 +36,9 @@ class PositionDataset(torch.utils.data.IterableDataset[dict[str, torch.Tensor]])
         if not isinstance(dataset, Rows):
             raise wrong_type("dataset", "an aw.Dataset or a side of its split", dataset)
         self.dataset, self.batch_size = dataset, integer("batch_size", batch_size, low=1)
+        for name in batch_options:
+            if name not in _OPTIONS:
+                raise TypeError(f"there is no option {name!r}: use {', '.join(_OPTIONS)}")
         options = Pass.checked(dataset.rules, dataset._selection, batch_size, **batch_options)
         self._options: dict[str, Any] = batch_options | {"fields": options.fields}
         # A split is counted here once, and not by every worker in every epoch.
@@ -53,6 +58,11 @@ class PositionDataset(torch.utils.data.IterableDataset[dict[str, torch.Tensor]])
             options = dataclasses.replace(options, parts=parts)
         for batch in Batches(options, int(self._epoch)):
             yield {name: torch.from_numpy(array) for name, array in batch.items()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        # A loader's pickling keeps it shared, and any other kind does not.
+        self._epoch.share_memory_()
 
     def __repr__(self) -> str:
         return f"<PositionDataset: {self._rows:,} rows in batches of {self.batch_size:,}>"

@@ -1,6 +1,7 @@
 //! The players.
 
 mod evaluator;
+mod label;
 mod mind;
 mod outside;
 mod turn;
@@ -13,14 +14,9 @@ pub use turn::Analysis;
 pub(crate) use turn::Turn;
 
 use crate::error::require_within;
-use crate::history::History;
 use crate::illegal::game_over;
 use crate::rng::GameKey;
-use crate::state::State;
 use crate::{AlphaBeta, Game, Mcts, Perfect, Result, Rules, Runner};
-
-/// Rows are labelled this many at a time, so that progress shows and scratch memory is bounded.
-const ROWS_AT_ONCE: usize = 8192;
 
 /// A way of choosing moves.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -59,46 +55,6 @@ impl Agent {
         Ok(runner.run(|signal| decide_all(self, &turns, signal))?.remove(0))
     }
 
-    /// A policy and a value for each position, flat. One that has ended gets zeros and its result.
-    /// If the runner's watcher stops the call, the result holds the first rows.
-    pub(crate) fn label(
-        &self,
-        rules: &Rules,
-        states: &[State],
-        seed: u64,
-        runner: &mut Runner,
-    ) -> Result<(Vec<f32>, Vec<f32>)> {
-        self.validate(rules)?;
-        let (history, pits) = (&History::default(), rules.row_len());
-        let (mut policies, mut values) = (Vec::new(), Vec::new());
-        let step = ROWS_AT_ONCE.max(self.games_at_once());
-        let ended = runner.run(|signal| {
-            for part in states.chunks(step) {
-                let turn = |(row, &state)| {
-                    let key = GameKey::new(seed, row as u64);
-                    Turn { rules, state, history, key, draw: key.stream().draw() }
-                };
-                let mut turns: Vec<Turn> = (values.len()..).zip(part).map(turn).collect();
-                turns.retain(|turn| !turn.legal().is_empty());
-                let mut decisions = decide_all(self, &turns, signal)?.into_iter();
-                for state in part {
-                    let (policy, value) = match history.standing(rules, state) {
-                        Ok(_) => decisions.next().map(|d| (d.policy, d.value)).expect("one a turn"),
-                        Err(reason) => (Default::default(), state.result(rules, reason).into()),
-                    };
-                    policies.extend_from_slice(&policy[..pits]);
-                    values.push(value);
-                }
-                signal.advance(part.len());
-            }
-            Ok(())
-        });
-        match ended {
-            Ok(()) | Err(crate::Error::Interrupted) => Ok((policies, values)),
-            Err(error) => Err(error),
-        }
-    }
-
     /// Refuses settings out of range, and rules that the agent cannot play.
     pub(crate) fn validate(&self, rules: &Rules) -> Result<()> {
         match self {
@@ -131,6 +87,16 @@ impl Agent {
             Self::Mcts(settings) => settings.evaluator.is_some(),
             Self::Perfect(settings) => settings.fallback.as_deref().is_some_and(Self::calls_back),
             other => matches!(other, Self::Policy(_) | Self::Outside(_)),
+        }
+    }
+
+    /// Whether it remembers a game between moves, and so should finish one before the next.
+    pub(crate) fn follows_one_game(&self) -> bool {
+        match self {
+            Self::Perfect(settings) => {
+                settings.fallback.as_deref().is_some_and(Self::follows_one_game)
+            }
+            other => matches!(other, Self::Outside(_)),
         }
     }
 

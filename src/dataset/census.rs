@@ -5,9 +5,12 @@ use std::hash::{BuildHasherDefault, Hasher};
 
 use super::split::{Cut, board_key, position_key};
 use crate::Result;
+use crate::memory::Need;
 use crate::parallel::Signal;
 use crate::selfplay::positions::GameFacts;
 use crate::selfplay::stored::Stored;
+
+const ROOM: Need = Need { what: "the report", bytes: 100e6, way_out: "free some memory" };
 
 /// The keys are hashes already, but a sample's high bits are zero and the table needs them.
 #[derive(Default)]
@@ -43,17 +46,20 @@ impl<T: Default> Sample<T> {
         u64::MAX >> self.level
     }
 
-    fn add(&mut self, key: u64, update: impl FnOnce(&mut T)) {
+    fn add(&mut self, key: u64, update: impl FnOnce(&mut T)) -> Result<()> {
         if key <= self.ceiling() {
+            self.seen.try_reserve(1).map_err(|_| ROOM.refused())?;
             update(self.seen.entry(key).or_default());
         }
         while self.seen.len() > self.limit && self.level < 63 {
             self.level += 1;
             // `retain` would leave tombstones, and the table would grow to be rid of them.
-            let ceiling = self.ceiling();
-            let kept: Vec<_> = self.seen.drain().filter(|entry| entry.0 <= ceiling).collect();
+            let (ceiling, mut kept) = (self.ceiling(), Vec::new());
+            ROOM.grow(&mut kept, self.seen.keys().filter(|&&key| key <= ceiling).count())?;
+            kept.extend(self.seen.drain().filter(|entry| entry.0 <= ceiling));
             self.seen.extend(kept);
         }
+        Ok(())
     }
 
     fn scale(&self, count: u64) -> u64 {
@@ -113,8 +119,10 @@ impl Census {
         let (cut, ceilings) = (self.by_game, [self.positions.ceiling(), self.boards.ceiling()]);
         let count_game = |game: usize, part: &mut Part| {
             let (held_out, result) = (cut.holds_out_game(facts.ids[game]), facts.result[game]);
+            let plies = games.moves(game).len();
+            ROOM.grow(&mut part.positions, plies).and(ROOM.grow(&mut part.boards, plies))?;
             part.games.push(games.fingerprint(game));
-            part.tally.held_out += u64::from(held_out) * games.moves(game).len() as u64;
+            part.tally.held_out += u64::from(held_out) * plies as u64;
             let end = games.replay(game, |_, state, legal, _| {
                 part.tally.forced += u64::from(legal.len() == 1);
                 part.tally.outcomes[(result.signum() * state.player.sign() + 1) as usize] += 1;
@@ -140,17 +148,18 @@ impl Census {
         self.tally.held_out.saturating_sub(unseen)
     }
 
-    fn merge(&mut self, part: Part) {
+    fn merge(&mut self, part: Part) -> Result<()> {
         self.tally.forced += part.tally.forced;
         self.tally.held_out += part.tally.held_out;
         self.tally.outcomes.iter_mut().zip(part.tally.outcomes).for_each(|(sum, n)| *sum += n);
-        part.games.into_iter().for_each(|key| self.games.add(key, |()| ()));
-        part.boards.into_iter().for_each(|key| self.boards.add(key, |()| ()));
+        part.games.into_iter().try_for_each(|key| self.games.add(key, |()| ()))?;
+        part.boards.into_iter().try_for_each(|key| self.boards.add(key, |()| ()))?;
         for (key, held_out) in part.positions {
             self.positions.add(key, |seen| {
                 seen.held_out = seen.held_out.saturating_add(held_out.into());
                 seen.trained_on |= !held_out;
-            });
+            })?;
         }
+        Ok(())
     }
 }

@@ -4,6 +4,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::Result;
 use crate::board::Board;
+use crate::memory::Need;
 use crate::parallel::Signal;
 use crate::selfplay::stored::{Stored, uneven_lengths};
 use crate::state::State;
@@ -62,8 +63,13 @@ impl Cut {
             };
             games.replay(game, |_, state, _, _| flags.push(key(state) < self.below)).map(drop)
         };
-        let mut all = Vec::with_capacity(games.offset(games.len()));
-        games.fold_in_parts(signal, flag_game, |flags| all.extend(flags))?;
+        let (mut all, rows) = (Vec::new(), games.offset(games.len()));
+        Need { what: "the split", bytes: rows as f64, way_out: "use smaller shards" }
+            .reserve(&mut all, rows)?;
+        games.fold_in_parts(signal, flag_game, |flags| {
+            all.extend(flags);
+            Ok(())
+        })?;
         Ok(all)
     }
 }

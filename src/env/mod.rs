@@ -78,9 +78,7 @@ impl VecEnv {
                 * (size_of::<Slot>() + LOG_BYTES * if searches { 16 } else { 2 }) as f64,
             way_out: "use fewer",
         };
-        need.check()?;
-        // Each game allocates its own log, which cannot fail gracefully: try the whole first.
-        need.reserve(&mut Vec::<u8>::new(), need.bytes as usize)?;
+        need.try_out()?;
         let (rules, start) = (settings.rules, State::start(&settings.rules));
         let slots = (0..count).map(|index| settings.slot(index, 0)).collect();
         Ok(Self {

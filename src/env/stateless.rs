@@ -3,27 +3,26 @@
 use super::checked_action;
 use crate::memory::Need;
 use crate::observations::Observations;
+use crate::parallel::Signal;
 use crate::state::Past;
 use crate::{Error, Player, Result, Rules};
 
 /// `rows` rows of `width` zeros.
-fn zeros<T: Clone + Default>(rows: usize, width: usize) -> Result<Vec<T>> {
+fn zeros<T: Default>(rows: usize, width: usize, signal: &Signal) -> Result<Vec<T>> {
     let need = Need {
         what: "the result",
         bytes: rows as f64 * (width * size_of::<T>()) as f64,
         way_out: "pass fewer observations at a time",
     };
-    let (mut values, len) = (Vec::new(), rows.saturating_mul(width));
     need.check()?;
-    need.reserve(&mut values, len)?;
-    values.resize(len, T::default());
-    Ok(values)
+    need.zeroed(rows.saturating_mul(width), signal)
 }
 
 /// A flag per pit. A position that ends the game has none set.
-pub(crate) fn legal_mask(rules: &Rules, obs: Observations) -> Result<Vec<bool>> {
-    let mut masks = zeros(obs.len(), rules.row_len())?;
+pub(crate) fn legal_mask(rules: &Rules, obs: Observations, signal: &Signal) -> Result<Vec<bool>> {
+    let mut masks = zeros(obs.len(), rules.row_len(), signal)?;
     for (state, mask) in obs.states().zip(masks.chunks_exact_mut(rules.row_len())) {
+        signal.check()?;
         state?.standing(rules, Past::default()).unwrap_or_default().write_mask(mask);
     }
     Ok(masks)
@@ -34,14 +33,16 @@ pub(crate) fn apply_moves(
     rules: &Rules,
     obs: Observations,
     actions: &[i64],
+    signal: &Signal,
 ) -> Result<(Vec<i8>, Vec<bool>)> {
     let (rows, width) = (obs.len(), rules.observation_len());
     if actions.len() != rows {
         let message = format!("{rows} observations cannot take {} actions", actions.len());
         return Err(Error::Argument(message));
     }
-    let (mut next, mut passed) = (zeros(rows, width)?, zeros(rows, 1)?);
+    let (mut next, mut passed) = (zeros(rows, width, signal)?, zeros(rows, 1, signal)?);
     for (index, row) in next.chunks_exact_mut(width).enumerate() {
+        signal.check()?;
         let state = obs.state(index)?;
         let (standing, place) =
             (state.standing(rules, Past::default()), || format!("obs[{index}]"));
@@ -74,10 +75,11 @@ impl Encoding {
         rules.observation_len() * self.columns_per_count(rules)
     }
 
-    pub fn encode(self, rules: &Rules, obs: Observations) -> Result<Vec<f32>> {
-        let mut features = zeros(obs.len(), self.width(rules))?;
+    pub fn encode(self, rules: &Rules, obs: Observations, signal: &Signal) -> Result<Vec<f32>> {
+        let mut features = zeros(obs.len(), self.width(rules), signal)?;
         let (total, columns) = (f32::from(rules.total_seeds()), self.columns_per_count(rules));
         for (index, row) in features.chunks_exact_mut(self.width(rules)).enumerate() {
+            signal.check()?;
             obs.state(index)?;
             let counts = obs.row(index).iter().map(|count| count.cast_unsigned());
             match self {

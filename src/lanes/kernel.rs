@@ -62,11 +62,11 @@ pub(super) fn play<S: Simd, const PITS: usize>(simd: S, job: &Job, out: &mut Lan
         kernel.clocks.advance(&kernel.table.tally, kernel.busy);
         kernel.steps += ROUND;
         if job.keep_moves && kernel.steps.is_multiple_of(BLOCK) {
-            out.tape.append(&kernel.moves);
+            out.tape.append(&kernel.moves)?;
         }
     }
     if job.keep_moves {
-        out.tape.append(&kernel.moves);
+        out.tape.append(&kernel.moves)?;
     }
     Ok(())
 }

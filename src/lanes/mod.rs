@@ -17,6 +17,7 @@ mod vector;
 use fearless_simd::{Level, Simd};
 
 use crate::error::quote;
+use crate::memory::Need;
 use crate::parallel::Signal;
 use crate::rng::Stream;
 use crate::state::State;
@@ -103,6 +104,12 @@ pub(crate) struct Finish {
     lane: u8,
 }
 
+#[inline]
+fn room_for_moves(moves: usize) -> Need<'static> {
+    let way_out = "play fewer or shorter games at a time";
+    Need { what: "the moves of the games in progress", bytes: 2.0 * moves as f64, way_out }
+}
+
 /// The results of the last job, in buffers that the next one reuses.
 #[derive(Default)]
 pub(crate) struct Lanes {
@@ -130,9 +137,9 @@ impl Lanes {
         Ok(())
     }
 
-    /// At least the number of moves in the finished games.
-    pub fn room_for_moves(&self) -> usize {
-        self.tape.len()
+    /// Makes room for the moves of every finished game.
+    pub fn reserve_moves(&self, moves: &mut Vec<i8>) -> Result<()> {
+        room_for_moves(self.tape.len()).grow(moves, self.tape.len())
     }
 
     #[inline]

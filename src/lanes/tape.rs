@@ -2,7 +2,9 @@
 
 use fearless_simd::prelude::*;
 
+use super::room_for_moves;
 use super::vector::{LANES, Vector};
+use crate::Result;
 
 /// Steps in a block.
 pub(super) const BLOCK: usize = 16;
@@ -22,7 +24,8 @@ impl Tape {
 
     /// Transposes a block of steps on to the tape.
     #[inline(always)]
-    pub fn append<S: Simd>(&mut self, steps: &[Vector<S>; BLOCK]) {
+    pub fn append<S: Simd>(&mut self, steps: &[Vector<S>; BLOCK]) -> Result<()> {
+        room_for_moves(self.len()).grow(&mut self.0, BLOCK * LANES + BLOCK)?;
         // Each perfect shuffle moves one bit of the step's number below the lane's.
         let mut rows = *steps;
         for _ in 0..BLOCK.ilog2() {
@@ -37,6 +40,7 @@ impl Tape {
             rows[row].0.store_slice(&mut block[row * LANES..][..LANES]);
         }
         self.0.extend_from_slice(&block);
+        Ok(())
     }
 
     /// Lets [`Self::copy`] read whole pieces at the end.

@@ -8,3 +8,4 @@ mod record;
 
 pub(crate) use moves::{Move, letter, parse_moves};
 pub use record::{Record, Records};
+pub(crate) use record::{Shelf, read_bytes};

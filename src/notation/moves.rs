@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::playstrategy::square_move;
 use crate::error::quote;
+use crate::memory::Need;
 use crate::{Error, Player, Result, Rules};
 
 pub(crate) fn letter(player: Player, pit: u8) -> char {
@@ -71,6 +72,9 @@ pub(crate) fn parse_moves(text: &str) -> Result<Vec<Move>> {
         if symbol.is_ascii_alphabetic() {
             let chosen;
             (chosen, length) = first_move(rest.as_bytes());
+            let bytes = (text.len() * size_of::<Move>()) as f64;
+            Need { what: "these moves", bytes, way_out: "play fewer at a time" }
+                .grow(&mut moves, 1)?;
             moves.push(chosen);
         } else if symbol != ',' && !symbol.is_whitespace() {
             return Err(Error::Parse(format!(

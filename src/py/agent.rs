@@ -159,8 +159,8 @@ impl PyAgent {
         let rows = observations(rules, &obs)?;
         call.run(
             py,
-            |runner| self.0.label(rules, &rows.states().collect::<Result<Vec<_>>>()?, seed, runner),
-            |(policy, value)| Ok((matrix(py, policy, rules.row_len())?, column(py, value))),
+            |runner| self.0.label(rules, rows, seed, runner),
+            |found| Ok((matrix(py, found.policy, rules.row_len())?, column(py, found.value))),
         )
     }
 }

@@ -38,6 +38,20 @@ pub(super) fn text<'a>(value: &'a Bound<'_, PyAny>) -> Option<Cow<'a, str>> {
     value.cast::<PyString>().ok().map(|text| text.to_string_lossy())
 }
 
+/// A string argument with a default, whose value Python checks.
+pub(super) fn word(value: &Bound<'_, PyAny>) -> PyResult<String> {
+    Ok(value.cast::<PyString>()?.to_string_lossy().into_owned())
+}
+
+/// For each turn of a long loop over Python's objects: hears Ctrl-C, and lets other threads run.
+pub(super) fn pause(py: Python<'_>, turn: usize) -> PyResult<()> {
+    const TURNS_IN_A_ROW: usize = 16_384;
+    if (turn + 1).is_multiple_of(TURNS_IN_A_ROW) {
+        py.detach(|| ());
+    }
+    py.check_signals()
+}
+
 /// The items of a list, an array or another iterable, which may be endless: hence the `limit`.
 pub(super) fn items<'py>(
     name: &str,
@@ -60,7 +74,7 @@ pub(super) fn items<'py>(
         if items.len() == limit {
             return Err(too_many());
         }
-        value.py().check_signals()?;
+        pause(value.py(), items.len())?;
         items
             .try_reserve(1)
             .map_err(|_| Error::Memory(format!("{name} does not fit in memory")))?;

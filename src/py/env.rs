@@ -133,10 +133,27 @@ impl PyVecEnv {
     }
 }
 
+/// Runs `job` without the GIL: here, or as a long call if there is one.
+fn run_batch<T: Send>(
+    py: Python<'_>,
+    call: Option<LongCall>,
+    job: impl FnOnce(&Signal) -> Result<T> + Send,
+) -> PyResult<T> {
+    let Some(call) = call else { return Ok(py.detach(|| job(&Signal::default()))?) };
+    let mut done = None;
+    call.run(py, |runner| runner.run(job).map(|made| done = Some(made)), |()| Ok(py.None()))?;
+    Ok(done.expect("the job succeeded"))
+}
+
 #[pyfunction]
-fn legal_mask<'py>(obs: PyReadonlyArray2<'py, i8>, rules: RulesArg) -> PyResult<Matrix<'py, bool>> {
+fn legal_mask<'py>(
+    obs: PyReadonlyArray2<'py, i8>,
+    rules: RulesArg,
+    call: Option<LongCall>,
+) -> PyResult<Matrix<'py, bool>> {
     let (py, rules, rows) = (obs.py(), &rules.0, observations(&rules.0, &obs)?);
-    matrix(py, py.detach(|| stateless::legal_mask(rules, rows))?, rules.row_len())
+    let masks = run_batch(py, call, |signal| stateless::legal_mask(rules, rows, signal))?;
+    matrix(py, masks, rules.row_len())
 }
 
 #[pyfunction]
@@ -144,10 +161,12 @@ fn apply_moves<'py>(
     obs: PyReadonlyArray2<'py, i8>,
     actions: PyReadonlyArray1<'py, i64>,
     rules: RulesArg,
+    call: Option<LongCall>,
 ) -> PyResult<(Matrix<'py, i8>, Column<'py, bool>)> {
     let (py, rules, rows) = (obs.py(), &rules.0, observations(&rules.0, &obs)?);
     let actions = c_slice(&actions)?;
-    let (next, passed) = py.detach(|| stateless::apply_moves(rules, rows, actions))?;
+    let (next, passed) =
+        run_batch(py, call, |signal| stateless::apply_moves(rules, rows, actions, signal))?;
     Ok((obs_matrix(py, rules, next)?, column(py, passed)))
 }
 
@@ -156,10 +175,12 @@ fn encode<'py>(
     obs: PyReadonlyArray2<'py, i8>,
     rules: RulesArg,
     one_hot: bool,
+    call: Option<LongCall>,
 ) -> PyResult<Matrix<'py, f32>> {
     let (py, rules, rows) = (obs.py(), &rules.0, observations(&rules.0, &obs)?);
     let encoding = if one_hot { Encoding::OneHot } else { Encoding::Scaled };
-    matrix(py, py.detach(|| encoding.encode(rules, rows))?, encoding.width(rules))
+    let features = run_batch(py, call, |signal| encoding.encode(rules, rows, signal))?;
+    matrix(py, features, encoding.width(rules))
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

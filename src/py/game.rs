@@ -4,6 +4,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt, PyList, PyType};
 
 use super::args::{self, items, text};
+use super::errors::wrong_type;
 use super::outcome::PyOutcome;
 use super::position::{PyPosition, move_list, read_move, read_position};
 use super::records;
@@ -34,6 +35,12 @@ impl PyGame {
     pub fn wrap(py: Python<'_>, game: Game) -> Self {
         Self { game, tags: PyDict::new(py).unbind(), comments: PyDict::new(py).unbind() }
     }
+}
+
+/// One item of a `games` argument.
+pub(super) fn borrow_game<'py>(item: &Bound<'py, PyAny>) -> PyResult<PyRef<'py, PyGame>> {
+    let game = item.cast::<PyGame>().map_err(|_| wrong_type("each of games", "a Game", item))?;
+    Ok(game.try_borrow()?)
 }
 
 #[pymethods]
@@ -143,18 +150,21 @@ impl PyGame {
     /// The board as SVG, with the last move: at the end, or after `ply` moves.
     ///
     /// `analysis` and `theme` are as in `Position.svg`.
-    #[pyo3(signature = (analysis=None, *, ply=None, theme="auto"))]
+    #[pyo3(
+        signature = (analysis=None, *, ply=None, theme="auto".into()),
+        text_signature = "($self, analysis=None, *, ply=None, theme='auto')"
+    )]
     fn svg<'py>(
         slf: &Bound<'py, Self>,
         analysis: Option<&Bound<'py, PyAny>>,
         ply: Option<&Bound<'py, PyAny>>,
-        theme: &str,
+        #[pyo3(from_py_with = args::word)] theme: String,
     ) -> PyResult<Bound<'py, PyAny>> {
         slf.py().import("awale._svg")?.call_method1("game_svg", (slf, analysis, ply, theme))
     }
 
     fn _repr_svg_<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        Self::svg(slf, None, None, "auto")
+        Self::svg(slf, None, None, "auto".into())
     }
 
     /// The game as OGN, with its tags, comments and ending.

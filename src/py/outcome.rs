@@ -6,8 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyType;
 
 use super::args::items;
-use super::errors::wrong_type;
-use super::game::PyGame;
+use super::game::{PyGame, borrow_game};
 use super::rules::{PyRules, RulesArg};
 use crate::{Error, Game, Match, Outcome, Reason, Rules};
 
@@ -103,20 +102,13 @@ struct PyMatch {
     games: Vec<Game>,
 }
 
-/// Copies of the games in a list.
-pub(super) fn read_games(value: &Bound<'_, PyAny>, limit: usize) -> PyResult<Vec<Game>> {
-    let copy = |item: &Bound<'_, PyAny>| match item.cast::<PyGame>() {
-        Ok(game) => Ok(game.try_borrow()?.game.clone()),
-        Err(_) => Err(wrong_type("each of games", "a Game", item)),
-    };
-    items("games", "a list of Game", value, limit)?.iter().map(copy).collect()
-}
-
 #[pymethods]
 impl PyMatch {
     #[new]
     fn new(games: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let games = read_games(games, 1000)?;
+        let games = items("games", "a list of Game", games, 1000)?;
+        let copies = games.iter().map(|item| Ok(borrow_game(item)?.game.clone()));
+        let games = copies.collect::<PyResult<Vec<_>>>()?;
         Ok(Self { score: Match::new(&games)?, games })
     }
 

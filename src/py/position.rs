@@ -154,17 +154,20 @@ impl PyPosition {
     /// The board as SVG. `analysis` is an agent's analysis, or a number for each of the mover's pits.
     ///
     /// `theme` is `"light"`, `"dark"`, or `"auto"` to follow the page.
-    #[pyo3(signature = (analysis=None, *, theme="auto"))]
+    #[pyo3(
+        signature = (analysis=None, *, theme="auto".into()),
+        text_signature = "($self, analysis=None, *, theme='auto')"
+    )]
     fn svg<'py>(
         slf: &Bound<'py, Self>,
         analysis: Option<&Bound<'py, PyAny>>,
-        theme: &str,
+        #[pyo3(from_py_with = args::word)] theme: String,
     ) -> PyResult<Bound<'py, PyAny>> {
         slf.py().import("awale._svg")?.call_method1("position_svg", (slf, analysis, theme))
     }
 
     fn _repr_svg_<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        Self::svg(slf, None, "auto")
+        Self::svg(slf, None, "auto".into())
     }
 
     fn __str__(&self) -> String {

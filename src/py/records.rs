@@ -1,14 +1,18 @@
 //! Reading and writing game records.
 
+use std::time::Instant;
+
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyString};
+use pyo3::types::{IntoPyDict, PyList, PyString};
 
 use super::args::integer;
 use super::errors::wrong_type;
 use super::game::PyGame;
-use super::long_call::LongCall;
+use super::long_call::{LongCall, call_back};
 use super::rules::RulesArg;
-use crate::{Error, Record, Records};
+use crate::notation::{Shelf, read_bytes};
+use crate::parallel::WATCH_INTERVAL;
+use crate::{Error, Record, Result, Runner};
 
 pub(super) fn to_record(py: Python<'_>, game: &PyGame) -> PyResult<Record> {
     let string = |what: &str, value: &Bound<'_, PyAny>| -> PyResult<String> {
@@ -34,31 +38,69 @@ pub(super) fn to_record(py: Python<'_>, game: &PyGame) -> PyResult<Record> {
     })
 }
 
-fn from_record(py: Python<'_>, record: Record) -> PyResult<Py<PyGame>> {
-    py.check_signals()?;
+fn from_record(py: Python<'_>, record: Record) -> PyResult<PyGame> {
     let tags = record.tags.into_py_dict(py)?.unbind();
     let comments = record.comments.into_py_dict(py)?.unbind();
-    Py::new(py, PyGame { game: record.game, tags, comments })
+    Ok(PyGame { game: record.game, tags, comments })
 }
 
-/// The games in a file's bytes, and the doubts about them.
+/// Fills a list while the reading goes on, so that Ctrl-C finds nothing left to convert.
+struct ListShelf {
+    games: Py<PyList>,
+    doubts: Vec<String>,
+    waiting: Vec<Record>,
+    handed_over_at: Instant,
+}
+
+impl ListShelf {
+    fn hand_over(&mut self) -> Result<()> {
+        call_back(|py| {
+            // First, or a finaliser that the new objects set off could swallow the exception.
+            py.check_signals()?;
+            for record in self.waiting.drain(..) {
+                self.games.bind(py).append(from_record(py, record)?)?;
+            }
+            Ok(())
+        })?;
+        self.handed_over_at = Instant::now();
+        Ok(())
+    }
+}
+
+impl Shelf for ListShelf {
+    fn put(&mut self, record: Record, doubt: Option<String>) -> Result<()> {
+        self.waiting.push(record);
+        self.doubts.extend(doubt);
+        if self.handed_over_at.elapsed() < WATCH_INTERVAL { Ok(()) } else { self.hand_over() }
+    }
+
+    fn clear(&mut self) -> Result<()> {
+        self.waiting.clear();
+        self.doubts.clear();
+        call_back(|py| {
+            let games = self.games.bind(py);
+            (0..games.len()).rev().try_for_each(|last| games.del_item(last).and(py.check_signals()))
+        })
+    }
+}
+
+/// Appends the games in a file's bytes to `games`, and returns the doubts about them.
 #[pyfunction]
 fn read_records(
     py: Python<'_>,
     data: &[u8],
     name: Option<&str>,
     rules: Option<RulesArg>,
+    games: Py<PyList>,
     call: LongCall,
-) -> PyResult<(Vec<Py<PyGame>>, Vec<String>)> {
-    let rules = rules.map(|rules| rules.0);
-    call.run(
-        py,
-        |runner| runner.run(|signal| Records::decode(data, name, rules, signal)),
-        |read| {
-            let games = read.games.into_iter().map(|record| from_record(py, record));
-            Ok((games.collect::<PyResult<_>>()?, read.doubts))
-        },
-    )
+) -> PyResult<Vec<String>> {
+    let mut shelf =
+        ListShelf { games, doubts: vec![], waiting: vec![], handed_over_at: Instant::now() };
+    let read = |_: &mut Runner| {
+        read_bytes(data, name, rules.map(|rules| rules.0), &mut shelf)?;
+        shelf.hand_over().map(|()| shelf.doubts)
+    };
+    call.run(py, read, Ok)
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

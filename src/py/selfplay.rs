@@ -5,14 +5,14 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::agent::PyAgent;
-use super::args::{items, text};
+use super::args::{items, pause, text};
 use super::arrays::{c_slice, column, matrix};
+use super::game::borrow_game;
 use super::long_call::LongCall;
-use super::outcome::read_games;
 use super::position::{PyPosition, read_position};
 use super::rules::{PyRules, RulesArg};
 use crate::selfplay::stored::{read_starts, start_row_len, write_start};
-use crate::{Error, Games, Position, Rules, SelfPlay};
+use crate::{Error, Games, Position, SelfPlay};
 
 const MOST_ITEMS: usize = 100_000_000;
 
@@ -32,16 +32,6 @@ fn columns(py: Python<'_>, games: Games, keep_moves: bool) -> PyResult<Bound<'_,
     Ok(columns)
 }
 
-fn start_rows<'py>(
-    py: Python<'py>,
-    rules: &Rules,
-    starts: &[Position],
-) -> PyResult<StartRows<'py>> {
-    let mut rows = Vec::new();
-    starts.iter().for_each(|start| write_start(start, &mut rows));
-    matrix(py, rows, start_row_len(rules))
-}
-
 /// The rules, and a row for `start` or for each position in it.
 #[pyfunction]
 fn resolve_starts<'py>(
@@ -49,19 +39,24 @@ fn resolve_starts<'py>(
     start: Option<Bound<'py, PyAny>>,
     rules: Option<RulesArg>,
 ) -> PyResult<(PyRules, StartRows<'py>)> {
-    let given = match start {
-        Some(many) if text(&many).is_none() && !many.is_instance_of::<PyPosition>() => {
-            let wanted = "a Position, its text, or a list of them";
-            items("start", wanted, &many, MOST_ITEMS)?.into_iter().map(Some).collect()
-        }
-        one => vec![one],
+    let many = start.as_ref().filter(|it| text(it).is_none() && !it.is_instance_of::<PyPosition>());
+    let given = match many {
+        Some(many) => items("start", "a Position, its text, or a list of them", many, MOST_ITEMS)?,
+        None => start.iter().cloned().collect(),
     };
     let own_rules =
         |start: &Bound<'py, PyAny>| Some(start.cast::<PyPosition>().ok()?.get().0.rules);
-    let rules = rules.map(|rules| rules.0).or_else(|| given.iter().flatten().find_map(own_rules));
-    let rules = rules.unwrap_or_default();
-    let starts = given.iter().map(|start| read_position("start", start.as_ref(), Some(rules)));
-    Ok((PyRules(rules), start_rows(py, &rules, &starts.collect::<PyResult<Vec<_>>>()?)?))
+    let rules = rules.map(|rules| rules.0).or_else(|| given.iter().find_map(own_rules));
+    let (rules, mut rows) = (rules.unwrap_or_default(), Vec::new());
+    if start.is_none() {
+        write_start(&Position::start(rules), &mut rows)?;
+    }
+    for (index, start) in given.iter().enumerate() {
+        pause(py, index)?;
+        let start = Some(start).filter(|start| !start.is_none());
+        write_start(&read_position("start", start, Some(rules))?, &mut rows)?;
+    }
+    Ok((PyRules(rules), matrix(py, rows, start_row_len(&rules))?))
 }
 
 /// `awale._selfplay.Plan`.
@@ -95,9 +90,11 @@ fn selfplay<'py>(
     py: Python<'py>,
     plan: Plan<'py>,
     games: usize,
+    way_out: String,
     call: LongCall,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let settings = plan.settings()?;
+    let mut settings = plan.settings()?;
+    settings.way_out = way_out;
     call.run(py, |runner| settings.play(games, runner), |games| columns(py, games, plan.keep_moves))
 }
 
@@ -107,18 +104,22 @@ fn collect_games<'py>(
     py: Python<'py>,
     games: &Bound<'py, PyAny>,
 ) -> PyResult<(PyRules, StartRows<'py>, Bound<'py, PyDict>)> {
-    let games = read_games(games, MOST_ITEMS)?;
+    let games = items("games", "a list of Game", games, MOST_ITEMS)?;
     let none = || Error::Argument("at least one game is needed, to know the rules".into());
-    let rules = *games.first().ok_or_else(none)?.rules();
-    let mut collected = Games::default();
-    for (index, game) in games.iter().enumerate() {
-        collected.push_game(game.finished_under(&rules, &format!("games[{index}]"))?, true);
+    let first = borrow_game(games.first().ok_or_else(none)?)?.game.start();
+    let (mut collected, mut starts, mut same_start) = (Games::default(), Vec::new(), true);
+    for (index, item) in games.iter().enumerate() {
+        pause(py, index)?;
+        let game = &borrow_game(item)?.game;
+        collected.try_push_game(game.finished_under(&first.rules, &format!("games[{index}]"))?)?;
+        write_start(&game.start(), &mut starts)?;
+        same_start &= game.start() == first;
     }
-    let mut starts: Vec<Position> = games.iter().map(|game| game.start()).collect();
-    if starts.iter().all(|start| *start == starts[0]) {
-        starts.truncate(1);
+    let width = start_row_len(&first.rules);
+    if same_start {
+        starts.truncate(width);
     }
-    Ok((PyRules(rules), start_rows(py, &rules, &starts)?, columns(py, collected, true)?))
+    Ok((PyRules(first.rules), matrix(py, starts, width)?, columns(py, collected, true)?))
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

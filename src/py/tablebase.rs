@@ -12,6 +12,7 @@ use super::arrays::observations;
 use super::long_call::LongCall;
 use super::position::PyPosition;
 use super::rules::{PyRules, RulesArg};
+use crate::memory::Need;
 use crate::parallel::Signal;
 use crate::{Bounds, Result, TablePlan, Tablebase};
 
@@ -77,12 +78,26 @@ impl PyTablebase {
 
     #[staticmethod]
     fn from_files(files: Vec<PyBackedBytes>, rules: RulesArg, playable: bool) -> Result<Self> {
-        let files = files.iter().map(|file| file.to_vec()).collect();
+        let copy = |file: &PyBackedBytes| {
+            let (mut bytes, way_out) = (Vec::new(), "save it to a folder, which pickles by path");
+            Need { what: "this table", bytes: file.len() as f64, way_out }
+                .reserve(&mut bytes, file.len())?;
+            bytes.extend_from_slice(file);
+            Ok(bytes)
+        };
+        let files = files.iter().map(copy).collect::<Result<_>>()?;
         Tablebase::from_files(rules.0, files, playable).map(Self::from)
     }
 
-    fn files<'py>(&self, py: Python<'py>) -> Vec<Bound<'py, PyBytes>> {
-        self.0.files().map(|file| PyBytes::new(py, file)).collect()
+    fn files<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyBytes>>> {
+        // `PyBytes::new` would panic where this raises `MemoryError`.
+        let copy = |file: &[u8]| {
+            PyBytes::new_with(py, file.len(), |bytes| {
+                bytes.copy_from_slice(file);
+                Ok(())
+            })
+        };
+        self.0.files().map(copy).collect()
     }
 
     #[getter]

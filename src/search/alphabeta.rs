@@ -179,9 +179,8 @@ fn search_root(search: &mut Search, turn: &Turn, moves: &[u8], depth: u32, guess
         let score = if pass.best.is_empty() {
             let (alpha, beta) = (guess - score::SEED, guess + score::SEED);
             match try_window(search, alpha, beta) {
-                low if low <= alpha => try_window(search, -INFINITE, INFINITE),
-                high if high >= beta => try_window(search, -INFINITE, INFINITE),
-                exact => exact,
+                exact if alpha < exact && exact < beta => exact,
+                _ => try_window(search, -INFINITE, INFINITE),
             }
         } else {
             match try_window(search, pass.score - 1, pass.score) {

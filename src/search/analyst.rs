@@ -41,7 +41,8 @@ impl Analyst {
         Ok(Self(table))
     }
 
-    /// Shows `report` each finding, the final one last. A stop from `signal` ends the search, and is no error.
+    /// Shows `report` each finding, the final one last. A stop from `signal` ends the search,
+    /// and is no error.
     pub fn search(
         &mut self,
         settings: &AlphaBeta,

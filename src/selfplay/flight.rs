@@ -5,9 +5,13 @@ use std::sync::{Mutex, PoisonError};
 
 use super::{Games, SelfPlay};
 use crate::agent::{Analysis, Mind, Turn};
+use crate::memory::Need;
 use crate::parallel::{InOrder, Signal, on_each_thread};
 use crate::rng::{Draw, GameKey, Stream};
 use crate::{Agent, Game, Position, Result};
+
+/// Room for most games, with their labels.
+const USUAL_PLIES: usize = 256;
 
 struct Flight {
     index: usize,
@@ -66,8 +70,10 @@ pub(super) fn play(
     let one_batch = run.agents.iter().any(Agent::calls_back);
     let batches = if one_batch { 1 } else { rayon::current_num_threads() };
     let [south, north] = run.agents.each_ref().map(Agent::games_at_once);
-    let outside = run.agents.iter().any(|agent| matches!(agent, Agent::Outside(_)));
-    let width = if outside { 1 } else { south.max(north).min(count.div_ceil(batches)) };
+    let one_by_one = run.agents.iter().any(Agent::follows_one_game);
+    let width = if one_by_one { 1 } else { south.max(north).min(count.div_ceil(batches)) };
+    let bytes = (batches * width * Game::bytes(USUAL_PLIES)) as f64;
+    Need { what: "the games in progress", bytes, way_out: "use a smaller batch_size" }.try_out()?;
     let last_agent = usize::from(run.agents[0] != run.agents[1]);
     let (next, output) = (AtomicUsize::new(0), Mutex::new((InOrder::new(), sink)));
 

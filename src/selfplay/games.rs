@@ -43,6 +43,17 @@ impl Games {
         self.reason.push(outcome.reason as i8);
     }
 
+    /// Adds a game that has ended, with its moves, or says that there is no room.
+    pub(crate) fn try_push_game(&mut self, game: &Game) -> Result<()> {
+        let bytes = 2.0 * (self.moves.len() as f64 + BYTES_PER_GAME * self.len() as f64);
+        let need = Need { what: "these games", bytes, way_out: "take fewer at a time" };
+        need.grow(&mut self.moves, game.moves().len())?;
+        need.grow(&mut self.result, 1).and(need.grow(&mut self.final_seeds, 1))?;
+        need.grow(&mut self.plies, 1).and(need.grow(&mut self.reason, 1))?;
+        self.push_game(game, true);
+        Ok(())
+    }
+
     pub(crate) fn push_game(&mut self, game: &Game, keep_moves: bool) {
         self.push(game.outcome().expect("the game has ended"), game.moves().len() as u32);
         if keep_moves {
@@ -52,10 +63,10 @@ impl Games {
 }
 
 /// Gathers the parts of a run, and refuses it as soon as it is clear that it cannot fit.
-pub(super) struct Collector {
+pub(super) struct Collector<'run> {
     pub games: Games,
     wanted: usize,
-    keep_moves: bool,
+    way_out: &'run str,
     /// The length of a policy; 0 without labels.
     label_width: usize,
 }
@@ -65,9 +76,9 @@ const BYTES_PER_GAME: f64 = 36.0;
 /// The games after which the mean length is known well enough to reserve every move.
 const SAMPLE: usize = 256;
 
-impl Collector {
-    pub fn new(wanted: usize, keep_moves: bool, label_width: usize) -> Result<Self> {
-        let mut this = Self { games: Games::default(), wanted, keep_moves, label_width };
+impl<'run> Collector<'run> {
+    pub fn new(wanted: usize, label_width: usize, way_out: &'run str) -> Result<Self> {
+        let mut this = Self { games: Games::default(), wanted, way_out, label_width };
         let what = format!("{wanted} games");
         let need = this.need(&what, 0.0);
         need.check()?;
@@ -105,11 +116,11 @@ impl Collector {
         Ok(())
     }
 
-    fn need<'a>(&self, what: &'a str, move_bytes: f64) -> Need<'a> {
-        let way_out = match self.keep_moves {
-            true => "pass keep_moves=False, or play fewer games at a time, moving first_id on",
-            false => "play fewer games at a time, moving first_id on",
-        };
-        Need { what, bytes: BYTES_PER_GAME * self.wanted as f64 + move_bytes, way_out }
+    fn need<'a>(&self, what: &'a str, move_bytes: f64) -> Need<'a>
+    where
+        'run: 'a,
+    {
+        let bytes = BYTES_PER_GAME * self.wanted as f64 + move_bytes;
+        Need { what, bytes, way_out: self.way_out }
     }
 }

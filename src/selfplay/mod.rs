@@ -8,6 +8,7 @@ pub(crate) mod stored;
 use games::Collector;
 pub use games::Games;
 
+use crate::error::allow_interruption;
 use crate::lanes::{Deal, Instructions, Job, LONGEST_OPENING};
 use crate::parallel::{Signal, map_in_order};
 use crate::playout::Playouts;
@@ -43,6 +44,8 @@ pub struct SelfPlay {
     pub(crate) starts: Vec<State>,
     /// Games `2k` and `2k + 1` share their opening, and the agents swap seats in the second.
     pub(crate) paired: bool,
+    /// What to do instead, if the games would not fit in memory.
+    pub(crate) way_out: String,
 }
 
 impl SelfPlay {
@@ -50,7 +53,8 @@ impl SelfPlay {
     pub fn new(rules: Rules, seed: u64) -> Self {
         let (agents, starts) = (Default::default(), vec![State::start(&rules)]);
         let (first_id, opening_plies, keep_moves, paired) = (0, 0, true, false);
-        Self { agents, first_id, opening_plies, keep_moves, rules, seed, starts, paired }
+        let way_out = "clear keep_moves, or play fewer games at a time, moving first_id on".into();
+        Self { agents, first_id, opening_plies, keep_moves, rules, seed, starts, paired, way_out }
     }
 
     /// Starts every game from one position, or each from its own.
@@ -66,7 +70,7 @@ impl SelfPlay {
         self.validate(count)?;
         let labelled = self.keep_moves && self.agents.iter().any(Agent::searches);
         let label_width = if labelled { self.rules.row_len() } else { 0 };
-        let mut collector = Collector::new(count, self.keep_moves, label_width)?;
+        let mut collector = Collector::new(count, label_width, &self.way_out)?;
         let ended = runner.run(|signal| {
             let sink = |part: Games| collector.append(&part);
             match self.lane_styles() {
@@ -74,10 +78,7 @@ impl SelfPlay {
                 None => flight::play(self, count, label_width, signal, sink),
             }
         });
-        match ended {
-            Ok(()) | Err(Error::Interrupted) => Ok(collector.games),
-            Err(error) => Err(error),
-        }
+        allow_interruption(ended).map(|()| collector.games)
     }
 
     fn validate(&self, count: usize) -> Result<()> {

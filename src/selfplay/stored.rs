@@ -5,6 +5,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::board::MoveSet;
 use crate::history::History;
+use crate::memory::{Need, count_game};
 use crate::parallel::{Signal, map_in_order};
 use crate::position::checked_state;
 use crate::state::State;
@@ -25,9 +26,17 @@ pub(crate) fn start_row_len(rules: &Rules) -> usize {
     2 * rules.row_len() + 3
 }
 
-pub(crate) fn write_start(position: &Position, rows: &mut Vec<i8>) {
+fn room_for_starts(count: usize) -> Need<'static> {
+    let bytes = (count * size_of::<State>()) as f64;
+    Need { what: "the starts", bytes, way_out: "use fewer games at a time" }
+}
+
+pub(crate) fn write_start(position: &Position, rows: &mut Vec<i8>) -> Result<()> {
+    let width = start_row_len(&position.rules);
+    room_for_starts(rows.len() / width).grow(rows, width)?;
     let counts = position.pits().into_iter().chain(position.captured());
     rows.extend(counts.map(|count| count as i8).chain([position.player() as i8]));
+    Ok(())
 }
 
 pub(crate) fn read_starts(rules: &Rules, rows: &[i8]) -> Result<Vec<State>> {
@@ -38,7 +47,12 @@ pub(crate) fn read_starts(rules: &Rules, rows: &[i8]) -> Result<Vec<State>> {
         }
         _ => Err(corrupt("a start has no player to move")),
     };
-    rows.chunks(start_row_len(rules)).map(read).collect()
+    let (rows, mut starts) = (rows.chunks(start_row_len(rules)), Vec::new());
+    room_for_starts(rows.len()).reserve(&mut starts, rows.len())?;
+    for row in rows {
+        starts.push(read(row)?);
+    }
+    Ok(starts)
 }
 
 /// Borrowed games.
@@ -106,6 +120,7 @@ impl<'a> Stored<'a> {
 
     /// The game with this index, closed as its stored `reason` and `result` say.
     pub fn game(&self, index: usize, reason: i8, result: i8) -> Result<Game> {
+        count_game(Game::bytes(self.moves(index).len()), "keep them as arrays, in Games")?;
         let mut game =
             Game::from_position(Position { rules: self.rules, state: self.start(index) });
         for &pit in self.moves(index) {
@@ -123,7 +138,7 @@ impl<'a> Stored<'a> {
         &self,
         signal: &Signal,
         add_game: impl Fn(usize, &mut T) -> Result<()> + Sync,
-        mut sink: impl FnMut(T) + Send,
+        sink: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
         let fold = |(): &mut (), part: usize| {
             let games = part * GAMES_PER_PART..self.len().min((part + 1) * GAMES_PER_PART);
@@ -135,10 +150,7 @@ impl<'a> Stored<'a> {
             signal.advance(games.len());
             Ok(folded)
         };
-        map_in_order(self.len().div_ceil(GAMES_PER_PART), signal, fold, |folded| {
-            sink(folded);
-            Ok(())
-        })
+        map_in_order(self.len().div_ceil(GAMES_PER_PART), signal, fold, sink)
     }
 
     /// Checks that every game's moves are legal, and end it exactly as these columns say.
@@ -171,7 +183,7 @@ impl<'a> Stored<'a> {
             }
             Ok(())
         };
-        self.fold_in_parts(signal, verify_game, drop)
+        self.fold_in_parts(signal, verify_game, |_| Ok(()))
     }
 
     /// A hash of the start and the moves, for counting distinct games.

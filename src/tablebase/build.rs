@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::column::{Coding, Column, Header, Kind};
+use super::column::Column;
 use super::folder::Folder;
+use super::format::{Coding, Header, Kind};
 use super::index::board_count;
 use super::solver::Solver;
 use super::{Level, Tablebase, has_exact_values, require_no_ply_limit};
@@ -100,9 +101,8 @@ impl TablePlan {
         let (seeds, size) = (self.max_seeds, size_text(disk_bytes as f64));
         let what = format!("building a table of up to {seeds} seeds ({size} when finished)");
         let need = Need { what: &what, bytes: memory_bytes as f64, way_out: "use fewer seeds" };
-        need.check()?;
-        // Touches no page, but meets a limit on the address space now rather than hours later.
-        need.reserve(&mut Vec::<u8>::new(), usize::try_from(memory_bytes).unwrap_or(usize::MAX))?;
+        // Now, rather than hours later.
+        need.try_out()?;
         job(&need)
     }
 
@@ -150,15 +150,4 @@ impl TablePlan {
         table.levels.push(level);
         Ok(())
     }
-}
-
-/// A vector of zeros. Touching gigabytes takes a while, so it goes in steps that can be stopped.
-pub(super) fn zeroed<T: Default>(len: usize, need: &Need, signal: &Signal) -> Result<Vec<T>> {
-    let mut vector = Vec::new();
-    need.reserve(&mut vector, len)?;
-    while vector.len() < len {
-        signal.check()?;
-        vector.resize_with(len.min(vector.len() + (1 << 20)), T::default);
-    }
-    Ok(vector)
 }

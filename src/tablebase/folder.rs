@@ -8,7 +8,8 @@ use std::time::UNIX_EPOCH;
 
 use memmap2::Mmap;
 
-use super::column::{Bytes, Column, Kind};
+use super::column::{Bytes, Column};
+use super::format::Kind;
 use super::{Level, Tablebase};
 use crate::parallel::Signal;
 use crate::rules::MAX_SEEDS;

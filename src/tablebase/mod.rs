@@ -5,6 +5,7 @@ mod board_set;
 mod build;
 mod column;
 mod folder;
+mod format;
 mod index;
 mod perfect;
 mod solver;
@@ -13,7 +14,8 @@ mod unsow;
 use std::fmt;
 
 pub use build::TablePlan;
-use column::{Bytes, Coding, Column, Kind};
+use column::{Bytes, Column};
+use format::{Coding, Kind};
 use index::index_of;
 pub use perfect::Perfect;
 

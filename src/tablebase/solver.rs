@@ -14,7 +14,6 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicUsize, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::board_set::BoardSet;
-use super::build::zeroed;
 use super::index::{Boards, index_of};
 use super::unsow::Sowings;
 use super::{Bounds, Tablebase, ending_value};
@@ -92,16 +91,16 @@ impl<'a> Solver<'a> {
         let rules = &smaller.rules;
         let boards = Boards::new(rules.row_len(), seeds);
         let len = boards.len;
-        let set = || zeroed(BoardSet::words_for(len), need, signal).map(|w| BoardSet::new(len, w));
+        let set = || need.zeroed(BoardSet::words_for(len), signal).map(|w| BoardSet::new(len, w));
         let solver = Self {
             smaller,
             rules,
             signal,
             boards,
             sowings: Sowings::new(rules, seeds),
-            low: zeroed(len, need, signal)?,
-            high: (!smaller.is_exact()).then(|| zeroed(len, need, signal)).transpose()?,
-            progress: playable.then(|| zeroed(len, need, signal)).transpose()?,
+            low: need.zeroed(len, signal)?,
+            high: (!smaller.is_exact()).then(|| need.zeroed(len, signal)).transpose()?,
+            progress: playable.then(|| need.zeroed(len, signal)).transpose()?,
             won: set()?,
             lost: set()?,
             reported: AtomicUsize::new(0),

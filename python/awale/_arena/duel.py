@@ -29,7 +29,7 @@ from awale._html import table_html
 from awale._long_call import LongCall
 from awale._naming import agent_label, require_playable
 from awale._selfplay import Plan
-from awale._study.exports import finite_or_none
+from awale._text import finite_or_none
 
 _LARGEST_ELO = 2000
 # A sequential test plays a fifth more games at a time, within these numbers of pairs.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
@@ -22,6 +23,7 @@ from awale._selfplay import Plan
 from awale._study.metrics import METRICS
 from awale._study.tally import Tally, estimate
 from awale._text import counted
+from awale._unjoined import Unjoined
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -150,8 +152,8 @@ def play_matches(
     plans = first, second, dataclasses.replace(first, first_id=2 * _IDS_PER_GAME)
     lots: list[list[Games]] = []
 
-    def finished() -> Matches:
-        return Matches(tuple(Games.concat(parts) for parts in zip(*lots, strict=True)), labels)
+    def finished(join: Callable[[Iterable[Games]], Games]) -> Matches:
+        return Matches(tuple(map(join, zip(*lots, strict=True))), labels)
 
     try:
         with LongCall(threads, progress, total=3 * matches) as call:
@@ -163,7 +165,7 @@ def play_matches(
                     call.done_before += count
                 lots.append(lot)
                 call.report(0)
-            return finished()
+            return finished(Games.concat)
     except Interrupted as stop:
-        stop.partial = finished() if lots else None
+        stop.partial = finished(Unjoined) if lots else None
         raise

@@ -19,6 +19,7 @@ from awale._core import Rules, __version__
 from awale._errors import ArgumentError, Interrupted
 from awale._executor import Executor, checked_executor, map_in_order
 from awale._games import Games
+from awale._html import NO_FORMULAS
 from awale._long_call import LongCall
 from awale._naming import Agents, find_label, labelled_agents, require_playable
 from awale._selfplay import Plan
@@ -87,9 +88,8 @@ class Tournament:
 
     def _repr_html_(self) -> str:
         ratings = self.ratings().to_html(index=False, float_format="{:+.0f}".format, border=0)
-        # The classes stop MathJax from reading text between dollar signs as a formula.
         body = f"<p>{escape(self._title())}</p>{ratings}"
-        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+        return f"<div {NO_FORMULAS}>{body}</div>"
 
     def _title(self) -> str:
         games = f"{self.settings['games']:,} games of {self.settings['rules']} a duel"

@@ -39,7 +39,7 @@ def run(options: argparse.Namespace) -> None:
         game.play(options.moves)
     agent = (
         common.parse_agent(options.agent)
-        if options.agent
+        if options.agent is not None
         else strongest(game.rules, options.seconds)
     )
     found = agent.analyse(game, seed=options.seed)

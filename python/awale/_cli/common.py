@@ -25,6 +25,9 @@ _AGENTS: dict[str, type[Agent]] = {
     "perfect": Perfect,
 }
 
+# For the agents whose first option has no default.
+_EXAMPLES = {"mcts": "200", "engine": "COMMAND", "perfect": "FOLDER"}
+
 AGENT_HELP = (
     "random, greedy, alphabeta:DEPTH, mcts:SIMULATIONS, engine:COMMAND or perfect:FOLDER, "
     "with options as in mcts:200,noise=0.25"
@@ -61,7 +64,8 @@ def parse_agent(text: str) -> Agent:
     A `fallback=` is itself an agent, so it takes the rest of the text.
     """
     name, _, rest = text.partition(":")
-    kind = _AGENTS[choice("agent", name.strip().lower(), _AGENTS)]
+    name = choice("agent", name.strip().lower(), _AGENTS)
+    kind = _AGENTS[name]
     names = [field.name for field in dataclasses.fields(kind) if field.init]
     if rest and not names:
         raise ArgumentError(f"{name} takes no options, but got {rest!r}")
@@ -74,6 +78,10 @@ def parse_agent(text: str) -> Agent:
         if option in options:
             raise ArgumentError(f"{option} is given twice in the agent {text!r}")
         options[option] = _READERS.get(option, _parse_value)(value.strip())
+    if name in _EXAMPLES and names[0] not in options:
+        raise ArgumentError(
+            f"the agent {text!r} needs its {names[0]}, as in {name}:{_EXAMPLES[name]}"
+        )
     try:
         return kind(**options)
     except TypeError as error:

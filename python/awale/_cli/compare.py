@@ -1,18 +1,32 @@
 """`awale compare`."""
 
 import argparse
+import itertools
 import json
 import sys
 import warnings
 from pathlib import Path
+from typing import Any
 
 from awale._args import choice
 from awale._cli import common
-from awale._dataset.files import writable_path
 from awale._errors import ArgumentError, Interrupted
 from awale._extras import require
+from awale._files import writable_path
 from awale._study.compare import compare
 from awale._study.study import Study
+
+
+class _Counts(argparse.Action):
+    """Takes the numbers after `--games`. Any words after those are rules."""
+
+    def __call__(self, parser: Any, options: Any, words: Any, flag: str | None = None) -> None:
+        numbers = list(itertools.takewhile(lambda word: not word[:1].isalpha(), words)) or words
+        try:
+            options.games = [int(number) for number in numbers]
+        except ValueError:
+            parser.error(f"argument --games: expected whole numbers, not {' '.join(numbers)!r}")
+        options.variants = [*(options.variants or []), *words[len(numbers) :]]
 
 
 def register(commands: common.Commands) -> None:
@@ -20,7 +34,8 @@ def register(commands: common.Commands) -> None:
     parser = commands.add_parser("compare", help=about, description=f"{about.capitalize()}.")
     parser.add_argument(
         "variants",
-        nargs="+",
+        nargs="*",
+        action="extend",
         metavar="RULES",
         help='a preset and changes to it, as in awale_ci or "abapa grand_slam=capture"',
     )
@@ -33,7 +48,7 @@ def register(commands: common.Commands) -> None:
     )
     parser.add_argument(
         "--games",
-        type=int,
+        action=_Counts,
         nargs="+",
         default=[10_000],
         metavar="N",
@@ -62,6 +77,8 @@ def register(commands: common.Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    if not options.variants:
+        raise ArgumentError("name the rules to compare, as in: awale compare abapa awale_ci")
     texts = options.agents or ["random"]
     agents = {text: common.parse_agent(text) for text in texts}
     if len(agents) < len(texts):

@@ -6,6 +6,7 @@ import textwrap
 from awale import _core
 from awale._cli import common
 from awale._core import Rules
+from awale._text import option_text
 
 
 def register(commands: common.Commands) -> None:
@@ -22,21 +23,17 @@ def run(options: argparse.Namespace) -> None:
         rules = Rules(" ".join(options.rules))
         print(rules)
         for name, value in rules.to_dict().items():
-            print(f"  {name}={_value_text(value)}")
+            print(f"  {name}={option_text(value)}")
         return
     abapa = Rules()
     print("Presets, with their differences from the defaults")
     for name, about in _core.describe_presets():
-        changes = [f"{option}={_value_text(pair[1])}" for option, pair in abapa.diff(name).items()]
+        changes = [f"{option}={option_text(pair[1])}" for option, pair in abapa.diff(name).items()]
         _print_entry(name, about, " ".join(changes))
     print("\nOptions, with their defaults")
     for name, accepts, meaning in _core.describe_options():
-        _print_entry(f"{name}={_value_text(getattr(abapa, name))}", meaning, f"Takes {accepts}.")
+        _print_entry(f"{name}={option_text(getattr(abapa, name))}", meaning, f"Takes {accepts}.")
     print('\nRules are a preset, then changes: --rules "awale_es chain=any capture_on=2+3+4"')
-
-
-def _value_text(value: object) -> str:
-    return "+".join(map(str, value)) if isinstance(value, tuple) else str(value).lower()
 
 
 def _print_entry(heading: str, *paragraphs: str) -> None:

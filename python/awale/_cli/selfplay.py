@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> None:
         raise ArgumentError("--shard-games needs --out")
     agent = common.parse_agent(options.agent)
     settings: dict[str, Any] = {
-        "opponent": common.parse_agent(options.opponent) if options.opponent else None,
+        "opponent": None if options.opponent is None else common.parse_agent(options.opponent),
         "rules": options.rules,
         "seed": options.seed,
         "first_id": options.first_id,

@@ -5,6 +5,7 @@ time, from games drawn at random from all of those shards, and shuffles the rows
 """
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self, SupportsIndex
@@ -22,6 +23,7 @@ from awale._games import Games
 from awale._long_call import LongCall
 from awale._positions import checked_fields, empty_rows, row_bytes
 from awale._text import counted
+from awale._turns import Turns
 
 Batch = dict[str, NDArray[Any]]
 Part = tuple[SupportsIndex, SupportsIndex]
@@ -74,13 +76,53 @@ class Pass:
 
 
 class Batches(Iterator[Batch]):
-    """An iterator over one pass. `seed` is the seed of its shuffle."""
+    """An iterator over one pass. `seed` is the seed of its shuffle.
+
+    A copy or a pickle goes on from the same batch, and so does the pass after an exception.
+    """
+
+    _given: int
+    _turns: Turns
 
     def __init__(self, options: Pass, epoch: int = 0) -> None:
-        self.seed = seed_or_entropy(options.seed)
+        seeded = dataclasses.replace(options, seed=seed_or_entropy(options.seed))
+        self.__setstate__((seeded, epoch, 0))
+        self._dealt: Iterator[Batch] | None = self._deal_the_rest()
+
+    def __next__(self) -> Batch:
+        with LongCall(), self._turns.lock:
+            # A generator that has raised is over, so it is put back only after it has answered.
+            dealt, self._dealt = self._dealt, None
+            dealt = dealt or self._deal_the_rest()
+            batch = next(dealt, None)
+            self._dealt, self._given = dealt, self._given + (batch is not None)
+        if batch is None:
+            raise StopIteration
+        return batch
+
+    def __getstate__(self) -> tuple[Pass, int, int]:
+        return self._options, self._epoch, self._given
+
+    def __setstate__(self, state: tuple[Pass, int, int]) -> None:
+        self._options, self._epoch, self._given = state
+        self.seed = seed_or_entropy(self._options.seed)
+        self._turns, self._dealt = Turns("iterator"), None
+
+    def __repr__(self) -> str:
+        order = f"shuffled with seed {self.seed}" if self._options.shuffle else "in order"
+        return f"<Batches of {counted(self._options.size, 'row')}, {order}>"
+
+    def _deal_the_rest(self) -> Iterator[Batch]:
+        return itertools.islice(_Dealer(self._options, self._epoch).deal(), self._given, None)
+
+
+class _Dealer:
+    """The work of one pass. Making one refuses what would fail later."""
+
+    def __init__(self, options: Pass, epoch: int) -> None:
         self._options, self._shards = options, options.selection.shards
         key = (epoch, *(number for part in options.parts for number in part))
-        self._random = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))
+        self._random = np.random.default_rng(np.random.SeedSequence(options.seed, spawn_key=key))
 
         count = math.prod(parts for _, parts in options.parts)
         rows = options.selection.rows() if count > 1 else options.selection.most_rows()
@@ -97,33 +139,24 @@ class Batches(Iterator[Batch]):
         size = min(options.size, self._most_rows)
         need = size * row_bytes(options.fields, options.rules.pits)
         _core.check_memory(f"a batch of {size} rows", need, "ask for smaller batches")
-        self._batches = self._deal()
 
-    def __next__(self) -> Batch:
-        return next(self._batches)
-
-    def __repr__(self) -> str:
-        order = f"shuffled with seed {self.seed}" if self._options.shuffle else "in order"
-        return f"<Batches of {counted(self._options.size, 'row')}, {order}>"
-
-    def _deal(self) -> Iterator[Batch]:
+    def deal(self) -> Iterator[Batch]:
         options, left = self._options, self._most_rows
         deck = _core.Deck(options.rules)
         refills = self._refill(deck)
-        with LongCall():
-            while left:
-                size, filled = min(options.size, left), 0
-                batch = empty_rows(options.fields, size, options.rules.pits)
-                while filled < size and (len(deck) or next(refills, False)):
-                    rows = min(size - filled, len(deck))
-                    deck.deal(rows, {n: a[filled : filled + rows] for n, a in batch.items()})
-                    filled += rows
-                if filled < size:
-                    if filled and not options.drop_last:
-                        yield {name: array[:filled].copy() for name, array in batch.items()}
-                    return
-                left -= size
-                yield batch
+        while left:
+            size, filled = min(options.size, left), 0
+            batch = empty_rows(options.fields, size, options.rules.pits)
+            while filled < size and (len(deck) or next(refills, False)):
+                rows = min(size - filled, len(deck))
+                deck.deal(rows, {n: a[filled : filled + rows] for n, a in batch.items()})
+                filled += rows
+            if filled < size:
+                if filled and not options.drop_last:
+                    yield {name: array[:filled].copy() for name, array in batch.items()}
+                return
+            left -= size
+            yield batch
 
     def _refill(self, deck: _core.Deck) -> Iterator[bool]:
         """Each step puts the next rows in the deck."""

@@ -12,10 +12,10 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from awale import _core
+from awale import _core, _files
 from awale._args import choice, is_collection, real, seed_or_entropy, wrong_type
 from awale._core import Rules
-from awale._dataset import files, parquet
+from awale._dataset import parquet
 from awale._dataset.batches import Batches, Part, Pass
 from awale._dataset.manifest import Manifest
 from awale._dataset.report import Report, report
@@ -93,7 +93,7 @@ class Dataset(Rows):
 
     __module__ = "awale"
 
-    def __init__(self, path_or_paths: files.StrPath | Iterable[files.StrPath]) -> None:
+    def __init__(self, path_or_paths: _files.StrPath | Iterable[_files.StrPath]) -> None:
         self._hold([Manifest.read(folder) for folder in _checked_folders(path_or_paths)])
 
     def _hold(self, manifests: list[Manifest]) -> None:
@@ -219,14 +219,14 @@ class Dataset(Rows):
             return report(self.rules, self._shards, by_game, call)
 
     def to_parquet(
-        self, folder: files.StrPath, level: str = "positions", *, progress: bool | None = None
+        self, folder: _files.StrPath, level: str = "positions", *, progress: bool | None = None
     ) -> Path:
         """Writes a row per position, or per game with `level="games"`, into a new folder.
 
         pandas, Polars and DuckDB read the folder, which is returned, as one table.
         """
         level = choice("level", level, ["positions", "games"])
-        path = files.checked_path("folder", folder)
+        path = _files.checked_path("folder", folder)
         total = self.rows if level == "positions" else len(self)
         with LongCall(None, progress, total=total, unit=level) as call:
             parquet.export(self, path, level, call)
@@ -331,7 +331,7 @@ def _checked_folders(given: object) -> list[Path]:
     paths = [given] if isinstance(given, str) or not is_collection(given) else given
     folders: dict[Path, Path] = {}
     for path in paths:
-        folder = files.checked_path("path", path)
+        folder = _files.checked_path("path", path)
         if folder.resolve() in folders:
             raise ArgumentError(f"{folder} is given twice")
         folders[folder.resolve()] = folder

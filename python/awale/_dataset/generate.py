@@ -9,11 +9,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, SupportsIndex
 
+from awale import _files
 from awale._agents import Agent, Greedy, Random
 from awale._args import LARGEST_ID, integer
 from awale._core import Rules, __version__
-from awale._dataset import files, resume
+from awale._dataset import resume
 from awale._dataset.dataset import Dataset
+from awale._dataset.lock import sole_writer
 from awale._dataset.manifest import MANIFEST, SHARDS, Entry, Manifest
 from awale._dataset.writer import Encoded, Writer, encode
 from awale._errors import ArgumentError, Interrupted
@@ -27,6 +29,7 @@ _SEARCH_SHARD_GAMES = 1_024
 # A small run is cut finer, so that every worker is busy until near its end.
 _SHARDS_PER_WORKER = 4
 _MOST_CUTS = 64
+_WAY_OUT = "use a smaller shard_games"
 
 
 class Task(NamedTuple):
@@ -37,7 +40,7 @@ class Task(NamedTuple):
 
 
 def generate(
-    path: files.StrPath,
+    path: _files.StrPath,
     games: SupportsIndex,
     agent: Agent = Random(),
     *,
@@ -72,7 +75,7 @@ def generate(
 
     The other arguments are those of `selfplay`; `keep_moves` must stay true.
     """
-    folder, games = files.checked_path("path", path), integer("games", games)
+    folder, games = _files.checked_path("path", path), integer("games", games)
     shard_games = None if shard_games is None else integer("shard_games", shard_games, low=1)
     executor = checked_executor(executor)
     plan = Plan.checked(
@@ -91,7 +94,7 @@ def generate(
     # Before the lock, so that a refusal touches nothing; and under it, since it may be stale.
     inspect()
     try:
-        with files.made(folder), files.sole_writer(folder), call:
+        with _files.made(folder), sole_writer(folder), call:
             before, plan = inspect()
             _write(folder, before, plan, games, shard_games, executor, call)
             return Dataset(folder)
@@ -206,7 +209,7 @@ def _play_here(tasks: Iterable[Task], writer: Writer, call: LongCall, manifest: 
     first_new_id = manifest.settings["first_id"] + manifest.games
     for task in tasks:
         try:
-            games = task.plan.play(task.games, call)
+            games = task.plan.play(task.games, call, _WAY_OUT)
         except Interrupted as stop:
             # Searched games are worth a short shard, unless the user chose the shards' size.
             worth_it = manifest.shard_games is None and not _is_quick(task.plan)
@@ -241,4 +244,4 @@ def play_shard(task: Task, threads: int) -> Encoded:
             "same release on every machine"
         )
     with LongCall(threads) as call:
-        return encode(task.plan.play(task.games, call))
+        return encode(task.plan.play(task.games, call, _WAY_OUT))

@@ -15,11 +15,11 @@ from typing import Any, BinaryIO, Self
 
 import numpy as np
 
+from awale import _files
 from awale._core import Rules, __version__
-from awale._dataset import files
 from awale._dataset.header import entry, new_header, read_header, whole_number
 from awale._dataset.shard import read_games
-from awale._errors import ArgumentError, CorruptDataError
+from awale._errors import ArgumentError, CorruptDataError, NotFoundError
 from awale._games import Games
 
 MANIFEST = "manifest.json"
@@ -98,8 +98,8 @@ class Manifest:
             if (folder / SHARDS).is_dir():
                 raise CorruptDataError(f"cannot read {path}: it is missing")
             lack = f"it has no {MANIFEST}" if folder.exists() else "there is no such folder"
-            raise files.NotFoundError(f"{folder} is not a dataset: {lack}")
-        with files.blaming(path), files.open_regular(path) as file:
+            raise NotFoundError(f"{folder} is not a dataset: {lack}")
+        with _files.blaming(path), _files.open_regular(path) as file:
             if os.fstat(file.fileno()).st_size > _LARGEST_MANIFEST:
                 raise CorruptDataError(f"a manifest is at most {_LARGEST_MANIFEST:,} bytes")
             return cls._parse(folder, file.read())
@@ -160,10 +160,10 @@ class Manifest:
 
     def write(self) -> None:
         # The shards must reach the disk before the manifest that lists them.
-        files.sync_folder(self.folder / SHARDS)
+        _files.sync_folder(self.folder / SHARDS)
         path, text = self.folder / MANIFEST, self.as_text().encode()
-        files.publish(files.stage(path, lambda file: file.write(text)), path)
-        files.sync_folder(self.folder)
+        _files.publish(_files.stage(path, lambda file: file.write(text)), path)
+        _files.sync_folder(self.folder)
 
     def shards(self) -> list[Shard]:
         return [Shard(self, listed) for listed in self.entries]
@@ -199,7 +199,7 @@ class Shard:
     entry: Entry
 
     def blamed(self) -> contextlib.AbstractContextManager[None]:
-        return files.blaming(self._path, _REPAIR)
+        return _files.blaming(self._path, _REPAIR)
 
     def check_present(self) -> None:
         with self.blamed():
@@ -223,7 +223,7 @@ class Shard:
 
     def check_listing(self, games: Games) -> None:
         """A sound shard that differs from the manifest shows that the manifest is wrong."""
-        with files.blaming(self._path, f". {MANIFEST} was altered: restore it"):
+        with _files.blaming(self._path, f". {MANIFEST} was altered: restore it"):
             self.manifest.check_settings(games)
             ids = range(self.entry.first_id, self.entry.first_id + self.entry.games)
             listed = dataclasses.replace(self.entry, **_counts(games)) == self.entry
@@ -236,7 +236,7 @@ class Shard:
 
     def _open(self) -> BinaryIO:
         try:
-            file = files.open_regular(self.manifest.inside(shard_file(self.entry.first_id)))
+            file = _files.open_regular(self.manifest.inside(shard_file(self.entry.first_id)))
         except (FileNotFoundError, NotADirectoryError):
             raise CorruptDataError("it is missing") from None
         size = os.fstat(file.fileno()).st_size

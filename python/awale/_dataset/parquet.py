@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from awale._dataset import files
+from awale import _files
 from awale._dataset.batches import Batch, Batches, Pass
 from awale._dataset.rows import Selection
 from awale._errors import ArgumentError
@@ -30,17 +30,17 @@ _GROUPS_PER_FILE = 128
 
 def export(dataset: Dataset, folder: Path, level: str, call: LongCall) -> None:
     parquet = require("pyarrow.parquet", "parquet")
-    if held := files.contents(folder):
+    if held := _files.contents(folder):
         raise ArgumentError(
             f"{folder} is not empty (it holds {held[0].name!r}), and readers take every file in "
             "a folder for part of one table: use a new folder"
         )
     tables = _position_tables(dataset) if level == "positions" else _game_tables(dataset)
     written: list[Path] = []
-    with files.made(folder):
+    with _files.made(folder):
         try:
             for first in tables:
-                written.append(files.temporary_in(folder))
+                written.append(_files.temporary_in(folder))
                 with written[-1].open("xb") as file:
                     with parquet.ParquetWriter(file, first.schema, compression="zstd") as writer:
                         rest = itertools.islice(tables, _GROUPS_PER_FILE - 1)
@@ -52,13 +52,14 @@ def export(dataset: Dataset, folder: Path, level: str, call: LongCall) -> None:
                     os.fsync(file.fileno())
             # Only now, so that no reader takes half an export for the whole.
             for number, path in enumerate(written):
-                written[number] = path.replace(folder / f"part-{number:06d}.parquet")
+                written[number] = folder / f"part-{number:06d}.parquet"
+                _files.publish(path, written[number])
         except BaseException:
             for path in written:
                 with contextlib.suppress(OSError):
                     path.unlink()
             raise
-    files.sync_folder(folder)
+    _files.sync_folder(folder)
 
 
 def _position_tables(dataset: Dataset) -> Iterator[Any]:

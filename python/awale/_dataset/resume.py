@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from awale._dataset import files
+from awale import _files
 from awale._dataset.header import as_stored
+from awale._dataset.lock import LOCK
 from awale._dataset.manifest import MANIFEST, SETTINGS, SHARDS, Entry, Manifest, shard_file
 from awale._dataset.shard import read_games
 from awale._errors import ArgumentError, CorruptDataError, RulesError
@@ -29,7 +30,7 @@ def existing_run(
     folder: Path, plan: Plan, games: int, *, any_seed: bool
 ) -> tuple[Manifest | None, Plan]:
     """The folder's manifest, if it has one, and the plan with its seed. Only reads."""
-    held = [p for p in files.contents(folder) if p.name != files.LOCK and not files.is_temporary(p)]
+    held = [p for p in _files.contents(folder) if p.name != LOCK and not _files.is_temporary(p)]
     if folder / MANIFEST not in held:
         for path in held:
             if not (path.name == SHARDS and _is_empty_folder(path)):
@@ -39,7 +40,7 @@ def existing_run(
                 )
         return None, plan
     manifest = Manifest.read(folder)
-    with files.blaming(folder / SHARDS):
+    with _files.blaming(folder / SHARDS):
         manifest.inside(SHARDS)
     if any_seed:
         plan = dataclasses.replace(plan, seed=manifest.settings["seed"])
@@ -78,16 +79,16 @@ def adopt_unlisted(manifest: Manifest, plan: Plan, call: LongCall) -> None:
 def remove_leftovers(manifest: Manifest) -> None:
     """Removes half-written files, and shards that cannot be listed. Other files stay."""
     listed = {manifest.folder / shard_file(shard.first_id) for shard in manifest.entries}
-    for path in files.contents(manifest.folder) + files.contents(manifest.folder / SHARDS):
+    for path in _files.contents(manifest.folder) + _files.contents(manifest.folder / SHARDS):
         is_shard = path.parent != manifest.folder and re.fullmatch(r"\d{12,19}\.npz", path.name)
-        if files.is_temporary(path) or (is_shard and path not in listed):
+        if _files.is_temporary(path) or (is_shard and path not in listed):
             path.unlink()
 
 
 def _next_unlisted(manifest: Manifest, plan: Plan) -> Entry | None:
     done, first_id = manifest.games, plan.first_id + manifest.games
     try:
-        with files.open_regular(manifest.inside(shard_file(first_id))) as file:
+        with _files.open_regular(manifest.inside(shard_file(first_id))) as file:
             data = file.read()
         games = read_games(BytesIO(data))
         manifest.check_settings(games)
@@ -103,7 +104,7 @@ def _next_unlisted(manifest: Manifest, plan: Plan) -> Entry | None:
 
 
 def _is_empty_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink() and not files.contents(path)
+    return path.is_dir() and not path.is_symlink() and not _files.contents(path)
 
 
 def _require_same(manifest: Manifest, plan: Plan) -> None:

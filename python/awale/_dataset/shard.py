@@ -6,12 +6,11 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from awale import _core
+from awale import _core, _files
 from awale._args import LARGEST_ID
-from awale._dataset import files
 from awale._dataset.header import entry, new_header, read_header
 from awale._dataset.npz import ArrayReader, write_arrays
-from awale._errors import ArgumentError, CorruptDataError
+from awale._errors import ArgumentError, CorruptDataError, NotFoundError
 from awale._games import Games
 from awale._long_call import LongCall
 from awale._reason import Reason
@@ -94,19 +93,19 @@ def verify(games: Games, call: LongCall) -> None:
 
 
 def save(games: Games, given: object) -> None:
-    path = files.writable_path("path", given)
+    path = _files.writable_path("path", given)
     with LongCall():
-        files.publish(files.stage(path, lambda file: write_games(file, games)), path)
-    files.sync_folder(path.parent)
+        _files.publish(_files.stage(path, lambda file: write_games(file, games)), path)
+    _files.sync_folder(path.parent)
 
 
 def load(given: object, call: LongCall) -> Games:
-    path = files.checked_path("path", given)
+    path = _files.checked_path("path", given)
     if not path.exists():
-        raise files.NotFoundError(f"there is no file {path}")
+        raise NotFoundError(f"there is no file {path}")
     if path.is_dir():
         raise ArgumentError(f"{path} is a folder: open a dataset with aw.Dataset(path).games()")
-    with files.blaming(path), files.open_regular(path) as file:
+    with _files.blaming(path), _files.open_regular(path) as file:
         games = read_games(file)
         verify(games, call)
     return games

@@ -9,8 +9,8 @@ from pathlib import Path
 from types import TracebackType
 from typing import NamedTuple, Self
 
+from awale import _files
 from awale._core import __version__
-from awale._dataset import files
 from awale._dataset.manifest import Entry, Manifest, shard_file
 from awale._dataset.shard import write_games
 from awale._games import Games
@@ -90,7 +90,7 @@ class Writer:
 
     def _stage(self, shard: Games | Encoded) -> tuple[Entry, Path]:
         listed, data = encode(shard) if isinstance(shard, Games) else shard
-        return listed, files.stage(self._path(listed), lambda file: file.write(data))
+        return listed, _files.stage(self._path(listed), lambda file: file.write(data))
 
     def _publish(self, staged: Future[tuple[Entry, Path]]) -> None:
         try:
@@ -98,7 +98,7 @@ class Writer:
             if self._failed:
                 temporary.unlink()
                 return
-            files.publish(temporary, self._path(listed))
+            _files.publish(temporary, self._path(listed))
             if listed.first_id in self._places:
                 self._manifest.entries[self._places[listed.first_id]] = listed
             else:

@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import itertools
 import warnings
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, SupportsIndex
 
 from awale._agents import Agent, Greedy, Random
@@ -28,6 +28,7 @@ from awale._selfplay import Plan
 from awale._study.cell import Cell, Part, Played, Records
 from awale._study.metrics import INSIDE, checked_metrics
 from awale._study.study import Study
+from awale._unjoined import Unjoined
 
 # Every variant plays one round of ids before any plays the next, so the baseline's games are
 # played once and held for a round only.
@@ -92,10 +93,10 @@ def compare(
     try:
         with LongCall(threads, progress, total=total) as call:
             run.play(call)
+            study = run.study(Games.concat)
     except Interrupted as stop:
-        stop.partial = run.study()
+        stop.partial = run.study(Unjoined)
         raise
-    study = run.study()
     assert study is not None
     for warning in study.warnings:
         warnings.warn(warning, stacklevel=2)
@@ -162,7 +163,7 @@ class _Run:
                 call.done_before += part.games
                 call.report(0)
 
-    def study(self) -> Study | None:
+    def study(self, join: Callable[[list[Games]], Games]) -> Study | None:
         """The finished cells; if there are none yet, the finished rounds."""
         finished = [
             key for key, (cell, _) in self.cells.items() if cell.games == self.games[key[1]]
@@ -170,7 +171,7 @@ class _Run:
         cells = {}
         for key in finished or self.cells:
             cell, kept = self.cells[key]
-            cells[key] = dataclasses.replace(cell, kept=Games.concat(kept) if kept else None)
+            cells[key] = dataclasses.replace(cell, kept=join(kept) if kept else None)
         return Study._from_cells(self._settings(), cells) if cells else None
 
     def _settings(self) -> dict[str, Any]:

@@ -6,12 +6,12 @@ import copy
 import csv
 import io
 import json
-import math
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from awale._html import NO_FORMULAS
 from awale._study.metrics import METRICS
-from awale._text import counted
+from awale._text import counted, finite_or_none
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,11 +31,6 @@ _CONTRAST_COLUMNS = {
     "p_holm": "p_holm",
     "winner_changed": "winner_changed",
 }
-
-
-def finite_or_none(value: Any) -> Any:
-    """JSON has no infinity: an open end of an interval is `null`."""
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def as_dict(study: Study) -> dict[str, Any]:
@@ -110,8 +105,7 @@ def as_html(study: Study) -> str:
         about += f" Bold figures differ from {study.baseline} (p < 0.05 after Holm's correction)."
     notes = [f"<p><small>Note: {escape(warning)}.</small></p>" for warning in study.warnings]
     body = "".join([f"<p>{escape(about)}</p>", *tables, *notes])
-    # The classes stop MathJax from reading text between dollar signs as a formula.
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto">{body}</div>'
+    return f'<div {NO_FORMULAS} style="overflow-x:auto">{body}</div>'
 
 
 def aligned(table: list[list[str]]) -> list[str]:

@@ -15,6 +15,7 @@ from awale._errors import ArgumentError
 from awale._extras import require
 from awale._study.exports import figure as figure_text
 from awale._study.metrics import METRICS, checked_metrics
+from awale._text import option_text
 
 if TYPE_CHECKING:
     from collections import Counter
@@ -160,10 +161,6 @@ def _grid_places(study: Study) -> tuple[dict[str, list[Any]], dict[str, tuple[in
     return axes, places
 
 
-def _option_text(value: object) -> str:
-    return "+".join(map(str, value)) if isinstance(value, tuple) else str(value).lower()
-
-
 def _grid(study: Study, metrics: list[str]) -> Figure:
     from matplotlib.ticker import PercentFormatter
 
@@ -187,8 +184,8 @@ def _grid(study: Study, metrics: list[str]) -> Figure:
                 text = f"{figure_text(metric, cell['estimate'])}\n±{figure_text(metric, radius)}"
                 ink = "white" if image.norm(cell["estimate"]) < 0.5 else "black"
                 panel.text(column, row, text, color=ink, ha="center", va="center", fontsize=8)
-            panel.set_xticks(range(shape[1]), map(_option_text, column_values))
-            panel.set_yticks(range(shape[0]), map(_option_text, row_values))
+            panel.set_xticks(range(shape[1]), map(option_text, column_values))
+            panel.set_yticks(range(shape[0]), map(option_text, row_values))
             panel.set(xlabel=across, title=_wrapped(agent))
         panels[0].set_ylabel(down)
         ticks = PercentFormatter(1) if METRICS[metric].is_share else None

@@ -5,15 +5,16 @@ from __future__ import annotations
 import base64
 import collections
 import hashlib
+import io
 import json
-import tempfile
-from pathlib import Path
 from typing import Any
 
+from awale import _files
 from awale._core import Rules
-from awale._dataset import files
-from awale._errors import CorruptDataError
+from awale._dataset import shard
+from awale._errors import CorruptDataError, NotFoundError
 from awale._games import Games
+from awale._long_call import LongCall
 from awale._study.cell import DUPLICATE_SAMPLE, Cell
 from awale._study.metrics import METRICS
 from awale._study.tally import Tally
@@ -36,20 +37,20 @@ _SETTINGS = {
 
 
 def save(given: object, settings: dict[str, Any], cells: Cells) -> None:
-    path = files.writable_path("path", given)
+    path = _files.writable_path("path", given)
     content = {
         "settings": settings,
         "cells": [_write_cell(*key, cell) for key, cell in cells.items()],
     }
     header = {"format": FORMAT, "format_version": FORMAT_VERSION, "sha256": _checksum(content)}
     text = json.dumps(header | content).encode() + b"\n"
-    files.publish(files.stage(path, lambda file: file.write(text)), path)
+    _files.publish(_files.stage(path, lambda file: file.write(text)), path)
 
 
 def load(given: object) -> tuple[dict[str, Any], Cells]:
-    path = files.checked_path("path", given)
+    path = _files.checked_path("path", given)
     if not path.is_file():
-        raise files.NotFoundError(f"there is no file {path}")
+        raise NotFoundError(f"there is no file {path}")
     try:
         stored = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
@@ -115,15 +116,14 @@ def _read_cell(entry: dict[str, Any]) -> Cell:
 
 
 def _write_games(games: Games) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        games.save(path := Path(folder) / "games.npz")
-        return base64.b64encode(path.read_bytes()).decode()
+    shard.write_games(file := io.BytesIO(), games)
+    return base64.b64encode(file.getbuffer()).decode()
 
 
 def _read_games(text: str) -> Games:
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder) / "games.npz").write_bytes(base64.b64decode(text, validate=True))
-        return Games.load(path)
+    games = shard.read_games(io.BytesIO(base64.b64decode(text, validate=True)))
+    shard.verify(games, LongCall())
+    return games
 
 
 def _whole(numbers: list[Any]) -> list[Any]:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from awale._agents import Agent
 from awale._args import choice
 from awale._core import Rules
-from awale._dataset.files import writable_path
 from awale._errors import ArgumentError
+from awale._files import replace_text, writable_path
 from awale._games import Games
 from awale._naming import find_label
 from awale._study import exports, storage
@@ -182,7 +182,7 @@ class Study:
         """
         text = exports.as_csv(self)
         if path is not None:
-            writable_path("path", path).write_text(text, encoding="utf-8", newline="")
+            replace_text(writable_path("path", path), text)
         return text
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -25,7 +25,10 @@ class EngineFault(Exception):
 
 
 class Process:
-    """It is killed, with whatever it started, when it is closed or dropped, or Python exits."""
+    """It is killed when it is closed or dropped, or Python exits.
+
+    So is whatever it started, except on Windows, where those are only sent `quit`.
+    """
 
     def __init__(self, command: Sequence[str]) -> None:
         if sys.platform == "win32" and command[0].lower().endswith((".bat", ".cmd")):

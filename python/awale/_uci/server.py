@@ -119,12 +119,15 @@ class Server:
         self._game = game.play(" ".join(rest[1:])) if rest[1:] else game
 
     def _go(self, words: list[str]) -> None:
-        limits = parse_limits(words)
         self._stop_endless_searches()
         self._searches = {search: go for search, go in self._searches.items() if not search.done()}
-        if self._game is None:
-            self._complain("there is no valid position to search: send position first")
-            # Through the queue, so that answers keep the order of their commands.
+        try:
+            limits = parse_limits(words)
+            if self._game is None:
+                raise ParseError("there is no valid position to search: send position first")
+        except AwaleError as error:
+            self._complain(error)
+            # A GUI waits for an answer to every `go`. The queue keeps the answers in order.
             self._searcher.submit(self._say, "bestmove 0000")
             return
         table = self._tablebase

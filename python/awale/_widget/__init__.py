@@ -106,6 +106,17 @@ class Board(anywidget.AnyWidget):
         self._show()
         return self._hint
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        sitting = copy.copy(self._sitting)
+        sitting.game = self.game
+        return _restored, (sitting, self._adviser, self._ply)
+
+    def __copy__(self) -> "Board":
+        return _restored(*self.__reduce__()[1])
+
+    def __deepcopy__(self, memo: object) -> "Board":
+        return self.__copy__()
+
     def __repr__(self) -> str:
         return f"<Board at ply {self._ply} of {self._sitting.game!r}>"
 
@@ -208,3 +219,9 @@ class Board(anywidget.AnyWidget):
         if self._hint is not None:
             return hint_text(shown, self._hint)
         return f"{SEATS[shown.position.player]} {'is thinking…' if thinking else 'to move'}"
+
+
+def _restored(sitting: Sitting, adviser: Agent, ply: int) -> Board:
+    board = Board(sitting, adviser, replay=False)
+    board.ply = ply
+    return board

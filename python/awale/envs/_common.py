@@ -30,7 +30,7 @@ class Observer:
     def __call__(self, obs: NDArray[np.int8]) -> NDArray[Any]:
         if self._encoding is None:
             return obs
-        return _core.encode(obs, self._rules, self._encoding == "one_hot")
+        return _core.encode(obs, self._rules, self._encoding == "one_hot", None)
 
     def space(self) -> gymnasium.spaces.Box:
         example = self(Position(rules=self._rules).observation()[None])[0]
@@ -38,7 +38,13 @@ class Observer:
         return gymnasium.spaces.Box(0, high, example.shape, example.dtype)
 
 
+class NoPicturesError(ArgumentError, TypeError):
+    """Stable-Baselines3 asks for "rgb_array" first, and does without it after a `TypeError`."""
+
+
 def checked_render_mode(mode: str | None) -> str | None:
+    if isinstance(mode, str) and mode == "rgb_array":
+        raise NoPicturesError("unknown render_mode 'rgb_array': choose from ansi, human")
     return None if mode is None else choice("render_mode", mode, ("ansi", "human"))
 
 

@@ -1,29 +1,26 @@
-"""Paths, files that appear whole or not at all, and the writer's lock."""
+"""Users' paths, and files that appear whole or not at all."""
 
 import contextlib
 import errno
 import os
 import secrets
+import shutil
 import stat
 import sys
-import warnings
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from awale._args import wrong_type
-from awale._errors import ArgumentError, CorruptDataError
+from awale._errors import ArgumentError, CorruptDataError, NotFoundError
 
 StrPath = str | os.PathLike[str]
 
-LOCK = ".awale-lock"
 _TEMPORARY = ".awale-tmp-"
+_SECONDS_OF_PATIENCE = 5.0 if sys.platform == "win32" else 0.0
 # What file browsers and Jupyter leave in any folder that they have shown.
 _LITTER = {".DS_Store", ".ipynb_checkpoints", "Thumbs.db", "desktop.ini"}
-
-
-class NotFoundError(ArgumentError, FileNotFoundError):
-    """A path with nothing at it. Callers may look for either base."""
 
 
 def checked_path(name: str, value: object) -> Path:
@@ -117,7 +114,30 @@ def stage(path: Path, write: Callable[[BinaryIO], object]) -> Path:
 
 def publish(temporary: Path, path: Path) -> None:
     with _discarded_on_failure(temporary, path):
+        # Windows refuses while a reader or a virus scanner has either file open.
+        deadline = time.monotonic() + _SECONDS_OF_PATIENCE
+        while time.monotonic() < deadline:
+            with contextlib.suppress(PermissionError):
+                temporary.replace(path)
+                return
+            time.sleep(0.01)
         temporary.replace(path)
+
+
+def replace_text(path: Path, text: str) -> None:
+    """Writes UTF-8 as `open` would, through a link and keeping permissions, but all or nothing."""
+    data = text.encode()
+    if path.exists() and not path.is_file():
+        # A pipe or a device cannot be replaced.
+        path.write_bytes(data)
+        return
+    target = path.resolve()
+    temporary = temporary_in(target.parent)
+    with _discarded_on_failure(temporary, path):
+        temporary.write_bytes(data)
+        if target.exists():
+            shutil.copymode(target, temporary)
+        publish(temporary, target)
 
 
 @contextlib.contextmanager
@@ -140,66 +160,3 @@ def sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-_held_locks: set[int] = set()
-
-
-@contextlib.contextmanager
-def sole_writer(folder: Path) -> Iterator[None]:
-    """Keeps other writers out. The system lifts the lock when the process dies, however it does."""
-    path = folder / LOCK
-    descriptor = _take_lock(path)
-    _held_locks.add(descriptor)
-    try:
-        yield
-    finally:
-        _held_locks.remove(descriptor)
-        # Windows cannot remove an open file; elsewhere, removing it first leaves no gap.
-        if sys.platform == "win32":
-            os.close(descriptor)
-        with contextlib.suppress(OSError):
-            path.unlink()
-        if sys.platform != "win32":
-            os.close(descriptor)
-
-
-def _take_lock(path: Path) -> int:
-    while True:
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
-        try:
-            _lock(descriptor)
-        except OSError as error:
-            if error.errno in (errno.EAGAIN, errno.EACCES):
-                os.close(descriptor)
-                raise ArgumentError(
-                    f"another writer is generating into {path.parent}: wait for it, or use a "
-                    "second folder with another seed"
-                ) from None
-            message = f"{path.parent} cannot be locked ({error.strerror}): run one writer only"
-            warnings.warn(message, RuntimeWarning, stacklevel=5)
-        # The previous writer may have removed this file since it was opened.
-        with contextlib.suppress(FileNotFoundError):
-            if os.path.samestat(os.fstat(descriptor), path.stat()):
-                return descriptor
-        os.close(descriptor)
-
-
-if sys.platform == "win32":
-    import msvcrt
-
-    def _lock(descriptor: int) -> None:
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-
-else:
-    import fcntl
-
-    def _lock(descriptor: int) -> None:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-
-    def _drop_inherited_locks() -> None:
-        # Otherwise a forked worker that outlives a killed writer would keep its lock.
-        while _held_locks:
-            os.close(_held_locks.pop())
-
-    os.register_at_fork(after_in_child=_drop_inherited_locks)
