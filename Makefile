@@ -33,6 +33,7 @@ check-crate:
 
 # docs/development.md lists what these need.
 check-all: test lint check-wheel check-crate
+	cargo test --quiet --release --lib -- --ignored
 	$(BIN)/pytest -q -m slow
 	$(BIN)/python scripts/check_install.py sdist git oldest newest
 	scripts/check_aarch64

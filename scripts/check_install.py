@@ -14,6 +14,8 @@ ROOT = Path(__file__).resolve().parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 # The tests that need no extra.
 BARE_TESTS = ("test_game.py", "test_rules*.py", "test_selfplay*.py")
+# Not torch, which takes gigabytes.
+EXTRAS = ("notebook", "parquet", "rl", "dask")
 CHECKS = {
     "wheel": "a built wheel",
     "sdist": "the source archive",
@@ -47,6 +49,10 @@ def find_python(version: str) -> str | Path:
     return found or sys.exit(f"python{version} is neither on PATH nor in pyenv")
 
 
+def oldest(requirements: list[str]) -> list[str]:
+    return [floor.replace(">=", "==") for floor in requirements]
+
+
 def check(name: str, folder: Path) -> None:
     base: str | Path = sys.executable
     wanted: list[str | Path]
@@ -58,7 +64,7 @@ def check(name: str, folder: Path) -> None:
         wanted = [build(folder, "build", "--release", "--quiet")]
     if name == "oldest":
         base = find_python(claimed_pythons()[0])
-        wanted += [floor.replace(">=", "==") for floor in PROJECT["dependencies"]]
+        wanted += oldest(PROJECT["dependencies"])
     elif name == "newest":
         base = find_python(claimed_pythons()[-1])
 
@@ -68,7 +74,10 @@ def check(name: str, folder: Path) -> None:
     run(*install, *wanted, cwd=folder)
     run(python, shutil.copy(ROOT / "scripts" / "main_job.py", folder), cwd=folder)
     if name in ("oldest", "newest"):
-        run(*install, "pytest", cwd=folder)
+        extras = [need for extra in EXTRAS for need in PROJECT["optional-dependencies"][extra]]
+        wanted += oldest(extras) if name == "oldest" else extras
+        run(*install, "pytest", *wanted, cwd=folder)
+        run(python, shutil.copy(ROOT / "scripts" / "extras_job.py", folder), cwd=folder)
         tests = [path for pattern in BARE_TESTS for path in sorted((ROOT / "tests").glob(pattern))]
         run(python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests, cwd=folder)
 
