@@ -121,6 +121,13 @@ def _cluster(report: Report, yardstick: Yardstick, folder: Path) -> None:
         started = time.process_time()
         dataset = aw.generate(folder, GAMES, shard_games=32_768, executor=client, progress=False)
         busy = time.process_time() - started
+    shards = dataset.manifests[0]["shards"]
+    played = shards[0]["games"] / best_rate(lambda: len(aw.selfplay(32_768, threads=1)))
+    shard = f"{shards[0]['bytes'] / 1e6:.1f} MB in {1000 * played:.0f} ms"
+    report.note("32,768 games of `Random()` on one thread", shard)
+    cost = busy / len(shards)
+    ratio = f"{cost / played:.2g} x playing it"
+    report.note("coordinator, CPU time for that shard", f"{1000 * cost:.0f} ms", ratio)
     limit = _bytes(dataset) / busy
     workers_fed = f"{limit / (ply_bytes * rates[0]):,.0f} x one `MCTS(100)` worker"
     report.note("coordinator, bytes per second of its CPU", f"{limit / 1e6:.0f} MB/s", workers_fed)
