@@ -4,7 +4,8 @@ BIN := .venv/bin
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 
-.PHONY: build demo test lint bench check-wheel check-crate check-all
+.PHONY: build demo test lint bench check-wheel check-crate
+.PHONY: check-all check-slow check-installs check-arm check-evaluation
 
 demo: build
 	$(BIN)/awale selfplay 1000000 --rules awale_ci --seed 0
@@ -31,17 +32,28 @@ check-crate:
 	RUSTDOCFLAGS="-D warnings" cargo doc --quiet --no-deps
 	cargo run --quiet --example random_games awale_ci
 
-# docs/development.md lists what these need.
-check-all: test lint check-wheel check-crate
+# docs/development.md lists what these need. `make -j2 check-all` runs them side by side.
+check-all: check-evaluation test lint check-wheel check-crate check-slow check-installs check-arm
+	actionlint
+
+check-slow: build .venv/check-installed
 	cargo test --quiet --release --lib -- --ignored
 	$(BIN)/pytest -q -m slow
-	$(BIN)/python scripts/check_install.py sdist git oldest newest
+
+check-installs: check-wheel
+	$(BIN)/python scripts/check_install.py oldest newest sdist git
+
+check-arm:
 	scripts/check_aarch64
+
+check-evaluation:
 	scripts/check_evaluation
-	actionlint
 
 build: .venv/build-installed
 	$(BIN)/maturin develop --release --quiet
+
+# After the build's, so that two installs never run at once.
+.venv/check-installed: | .venv/build-installed
 
 .venv/%-installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

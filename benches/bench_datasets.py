@@ -102,7 +102,7 @@ def _cluster(report: Report, yardstick: Yardstick, folder: Path) -> None:
             client.wait_for_workers(workers)
             client.run(aw.selfplay, 1, progress=False)
             rates.append(
-                _write_rate(folder, SEARCHED_GAMES, 2, agent=aw.MCTS(100), executor=client)
+                _write_rate(folder, SEARCHED_GAMES, 3, agent=aw.MCTS(100), executor=client)
             )
         what = "`MCTS(100)` plies on two Dask workers"
         report.at_least(what, per_second(rates[1]), rates[1] / rates[0], 1.6, "one worker")

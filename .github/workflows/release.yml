@@ -38,10 +38,11 @@ jobs:
         run: |
           python -m pip install dist/*.whl
           python scripts/main_job.py
-      - name: Check the rules and the seeded games
+      - name: Check the rules, the seeded games, files, locks and engines
         run: |
           python -m pip install pytest
-          python -m pytest -q tests/test_game.py tests/test_rules*.py tests/test_selfplay*.py
+          python -m pytest -q tests/test_game.py tests/test_rules*.py tests/test_selfplay*.py \
+            tests/test_datasets_generate.py tests/test_tables_files.py tests/test_uci.py
       - uses: actions/upload-artifact@v4
         with:
           name: dist-${{ matrix.target }}

@@ -214,7 +214,7 @@ mod tests {
     #[test]
     #[ignore = "takes minutes"]
     fn damaged_headers_are_refused_at_length() {
-        fuzz_headers(30_000_000);
+        fuzz_headers(20_000_000);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 """The `awale` command. Each module here adds one subcommand."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -22,6 +23,11 @@ _COMMANDS = (
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if sys.platform == "win32":
+        # A pipe or a file would get the system's code page, which lacks most letters.
+        for stream in sys.stdin, sys.stdout, sys.stderr:
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
     parser = argparse.ArgumentParser(
         prog="awale", description="The research toolkit for Awalé (Oware)."
     )
