@@ -6,28 +6,26 @@ import signal
 import threading
 import time
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import awale as aw
-import numpy as np
 
 from benches.measure import Report, Yardstick, best_rate, peak_bytes, per_second
 
 CASES = Path(__file__).parent.parent / "tests" / "cases" / "games.jsonl"
+ROUNDS = 7
 ARRAYS = ["ids", "result", "final_seeds", "points", "bonus", "margin", "plies", "reason"]
 ARRAYS += ["moves", "offsets"]
 
 
 def run(report: Report, yardstick: Yardstick) -> None:
-    abapa = _plies_rate(1_000_000)
-    report.at_least("abapa, random, plies", per_second(abapa), abapa / yardstick.lanes, 1, "lanes")
-    for name in list(aw.Rules.presets())[1:]:
-        rate = _plies_rate(1_000_000, rules=name)
-        report.at_least(name, per_second(rate), rate / yardstick.lanes, 0.6, "lanes")
+    abapa = _presets(report)
     _option_mixes(report, yardstick)
 
-    rate = _plies_rate(2_000_000, threads=2)
-    report.at_least("two threads", per_second(rate), rate / _plies_rate(2_000_000), 1.7, "one")
+    pairs = [[_plies_rate(2_000_000, threads=n) for n in (2, 1)] for _ in range(ROUNDS)]
+    rate, ratio = median(two for two, _ in pairs), median(two / one for two, one in pairs)
+    report.at_least("two threads", per_second(rate), ratio, 1.7, "one")
     rate = _plies_rate(10_000_000, repeats=2)
     report.note(
         "ten million games", per_second(rate), f"{10 * abapa / rate:.3g} x a million's time"
@@ -44,6 +42,21 @@ def run(report: Report, yardstick: Yardstick) -> None:
     _memory(report)
     delay = max(_ctrl_c_delay() for _ in range(3))
     report.at_most("Ctrl-C to Interrupted", f"{delay * 1000:.0f} ms", delay, 0.2, "1 s")
+
+
+def _presets(report: Report) -> float:
+    """Each round has its own yardstick, since a shared machine's speed drifts. Returns abapa's."""
+    names = list(aw.Rules.presets())
+    rounds = [
+        (Yardstick.measure().lanes, {name: _plies_rate(1_000_000, rules=name) for name in names})
+        for _ in range(ROUNDS)
+    ]
+    for name in names:
+        rate = median(rates[name] for _, rates in rounds)
+        ratios = [rates[name] / lanes for lanes, rates in rounds]
+        measured = f"{per_second(rate)}; ratios {min(ratios):.2f} to {max(ratios):.2f}"
+        report.at_least(name, measured, median(ratios), 1 if name == "abapa" else 0.6, "lanes")
+    return median(rates["abapa"] for _, rates in rounds)
 
 
 def _plies_rate(games: int, repeats: int = 3, threads: int = 1, **options: Any) -> float:
@@ -64,10 +77,10 @@ def _option_mixes(report: Report, yardstick: Yardstick) -> None:
             plies = aw.selfplay(1000, rules=rules, seed=0).plies.mean()
             if plies >= 30:
                 rates[rules] = _plies_rate(int(1e7 / plies), rules=rules)
-    slowest, median = min(rates.values()), float(np.median(list(rates.values())))
+    slowest, middle = min(rates.values()), median(rates.values())
     what = f"slowest of {len(rates)} option mixes"
     report.at_least(what, per_second(slowest), slowest / yardstick.plain, 2, "plain")
-    report.note("their median", per_second(median), f"{median / yardstick.plain:.3g} x plain")
+    report.note("their median", per_second(middle), f"{middle / yardstick.plain:.3g} x plain")
 
 
 def _open_spiel(report: Report, abapa: float) -> None:

@@ -244,4 +244,4 @@ def play_shard(task: Task, threads: int) -> Encoded:
             "same release on every machine"
         )
     with LongCall(threads) as call:
-        return encode(task.plan.play(task.games, call, _WAY_OUT))
+        return encode(task.plan.play(task.games, call, _WAY_OUT)).joined()

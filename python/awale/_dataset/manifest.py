@@ -10,6 +10,7 @@ import io
 import json
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -50,13 +51,13 @@ class Entry:
     sha256: str
 
     @classmethod
-    def of(cls, games: Games, data: builtins.bytes) -> Self:
-        return cls(
-            first_id=int(games._ids[0]),
-            **_counts(games),
-            bytes=len(data),
-            sha256=hashlib.sha256(data).hexdigest(),
-        )
+    def of(cls, games: Games, pieces: Sequence[builtins.bytes | memoryview]) -> Self:
+        """For the file that is these pieces, one after another."""
+        digest = hashlib.sha256()
+        for piece in pieces:
+            digest.update(piece)
+        size, first_id = sum(map(len, pieces)), int(games._ids[0])
+        return cls(first_id, **_counts(games), bytes=size, sha256=digest.hexdigest())
 
     @classmethod
     def parse(cls, table: Any, first_id: int) -> Self:

@@ -100,7 +100,7 @@ def _next_unlisted(manifest: Manifest, plan: Plan) -> Entry | None:
         and games._ids.start == first_id
         and np.array_equal(games._starts, plan.part(done, len(games)).starts)
     )
-    return Entry.of(games, data) if fits else None
+    return Entry.of(games, [data]) if fits else None
 
 
 def _is_empty_folder(path: Path) -> bool:

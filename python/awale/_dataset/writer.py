@@ -4,10 +4,11 @@ import collections
 import contextlib
 import io
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from types import TracebackType
-from typing import NamedTuple, Self
+from typing import Any, BinaryIO, NamedTuple, Self, cast
 
 from awale import _files
 from awale._core import __version__
@@ -24,14 +25,39 @@ _MANIFEST_SHARE_OF_TIME = 0.1
 
 class Encoded(NamedTuple):
     entry: Entry
-    data: bytes
+    # The file's bytes, in order.
+    pieces: Sequence[bytes | memoryview]
+
+    def joined(self) -> Self:
+        """A form that pickles."""
+        return self._replace(pieces=[b"".join(self.pieces)])
+
+
+class _Pieces(io.RawIOBase):
+    """A file that keeps what it is given without copying it, for `zipfile` to write to.
+
+    That goes back only to write a whole header again.
+    """
+
+    def __init__(self) -> None:
+        self.by_offset: dict[int, Any] = {}
+        self._at = 0
+
+    def write(self, piece: Any) -> int:
+        if len(piece):
+            self.by_offset[self._at] = piece
+            self._at += len(piece)
+        return len(piece)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._at = offset + (self._at if whence == io.SEEK_CUR else 0)
+        return self._at
 
 
 def encode(games: Games) -> Encoded:
-    file = io.BytesIO()
-    write_games(file, games)
-    data = file.getvalue()
-    return Encoded(Entry.of(games, data), data)
+    write_games(cast(BinaryIO, file := _Pieces()), games)
+    pieces = list(file.by_offset.values())
+    return Encoded(Entry.of(games, pieces), pieces)
 
 
 class Writer:
@@ -89,8 +115,8 @@ class Writer:
         return self._manifest.folder / shard_file(listed.first_id)
 
     def _stage(self, shard: Games | Encoded) -> tuple[Entry, Path]:
-        listed, data = encode(shard) if isinstance(shard, Games) else shard
-        return listed, _files.stage(self._path(listed), lambda file: file.write(data))
+        listed, pieces = encode(shard) if isinstance(shard, Games) else shard
+        return listed, _files.stage(self._path(listed), lambda file: file.writelines(pieces))
 
     def _publish(self, staged: Future[tuple[Entry, Path]]) -> None:
         try:
