@@ -47,10 +47,11 @@ def run(report: Report, yardstick: Yardstick) -> None:
 def _presets(report: Report) -> float:
     """Each round has its own yardstick, since a shared machine's speed drifts. Returns abapa's."""
     names = list(aw.Rules.presets())
-    rounds = [
-        (Yardstick.measure().lanes, {name: _plies_rate(1_000_000, rules=name) for name in names})
-        for _ in range(ROUNDS)
-    ]
+    rounds = []
+    for turn in range(len(names)):
+        # Whichever follows the yardstick runs slower, so each takes that place once.
+        lanes, order = Yardstick.measure().lanes, names[turn:] + names[:turn]
+        rounds.append((lanes, {name: _plies_rate(1_000_000, rules=name) for name in order}))
     for name in names:
         rate = median(rates[name] for _, rates in rounds)
         ratios = [rates[name] / lanes for lanes, rates in rounds]

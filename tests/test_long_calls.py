@@ -1,6 +1,7 @@
 """Every long call stops for Ctrl-C, works after `fork`, and runs on several threads at once."""
 
 import functools
+import gc
 import io
 import itertools
 import multiprocessing
@@ -155,6 +156,7 @@ def test_ctrl_c_is_heard_within_a_fifth_of_a_second(name):
 
 
 def stopped_late(call, work):
+    gc.collect()  # or one that earlier tests made due would be timed too
     began = time.process_time()
     with ctrl_c(work) as stop:
         call()
@@ -166,6 +168,7 @@ def test_a_late_ctrl_c_keeps_the_games_that_were_read():
     file = io.BytesIO(b"FfCb\n" * 2_000_000)
     read = stopped_late(lambda: aw.read_games(file), 0.6)
     assert len(read) > 10_000
+    assert gc.isenabled()
     assert read[-1] == aw.Game().play("FfCb")
 
 

@@ -44,6 +44,18 @@ fn from_record(py: Python<'_>, record: Record) -> PyResult<PyGame> {
     Ok(PyGame { game: record.game, tags, comments })
 }
 
+/// So many new objects would set off a full collection, which in a large process delays Ctrl-C, or
+/// runs a finaliser that swallows it. No other thread sees the pause: `make` keeps the GIL.
+fn without_collecting(py: Python<'_>, make: impl FnOnce() -> PyResult<()>) -> PyResult<()> {
+    let gc = py.import("gc")?;
+    if !gc.call_method0("isenabled")?.is_truthy()? {
+        return make();
+    }
+    gc.call_method0("disable")?;
+    let made = make();
+    gc.call_method0("enable").and(made)
+}
+
 /// Fills a list while the reading goes on, so that Ctrl-C finds nothing left to convert.
 struct ListShelf {
     games: Py<PyList>,
@@ -55,12 +67,11 @@ struct ListShelf {
 impl ListShelf {
     fn hand_over(&mut self) -> Result<()> {
         call_back(|py| {
-            // First, or a finaliser that the new objects set off could swallow the exception.
             py.check_signals()?;
-            for record in self.waiting.drain(..) {
-                self.games.bind(py).append(from_record(py, record)?)?;
-            }
-            Ok(())
+            let games = self.games.bind(py);
+            without_collecting(py, || {
+                self.waiting.drain(..).try_for_each(|record| games.append(from_record(py, record)?))
+            })
         })?;
         self.handed_over_at = Instant::now();
         Ok(())
