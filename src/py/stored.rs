@@ -11,9 +11,10 @@ use super::arrays::{c_slice, column, matrix, writable};
 use super::game::PyGame;
 use super::long_call::LongCall;
 use super::rules::RulesArg;
-use crate::Outcome;
+use crate::memory::count_game;
 use crate::selfplay::positions::{Columns, GameFacts, fill};
 use crate::selfplay::stored::{Stored, gather};
+use crate::{Game, Outcome};
 
 /// `awale._games.Replayable`.
 #[derive(FromPyObject)]
@@ -49,7 +50,9 @@ impl Facts<'_> {
 /// The only game in `games`.
 #[pyfunction]
 fn replay_game(py: Python<'_>, games: Replayable<'_>, reason: i8, result: i8) -> PyResult<PyGame> {
-    Ok(PyGame::wrap(py, games.stored()?.game(0, reason, result)?))
+    let games = games.stored()?;
+    count_game(Game::bytes(games.offset(games.len())), "keep them as arrays, in Games")?;
+    Ok(PyGame::wrap(py, games.game(0, reason, result)?))
 }
 
 /// Lends `fill` the arrays in `out` that replaying gives.

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::board::MoveSet;
 use crate::history::History;
-use crate::memory::{Need, count_game};
+use crate::memory::Need;
 use crate::parallel::{Signal, map_in_order};
 use crate::position::checked_state;
 use crate::state::State;
@@ -120,7 +120,6 @@ impl<'a> Stored<'a> {
 
     /// The game with this index, closed as its stored `reason` and `result` say.
     pub fn game(&self, index: usize, reason: i8, result: i8) -> Result<Game> {
-        count_game(Game::bytes(self.moves(index).len()), "keep them as arrays, in Games")?;
         let mut game =
             Game::from_position(Position { rules: self.rules, state: self.start(index) });
         for &pit in self.moves(index) {
