@@ -2,9 +2,6 @@
 
 import json
 import random
-import signal
-import threading
-import time
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -40,8 +37,6 @@ def run(report: Report, yardstick: Yardstick) -> None:
 
     _open_spiel(report, abapa)
     _memory(report)
-    delay = max(_ctrl_c_delay() for _ in range(3))
-    report.at_most("Ctrl-C to Interrupted", f"{delay * 1000:.0f} ms", delay, 0.2, "1 s")
 
 
 def _presets(report: Report) -> float:
@@ -149,15 +144,3 @@ def _memory(report: Report) -> None:
     report.note("ten million games", f"{tenfold / 1e6:.0f} MB", f"{tenfold / peak:.3g} x that")
     peak = peak_bytes(code.format("5_000_000, keep_moves=False"))
     report.at_most("without moves", f"{peak / 5e6:.1f} bytes a game", peak / 5e6, 48, "1 byte")
-
-
-def _ctrl_c_delay() -> float:
-    timer = threading.Timer(0.3, signal.raise_signal, [signal.SIGINT])
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    pressed = time.perf_counter() + timer.interval
-    timer.start()
-    try:
-        aw.selfplay(20_000_000, aw.Greedy(), seed=0, threads=1, progress=False)
-    except aw.Interrupted:
-        return time.perf_counter() - pressed
-    raise AssertionError("the games ended before Ctrl-C")

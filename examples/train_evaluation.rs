@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! cargo run --release --features training --example train_evaluation -- weights.bin
-//! cmp weights.bin src/search/abapa-1.bin
+//! cmp weights.bin src/network/abapa-1.bin
 //! ```
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

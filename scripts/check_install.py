@@ -13,7 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 # The tests that need no extra.
-BARE_TESTS = ("test_game.py", "test_rules*.py", "test_selfplay*.py")
+BARE_TESTS = ("game/test_game.py", "game/test_rules*.py", "games/test_selfplay*.py")
 # Not torch, which takes gigabytes.
 EXTRAS = ("notebook", "parquet", "rl", "dask")
 CHECKS = {

@@ -18,48 +18,37 @@
 // Some of the core serves only the bindings. Builds with them still report dead code.
 #![cfg_attr(not(feature = "python"), allow(dead_code, unused_imports))]
 
-mod agent;
-mod board;
-mod dataset;
+mod agents;
 mod env;
-mod error;
 mod game;
-mod history;
-mod illegal;
-mod lanes;
-mod last_move;
-mod matches;
-mod memory;
+mod games;
+mod network;
 mod notation;
-mod observations;
-mod outcome;
-mod parallel;
-mod perft;
-mod playout;
-mod position;
 #[cfg(feature = "python")]
 mod py;
-mod rng;
 mod rules;
-mod search;
+mod runtime;
 mod selfplay;
-mod state;
-mod study;
+mod simd;
 mod tablebase;
+#[cfg(feature = "training")]
+mod training;
 
-pub use agent::{Agent, Analysis, Evaluations, Evaluator, Policy};
-pub use error::{Error, Result};
+pub use agents::{
+    Agent, AlphaBeta, Analysis, Budget, Evaluation, Evaluations, Evaluator, Mcts, Perfect, Policy,
+};
 pub use game::Game;
-pub use matches::Match;
+pub use game::matches::Match;
+pub use game::outcome::{Outcome, Player, Reason};
+pub use game::perft::perft;
+pub use game::position::Position;
+pub use games::Games;
 pub use notation::{Record, Records};
-pub use outcome::{Outcome, Player, Reason};
-pub use parallel::Runner;
-pub use perft::perft;
-pub use position::Position;
 pub use rules::{AllowGrandSlam, CaptureCounts, Chain, GrandSlam, Leftovers, Options, Rules};
+pub use runtime::Runner;
+pub use runtime::error::{CallbackError, Error, Result};
+pub use selfplay::SelfPlay;
+pub use tablebase::{Bounds, TablePlan, Tablebase};
 #[cfg(feature = "training")]
 #[doc(hidden)]
-pub use search::training::train_evaluation;
-pub use search::{AlphaBeta, Budget, Evaluation, Mcts};
-pub use selfplay::{Games, SelfPlay};
-pub use tablebase::{Bounds, Perfect, TablePlan, Tablebase};
+pub use training::abapa1::train_evaluation;

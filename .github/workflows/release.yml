@@ -41,8 +41,9 @@ jobs:
       - name: Check the rules, the seeded games, files, locks and engines
         run: |
           python -m pip install pytest
-          python -m pytest -q tests/test_game.py tests/test_rules*.py tests/test_selfplay*.py \
-            tests/test_datasets_generate.py tests/test_tables_files.py tests/test_uci.py
+          python -m pytest -q tests/game/test_game.py tests/game/test_rules*.py \
+            tests/games/test_selfplay*.py tests/dataset/test_datasets_generate.py \
+            tests/tables/test_tables_files.py tests/agents/test_uci.py
       - uses: actions/upload-artifact@v4
         with:
           name: dist-${{ matrix.target }}

@@ -6,16 +6,29 @@
 14
 """
 
-from awale._agents import Agent, Analysis, Greedy, Random
+from awale import _moved  # noqa: F401
+from awale._agents.base import Agent, Analysis, Greedy, Random
+from awale._agents.engine import Engine
+from awale._agents.label import label
+from awale._agents.perfect import Perfect
+from awale._agents.search import MCTS, AlphaBeta, Policy
 from awale._arena.duel import Duel, duel
 from awale._arena.matches import Matches, play_matches
 from awale._arena.tournament import Tournament, tournament
-from awale._board import board
 from awale._core import Game, Match, Outcome, Position, Rules, __version__
 from awale._dataset.dataset import Dataset
 from awale._dataset.generate import generate
-from awale._engine import Engine
-from awale._errors import (
+from awale._display import methods as _methods  # noqa: F401
+from awale._display.board import board
+from awale._env.stateless import apply_moves, encode, legal_mask
+from awale._env.vec_env import Step, VecEnv
+from awale._game.perft import perft
+from awale._game.reason import Reason
+from awale._game.records import read_games, write_games
+from awale._games.games import Games
+from awale._games.selfplay import selfplay
+from awale._games.summary import Summary
+from awale._runtime.errors import (
     ArgumentError,
     AwaleError,
     CorruptDataError,
@@ -25,22 +38,11 @@ from awale._errors import (
     ParseError,
     RulesError,
 )
-from awale._games import Games
-from awale._label import label
-from awale._perfect import Perfect
-from awale._perft import perft
-from awale._probe import Probe
-from awale._reason import Reason
-from awale._records import read_games, write_games
-from awale._search import MCTS, AlphaBeta, Policy
-from awale._selfplay import selfplay
-from awale._stateless import apply_moves, encode, legal_mask
 from awale._study.compare import compare
 from awale._study.study import Study
-from awale._summary import Summary
-from awale._table_build import TableEstimate
-from awale._tablebase import Tablebase, solve
-from awale._vec_env import Step, VecEnv
+from awale._tables.build import TableEstimate
+from awale._tables.probe import Probe
+from awale._tables.tablebase import Tablebase, solve
 
 __all__ = [
     "MCTS",

@@ -4,10 +4,10 @@ import dataclasses
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
-from awale._args import integer, wrong_type
 from awale._dataset.batches import Batches, Pass
 from awale._dataset.dataset import Rows
-from awale._extras import require
+from awale._runtime.args import integer, wrong_type
+from awale._runtime.extras import require
 
 if TYPE_CHECKING:
     import torch

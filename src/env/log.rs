@@ -5,9 +5,8 @@
 
 use std::hint::select_unpredictable;
 
-use crate::Rules;
-use crate::history::History;
-use crate::state::State;
+use crate::game::state::State;
+use crate::{Game, Rules};
 
 const BLOCK: usize = 32;
 /// Most games fit, and a longer one gives its memory back when it ends.
@@ -30,13 +29,8 @@ pub(super) struct Log {
     unplayed: u16,
     len: usize,
     full_blocks: Vec<Block>,
-    replay: Option<Box<Replay>>,
-}
-
-/// The first plies of the game, and the position after them.
-struct Replay {
-    history: History,
-    state: State,
+    /// The first plies of the game, replayed.
+    replay: Option<Box<Game>>,
 }
 
 #[inline(always)]
@@ -77,7 +71,7 @@ impl Log {
         (self.len, self.replay) = (0, None);
     }
 
-    /// A copy to fall back on.
+    /// A copy that can undo a step which fails.
     pub fn snapshot(&self) -> Self {
         Self { full_blocks: self.full_blocks.clone(), replay: None, ..*self }
     }
@@ -97,7 +91,10 @@ impl Log {
         if self.len.is_multiple_of(BLOCK) {
             self.full_blocks.push(self.recent);
         }
-        // A cycle plays every pit, and the players alternate while nothing is captured.
+        if !(rules.properties.cycles_play_every_pit && rules.properties.players_alternate) {
+            return self.is_repeated(rules, state, quiet as usize);
+        }
+        // Since the players alternate, the parity of `quiet` tells the two rows apart.
         let unplayed = self.unplayed & !(1 << (u32::from(pit & 7) + 8 * (quiet & 1)));
         self.unplayed = select_unpredictable(quiet == 0, every_pit(rules), unplayed);
         self.unplayed == 0 && self.is_repeated(rules, state, quiet as usize)
@@ -106,16 +103,17 @@ impl Log {
     #[inline(never)]
     fn is_repeated(&mut self, rules: &Rules, state: &State, quiet: usize) -> bool {
         let Some(limit) = rules.repetitions else { return false };
-        (quiet > LONGEST_SCAN || self.may_have_occurred(quiet, limit))
-            && self.history(rules).past(rules, state).repeated
+        (quiet > LONGEST_SCAN || self.may_have_occurred(rules, quiet, limit))
+            && self.game(rules).history.past(rules, state).repeated
     }
 
-    fn may_have_occurred(&self, quiet: usize, times: u32) -> bool {
+    fn may_have_occurred(&self, rules: &Rules, quiet: usize, times: u32) -> bool {
         let (first, mut seen) = (self.len - quiet, holds(&self.recent, self.now));
         for block in &self.full_blocks[first / BLOCK..] {
             seen |= holds(block, self.now);
         }
-        let same_player = (first..self.len).rev().skip(1).step_by(2);
+        let stride = if rules.properties.players_alternate { 2 } else { 1 };
+        let same_player = (first..self.len).rev().skip(stride - 1).step_by(stride);
         let earlier = same_player.filter(|&ply| self.entry(ply) & !PIT_BITS == self.now);
         seen && 1 + earlier.count() >= times as usize
     }
@@ -132,14 +130,10 @@ impl Log {
         (0..self.len).map(|ply| self.pit(ply))
     }
 
-    /// The positions before the present one.
-    pub fn history(&mut self, rules: &Rules) -> &History {
-        let start = || Box::new(Replay { history: History::default(), state: State::start(rules) });
-        let mut replay = self.replay.take().unwrap_or_else(start);
-        for ply in replay.history.len()..self.len {
-            replay.history.push(&replay.state);
-            replay.state = replay.state.play(rules, self.pit(ply));
-        }
-        &self.replay.insert(replay).history
+    /// The game so far, with its full history.
+    pub fn game(&mut self, rules: &Rules) -> &Game {
+        let mut game = self.replay.take().unwrap_or_else(|| Box::new(Game::new(*rules)));
+        (game.moves().len()..self.len).for_each(|ply| game.advance(self.pit(ply)));
+        self.replay.insert(game)
     }
 }

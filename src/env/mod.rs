@@ -12,17 +12,17 @@ pub(crate) use output::{Endings, View};
 pub(crate) use saved::Saved;
 use slot::Slot;
 
-use crate::illegal::check_move;
-use crate::memory::Need;
+use crate::game::illegal::check_move;
+use crate::game::state::{State, Status};
 use crate::notation::Move;
-use crate::parallel::Signal;
-use crate::rng::GameKey;
-use crate::state::{Standing, State};
+use crate::runtime::Signal;
+use crate::runtime::memory::Need;
+use crate::runtime::rng::GameKey;
 use crate::{Agent, Error, Game, Player, Result, Rules};
 
 /// A game's id holds its environment's index in the low half.
 const MOST_GAMES: usize = u32::MAX as usize;
-/// The ply, never played, whose randomness picks the caller's seat.
+/// The caller's seat is drawn from the random substream of this ply, which no game reaches.
 const SEAT_PLY: usize = u32::MAX as usize;
 
 /// All that decides an environment's games, but for the caller's actions.
@@ -61,7 +61,7 @@ pub(crate) struct VecEnv {
     settings: Settings,
     slots: Vec<Slot>,
     logs: Vec<Log>,
-    /// Whether the opponent can take long or fail, so that calls need the pool and a way back.
+    /// Whether the opponent can take long or fail, so that a call needs the pool and must be undoable.
     searches: bool,
 }
 
@@ -78,7 +78,7 @@ impl VecEnv {
                 * (size_of::<Slot>() + LOG_BYTES * if searches { 16 } else { 2 }) as f64,
             way_out: "use fewer",
         };
-        need.try_out()?;
+        need.check()?;
         let (rules, start) = (settings.rules, State::start(&settings.rules));
         let slots = (0..count).map(|index| settings.slot(index, 0)).collect();
         Ok(Self {
@@ -93,7 +93,7 @@ impl VecEnv {
         &self.settings.rules
     }
 
-    /// If so, the calls that take a signal belong inside `Runner::run`.
+    /// Whether the calls that take a signal must run inside `Runner::run`.
     pub fn searches(&self) -> bool {
         self.searches
     }
@@ -146,13 +146,18 @@ impl VecEnv {
         }
         let pits: Vec<u8> = actions.iter().map(|&action| (action as u64).min(8) as u8).collect();
         let forgiven = if self.settings.illegal_loses { (1 << rules.pits) - 1 } else { 0u16 };
-        let allowed =
-            |slot: &Slot| slot.standing.map_or(u16::MAX, |legal| legal.0.into()) | forgiven;
+        let allowed = |slot: &Slot| {
+            if slot.status.is_over() {
+                u16::MAX
+            } else {
+                u16::from(slot.status.legal().0) | forgiven
+            }
+        };
         let refused =
             self.slots.iter().zip(&pits).position(|(slot, pit)| allowed(slot) >> pit & 1 == 0);
         if let Some(index) = refused {
-            let Slot { state, standing, .. } = &self.slots[index];
-            checked_action(rules, state, *standing, actions[index], || {
+            let Slot { state, status, .. } = &self.slots[index];
+            checked_action(rules, state, *status, actions[index], || {
                 format!("environment {index}")
             })?;
         }
@@ -165,7 +170,7 @@ impl VecEnv {
         let (mut waiting, mut ended) = (Vec::new(), Vec::with_capacity(pits.len() / 16));
         let games = self.slots.iter_mut().zip(&mut self.logs);
         for (index, ((slot, log), &pit)) in games.zip(pits).enumerate() {
-            let Ok(legal) = slot.standing else {
+            let Status::Ongoing(legal) = slot.status else {
                 waiting.push(index);
                 continue;
             };
@@ -175,7 +180,7 @@ impl VecEnv {
             } else {
                 slot.resign()
             }
-            if slot.standing.is_err() {
+            if slot.status.is_over() {
                 ended.push(index);
             }
         }
@@ -183,11 +188,11 @@ impl VecEnv {
     }
 
     fn restart(&mut self, indices: Vec<usize>, signal: &Signal) -> Result<()> {
-        self.deal_again(&indices);
+        self.start_next_games(&indices);
         self.await_caller(indices, signal)
     }
 
-    fn deal_again(&mut self, indices: &[usize]) {
+    fn start_next_games(&mut self, indices: &[usize]) {
         for &index in indices {
             self.slots[index] =
                 self.settings.slot(index, self.slots[index].episode.wrapping_add(1));
@@ -212,10 +217,52 @@ impl VecEnv {
 fn checked_action(
     rules: &Rules,
     state: &State,
-    standing: Standing,
+    status: Status,
     action: i64,
     place: impl FnOnce() -> String,
 ) -> Result<u8> {
-    check_move(rules, state, standing, Move::Index(action))
+    check_move(rules, state, status, Move::Index(action))
         .map_err(|cause| Error::IllegalMove(format!("{}, action {action}: {cause}", place())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::Properties;
+
+    /// Steps an environment beside a plain `Game` for each of its slots.
+    #[test]
+    fn it_ends_games_when_a_game_does_with_or_without_fast_paths() -> Result<()> {
+        let fast: Rules = "abapa pits=3 seeds_per_pit=2 stop_at_majority=false".parse()?;
+        let mut slow = fast;
+        slow.properties = Properties::NONE;
+        for rules in [fast, slow] {
+            let settings = Settings {
+                rules,
+                seed: 0,
+                opponent: None,
+                seat: None,
+                illegal_loses: false,
+                restart_next_step: false,
+            };
+            let (mut env, mut games) = (VecEnv::new(settings, 8)?, vec![Game::new(fast); 8]);
+            let (mut stream, mut repetitions) = (GameKey::new(0, 0).stream(), 0);
+            for _ in 0..500 {
+                let pick = |game: &Game| i64::from(game.status.legal().pick(stream.draw()));
+                let actions: Vec<i64> = games.iter().map(pick).collect();
+                let endings = env.step(&actions, &Signal::default())?;
+                for (index, game) in games.iter_mut().enumerate() {
+                    game.advance(actions[index] as u8);
+                    let ending = game.status.ending();
+                    assert_eq!(endings.reason[index], ending.map_or(-1, |reason| reason as i8));
+                    repetitions += usize::from(ending == Some(crate::Reason::Repetition));
+                    if ending.is_some() {
+                        *game = Game::new(fast);
+                    }
+                }
+            }
+            assert!(repetitions > 0);
+        }
+        Ok(())
+    }
 }

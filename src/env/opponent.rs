@@ -1,18 +1,19 @@
 //! The opponent's moves, until it is the caller's turn in every game.
 
 use super::{Settings, VecEnv};
-use crate::agent::{Turn, decide_all};
-use crate::parallel::Signal;
-use crate::playout::greediest;
-use crate::{Agent, Error, Game, Player, Result};
+use crate::agents::{Choice, Strategy, Turn, decide_all};
+use crate::game::state::Status;
+use crate::runtime::Signal;
+use crate::simd::greediest;
+use crate::{Error, Game, Player, Result};
 
 /// An opponent that ends this many games in a row before the caller's first turn always will.
 const MOST_SKIPPED_GAMES: usize = 256;
 
 /// Over every way to play South's first turn: whether it can end the game, and whether it must.
 fn first_turn_ends(game: &Game) -> (bool, bool) {
-    if game.standing.is_err() || game.state.player == Player::North {
-        return (game.standing.is_err(), game.standing.is_err());
+    if game.status.is_over() || game.state.player == Player::North {
+        return (game.status.is_over(), game.status.is_over());
     }
     game.legal_moves().fold((false, true), |(any, all), pit| {
         let mut next = game.clone();
@@ -26,7 +27,7 @@ impl Settings {
     /// Refuses settings that never give the caller a move. Says whether a reply can be slow or fail.
     pub(super) fn check_opponent(&self) -> Result<bool> {
         let start = Game::new(self.rules);
-        if let Err(reason) = start.standing {
+        if let Status::Over(reason) = start.status {
             return Err(Error::Rules(format!(
                 "under the rules \"{}\" the game is over before it starts ({reason})",
                 self.rules
@@ -38,7 +39,7 @@ impl Settings {
         if must_end && self.seat == Some(Player::North) {
             return Err(self.north_never_moves());
         }
-        Ok(agent.lane_style().is_none() || can_end && self.seat != Some(Player::South))
+        Ok(agent.profile().on_lanes.is_none() || can_end && self.seat != Some(Player::South))
     }
 
     fn north_never_moves(&self) -> Error {
@@ -58,7 +59,7 @@ impl VecEnv {
             if indices.is_empty() {
                 return Ok(());
             }
-            self.deal_again(&indices);
+            self.start_next_games(&indices);
         }
         Err(self.settings.north_never_moves())
     }
@@ -70,9 +71,9 @@ impl VecEnv {
         indices: impl Iterator<Item = usize>,
         signal: &Signal,
     ) -> Result<Vec<usize>> {
-        match self.settings.opponent.as_ref().map(Agent::lane_style) {
+        match self.settings.opponent.as_ref().map(|agent| agent.profile().on_lanes) {
             None => Ok(Vec::new()),
-            Some(Some(greedy)) => Ok(self.reply_at_once(indices, greedy)),
+            Some(Some(choice)) => Ok(self.reply_at_once(indices, choice == Choice::Greedy)),
             Some(None) => self.reply_together(indices.collect(), signal),
         }
     }
@@ -82,11 +83,11 @@ impl VecEnv {
         let (rules, mut ended) = (&{ self.settings.rules }, Vec::new());
         for index in indices {
             let (slot, log) = (&mut self.slots[index], &mut self.logs[index]);
-            while let (Ok(legal), true) = (slot.standing, slot.awaits_opponent()) {
+            while let (Status::Ongoing(legal), true) = (slot.status, slot.awaits_opponent()) {
                 let best = if greedy { greediest(rules, slot.state.board, legal) } else { legal };
                 let pit = best.pick(slot.stream.draw());
                 slot.play(rules, log, pit);
-                if slot.standing.is_err() {
+                if slot.status.is_over() {
                     ended.push(index);
                 }
             }
@@ -107,17 +108,13 @@ impl VecEnv {
             let awaiting = slots.iter_mut().zip(logs.iter_mut()).enumerate();
             let turns: Vec<Turn> = awaiting
                 .filter(|(index, _)| indices.binary_search(index).is_ok())
-                .map(|(index, (slot, log))| Turn {
-                    rules,
-                    state: slot.state,
-                    history: log.history(rules),
-                    key: settings.key(index, slot.episode),
-                    draw: slot.stream.draw(),
+                .map(|(index, (slot, log))| {
+                    Turn::of(log.game(rules), settings.key(index, slot.episode), slot.stream.draw())
                 })
                 .collect();
             for (&index, decision) in indices.iter().zip(decide_all(agent, &turns, signal)?) {
                 slots[index].play(rules, &mut logs[index], decision.pit);
-                if slots[index].standing.is_err() {
+                if slots[index].status.is_over() {
                     ended.push(index);
                 }
             }

@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use super::slot::Slot;
 use crate::Rules;
-use crate::board::MoveSet;
-use crate::rules::MAX_PITS;
+use crate::game::board::MoveSet;
+use crate::game::state::Status;
+use crate::rules::{MAX_PITS, by_pits};
 
 /// Each set of moves as a mask: copying one is faster than spreading its bits.
 static MASKS: LazyLock<[[bool; MAX_PITS]; 256]> = LazyLock::new(|| {
@@ -24,15 +25,7 @@ pub(crate) struct View {
 impl View {
     pub(super) fn of(rules: &Rules, slots: &[Slot]) -> Self {
         // With the row length known at compile time, a row is a few stores.
-        match rules.pits {
-            2 => Self::with_pits::<2>(slots),
-            3 => Self::with_pits::<3>(slots),
-            4 => Self::with_pits::<4>(slots),
-            5 => Self::with_pits::<5>(slots),
-            6 => Self::with_pits::<6>(slots),
-            7 => Self::with_pits::<7>(slots),
-            _ => Self::with_pits::<8>(slots),
-        }
+        by_pits!(rules.pits, PITS => Self::with_pits::<PITS>(slots))
     }
 
     fn with_pits<const PITS: usize>(slots: &[Slot]) -> Self {
@@ -41,10 +34,10 @@ impl View {
         let (mut player, masks) = (vec![0; count], &*MASKS);
         let rows = obs.chunks_exact_mut(width).zip(&mut mask).zip(&mut player);
         for (slot, ((obs, mask), player)) in slots.iter().zip(rows) {
-            let (state, legal) = match slot.standing {
-                Ok(legal) => (slot.state, legal),
+            let (state, legal) = match slot.status {
+                Status::Ongoing(legal) => (slot.state, legal),
                 // A finished game that waits for its restart ignores its action.
-                Err(_) => (slot.seen_by_caller(), MoveSet(u8::MAX)),
+                Status::Over(_) => (slot.seen_by_caller(), MoveSet(u8::MAX)),
             };
             state.write_observation(&mut obs[..2 * PITS + 2]);
             mask.copy_from_slice(&masks[usize::from(legal.0)][..PITS]);

@@ -35,7 +35,7 @@ impl VecEnv {
         for (index, (slot, log)) in slots.iter_mut().zip(logs).enumerate() {
             *slot = settings.slot(index, saved.episodes[index]);
             for &pit in moves.split_off(..*saved.plies.get(index)? as usize)? {
-                slot.standing.ok().filter(|legal| legal.contains(pit))?;
+                slot.status.legal().contains(pit).then_some(())?;
                 if alone {
                     slot.side = slot.state.player;
                 } else if slot.awaits_opponent() {
@@ -43,14 +43,14 @@ impl VecEnv {
                 }
                 slot.play(&settings.rules, log, pit);
             }
-            if alone && slot.standing.is_ok() {
+            if alone && !slot.status.is_over() {
                 slot.side = slot.state.player;
             }
             if *saved.resigned.get(index)? {
-                slot.standing.ok()?;
+                slot.status.require_ongoing().ok()?;
                 slot.resign();
             }
-            if slot.awaits_opponent() || slot.standing.is_err() && !settings.restart_next_step {
+            if slot.awaits_opponent() || slot.status.is_over() && !settings.restart_next_step {
                 return None;
             }
         }

@@ -1,15 +1,15 @@
 //! Where one game of a vector environment stands. Its past is in a [`Log`].
 
 use super::log::Log;
-use crate::history::quiet_after;
-use crate::rng::{GameKey, Stream};
-use crate::state::{Past, Standing, State};
+use crate::game::history::quiet_after;
+use crate::game::state::{Past, State, Status};
+use crate::runtime::rng::{GameKey, Stream};
 use crate::{Outcome, Player, Reason, Rules};
 
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
     pub state: State,
-    pub standing: Standing,
+    pub status: Status,
     /// The caller's seat against an opponent; without one, whoever acted last.
     pub side: Player,
     /// How many games this environment started before this one.
@@ -22,8 +22,8 @@ pub(super) struct Slot {
 impl Slot {
     pub fn new(rules: &Rules, key: GameKey, episode: u32, side: Player) -> Self {
         let (state, stream) = (State::start(rules), key.stream());
-        let standing = state.standing(rules, Past::default());
-        Self { state, standing, side, episode, stream, quiet: 0 }
+        let status = state.status(rules, Past::default());
+        Self { state, status, side, episode, stream, quiet: 0 }
     }
 
     /// Plays a legal move.
@@ -33,25 +33,25 @@ impl Slot {
         let quiet = quiet_after(&before, self.quiet, &state);
         (self.state, self.quiet) = (state, quiet);
         let repeated = log.push(rules, pit, &self.state, quiet);
-        self.standing = state.standing(rules, Past { plies: log.len() as u32, quiet, repeated });
+        self.status = state.status(rules, Past { plies: log.len() as u32, quiet, repeated });
     }
 
     #[inline(always)]
     pub fn awaits_opponent(&self) -> bool {
-        self.standing.is_ok() && self.state.player != self.side
+        !self.status.is_over() && self.state.player != self.side
     }
 
     pub fn resign(&mut self) {
-        self.standing = Err(Reason::Resignation);
+        self.status = Status::Over(Reason::Resignation);
     }
 
     pub fn resigned(&self) -> bool {
-        self.standing == Err(Reason::Resignation)
+        self.status == Status::Over(Reason::Resignation)
     }
 
     #[inline]
     pub fn outcome(&self, rules: &Rules) -> Option<Outcome> {
-        self.standing.err().map(|reason| match reason {
+        self.status.ending().map(|reason| match reason {
             Reason::Resignation => self.state.resign(rules, self.side),
             _ => self.state.settle(rules, reason),
         })

@@ -1,10 +1,10 @@
 //! The rules on batches of observations, which have no history, and their encodings for networks.
 
 use super::checked_action;
-use crate::memory::Need;
-use crate::observations::Observations;
-use crate::parallel::Signal;
-use crate::state::Past;
+use crate::game::observations::Observations;
+use crate::game::state::Past;
+use crate::runtime::Signal;
+use crate::runtime::memory::Need;
 use crate::{Error, Player, Result, Rules};
 
 /// `rows` rows of `width` zeros.
@@ -14,6 +14,7 @@ fn zeros<T: Default>(rows: usize, width: usize, signal: &Signal) -> Result<Vec<T
         bytes: rows as f64 * (width * size_of::<T>()) as f64,
         way_out: "pass fewer observations at a time",
     };
+
     need.check()?;
     need.zeroed(rows.saturating_mul(width), signal)
 }
@@ -23,7 +24,7 @@ pub(crate) fn legal_mask(rules: &Rules, obs: Observations, signal: &Signal) -> R
     let mut masks = zeros(obs.len(), rules.row_len(), signal)?;
     for (state, mask) in obs.states().zip(masks.chunks_exact_mut(rules.row_len())) {
         signal.check()?;
-        state?.standing(rules, Past::default()).unwrap_or_default().write_mask(mask);
+        state?.status(rules, Past::default()).legal().write_mask(mask);
     }
     Ok(masks)
 }
@@ -44,10 +45,9 @@ pub(crate) fn apply_moves(
     for (index, row) in next.chunks_exact_mut(width).enumerate() {
         signal.check()?;
         let state = obs.state(index)?;
-        let (standing, place) =
-            (state.standing(rules, Past::default()), || format!("obs[{index}]"));
+        let (status, place) = (state.status(rules, Past::default()), || format!("obs[{index}]"));
         let state =
-            state.play(rules, checked_action(rules, &state, standing, actions[index], place)?);
+            state.play(rules, checked_action(rules, &state, status, actions[index], place)?);
         state.write_observation(row);
         passed[index] = state.player != Player::South;
     }

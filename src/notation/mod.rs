@@ -8,4 +8,4 @@ mod record;
 
 pub(crate) use moves::{Move, letter, parse_moves};
 pub use record::{Record, Records};
-pub(crate) use record::{Shelf, read_bytes};
+pub(crate) use record::{Sink, read_bytes};

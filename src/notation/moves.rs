@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::playstrategy::square_move;
-use crate::error::quote;
-use crate::memory::Need;
+use crate::runtime::error::quote;
+use crate::runtime::memory::Growing;
 use crate::{Error, Player, Result, Rules};
 
 pub(crate) fn letter(player: Player, pit: u8) -> char {
@@ -72,9 +72,8 @@ pub(crate) fn parse_moves(text: &str) -> Result<Vec<Move>> {
         if symbol.is_ascii_alphabetic() {
             let chosen;
             (chosen, length) = first_move(rest.as_bytes());
-            let bytes = (text.len() * size_of::<Move>()) as f64;
-            Need { what: "these moves", bytes, way_out: "play fewer at a time" }
-                .grow(&mut moves, 1)?;
+            Growing { what: "these moves", way_out: "play fewer at a time" }
+                .reserve(&mut moves, 1)?;
             moves.push(chosen);
         } else if symbol != ',' && !symbol.is_whitespace() {
             return Err(Error::Parse(format!(

@@ -2,7 +2,7 @@
 
 use super::Move;
 use crate::Rules;
-use crate::error::quote;
+use crate::runtime::error::quote;
 
 /// Reads a move such as `d1e2`, or its origin alone, from the front of `text`, with its length.
 #[inline]

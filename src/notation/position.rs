@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::playstrategy;
-use crate::error::quote;
-use crate::position::checked_state;
+use crate::game::position::checked_state;
+use crate::runtime::error::quote;
 use crate::{Error, Player, Position, Result, Rules};
 
 impl Position {

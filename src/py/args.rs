@@ -38,11 +38,6 @@ pub(super) fn text<'a>(value: &'a Bound<'_, PyAny>) -> Option<Cow<'a, str>> {
     value.cast::<PyString>().ok().map(|text| text.to_string_lossy())
 }
 
-/// A string argument with a default, whose value Python checks.
-pub(super) fn word(value: &Bound<'_, PyAny>) -> PyResult<String> {
-    Ok(value.cast::<PyString>()?.to_string_lossy().into_owned())
-}
-
 /// For each turn of a long loop over Python's objects: hears Ctrl-C, and lets other threads run.
 pub(super) fn pause(py: Python<'_>, turn: usize) -> PyResult<()> {
     const TURNS_IN_A_ROW: usize = 16_384;

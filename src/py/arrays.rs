@@ -7,7 +7,7 @@ use numpy::{
 };
 use pyo3::prelude::*;
 
-use crate::observations::Observations;
+use crate::game::observations::Observations;
 use crate::{Error, Rules};
 
 /// An array's elements in C order. rust-numpy's own `as_slice` also accepts Fortran order.
@@ -20,7 +20,7 @@ pub(super) fn c_slice<'a, T: Element, D: Dimension>(
     })?)
 }
 
-/// An array from `awale._observations.checked_observations`.
+/// An array from `awale._runtime.arrays.checked_observations`.
 pub(super) fn observations<'a>(
     rules: &'a Rules,
     obs: &'a PyReadonlyArray2<'_, i8>,

@@ -4,7 +4,7 @@ use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::agent::PyAgent;
+use super::agents::PyAgent;
 use super::args::player;
 use super::arrays::{c_slice, column, matrix, observations};
 use super::game::PyGame;
@@ -12,13 +12,13 @@ use super::long_call::LongCall;
 use super::rules::RulesArg;
 use crate::env::stateless::{self, Encoding};
 use crate::env::{Endings, Saved, Settings, VecEnv, View};
-use crate::parallel::Signal;
+use crate::runtime::Signal;
 use crate::{Result, Rules};
 
 type Column<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 
-/// `awale._vec_env.EnvSettings`.
+/// `awale._env.vec_env.EnvSettings`.
 #[derive(FromPyObject)]
 struct EnvSettings<'py> {
     rules: RulesArg,

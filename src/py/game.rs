@@ -147,39 +147,9 @@ impl PyGame {
         self.game.diagram()
     }
 
-    /// The board as SVG, with the last move: at the end, or after `ply` moves.
-    ///
-    /// `analysis` and `theme` are as in `Position.svg`.
-    #[pyo3(
-        signature = (analysis=None, *, ply=None, theme="auto".into()),
-        text_signature = "($self, analysis=None, *, ply=None, theme='auto')"
-    )]
-    fn svg<'py>(
-        slf: &Bound<'py, Self>,
-        analysis: Option<&Bound<'py, PyAny>>,
-        ply: Option<&Bound<'py, PyAny>>,
-        #[pyo3(from_py_with = args::word)] theme: String,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        slf.py().import("awale._svg")?.call_method1("game_svg", (slf, analysis, ply, theme))
-    }
-
-    fn _repr_svg_<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        Self::svg(slf, None, None, "auto".into())
-    }
-
     /// The game as OGN, with its tags, comments and ending.
     fn to_ogn(&self, py: Python<'_>) -> PyResult<String> {
         Ok(records::to_record(py, self)?.to_ogn()?)
-    }
-
-    /// Reads one game, from OGN or a plain move list. `aw.read_games` reads many.
-    #[staticmethod]
-    #[pyo3(signature = (text, rules=None))]
-    fn from_ogn<'py>(
-        text: &Bound<'py, PyAny>,
-        rules: Option<&Bound<'py, PyAny>>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        text.py().import("awale._records")?.call_method1("read_one", (text, rules))
     }
 
     /// The game after `ply` moves, without tags or comments.
@@ -189,8 +159,12 @@ impl PyGame {
 
     /// Who moved last, from which pit, and the seeds taken from each of the opponent's pits.
     fn _last_move(&self) -> Option<(u8, u8, Vec<i16>)> {
-        let last = self.game.last_move()?;
-        Some((last.player as u8, last.pit, last.taken.into_iter().map(i16::from).collect()))
+        let (player, pit, taken) = self.game.last_move()?;
+        Some((
+            player as u8,
+            pit,
+            (0..self.game.rules().pits).map(|pit| taken.pit(pit).into()).collect(),
+        ))
     }
 
     fn __eq__(&self, other: &Self) -> bool {

@@ -1,29 +1,29 @@
 //! Long calls: without the GIL, with progress, and stopped by Ctrl-C.
 
-use std::cell::Cell;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 
-use super::errors::Interrupted;
-use crate::memory::Need;
-use crate::{Error, Result, Runner};
+use crate::runtime::Signal;
+use crate::runtime::error::allow_interruption;
+use crate::runtime::memory::Need;
+use crate::{CallbackError, Error, Result, Runner};
 
-thread_local! {
-    /// What users' code raised on this thread, until the long call that ran it raises it again.
-    static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
-}
-
-/// Runs users' code, such as an evaluator, in a long call. An exception stops that call.
+/// Runs Python code, such as an evaluator, in a long call. An exception stops that call.
 pub(super) fn call_back<T>(code: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T> {
-    Python::try_attach(code).ok_or(Error::Interrupted)?.map_err(|error| {
-        RAISED.set(Some(error));
-        Error::Interrupted
-    })
+    let as_error =
+        |py: Python<'_>, raised: PyErr| match raised.is_instance_of::<PyKeyboardInterrupt>(py) {
+            true => Error::Interrupted,
+            false => Error::Callback(CallbackError(Arc::new(raised))),
+        };
+    // Nobody is left to run it once the interpreter shuts down.
+    Python::try_attach(|py| code(py).map_err(|raised| as_error(py, raised)))
+        .unwrap_or(Err(Error::Interrupted))
 }
 
-/// `awale._long_call.LongCall`.
+/// `awale._runtime.long_call.LongCall`.
 #[derive(FromPyObject)]
 pub(super) struct LongCall {
     threads: Option<usize>,
@@ -40,26 +40,36 @@ impl LongCall {
         job: impl FnOnce(&mut Runner) -> Result<T> + Send,
         convert: impl FnOnce(T) -> PyResult<R>,
     ) -> PyResult<R> {
-        let mut raised = None;
+        let (mut watched, mut cancelled) = (Ok(()), false);
         let result = py.detach(|| {
             let mut runner = Runner::new(self.threads)?.watched(|done| {
-                // Nobody is left to watch once the interpreter shuts down.
-                let watch =
-                    |py: Python| py.check_signals().and_then(|()| self.report.call1(py, (done,)));
-                raised = Python::try_attach(watch).and_then(Result::err);
-                if raised.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                watched = call_back(|py| {
+                    py.check_signals().and_then(|()| self.report.call1(py, (done,)).map(drop))
+                });
+                if watched.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             });
-            job(&mut runner)
+            let result = job(&mut runner);
+            cancelled = runner.was_cancelled();
+            result
         });
-        match RAISED.take().or(raised) {
-            None => convert(result?),
-            Some(error) if error.is_instance_of::<PyKeyboardInterrupt>(py) => {
-                let interrupted = Interrupted::new_err(());
-                interrupted.value(py).setattr("partial", result.ok().map(convert).transpose()?)?;
+        allow_interruption(watched)?;
+        match result {
+            Ok(finished) if cancelled => {
+                let interrupted = PyErr::from(Error::Interrupted);
+                interrupted.value(py).setattr("partial", convert(finished)?)?;
                 Err(interrupted)
             }
-            Some(error) => Err(error),
+            _ => convert(result?),
         }
+    }
+
+    /// [`Self::run`] for a job on the pool whose result needs no conversion.
+    pub fn on_pool<'py, T: Send + IntoPyObject<'py>>(
+        &self,
+        py: Python<'py>,
+        job: impl FnOnce(&Signal) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        self.run(py, |runner| runner.run(job), Ok)
     }
 }
 

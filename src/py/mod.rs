@@ -1,20 +1,22 @@
 //! The `awale._core` module: conversion between Python and the core, and no logic.
+//!
+//! It imports nothing from the package, which hands it the few classes that it needs.
 
-mod agent;
-mod analyst;
+mod agents;
 mod args;
 mod arrays;
 mod dataset;
+mod engine;
 mod env;
 mod errors;
 mod game;
+mod games;
 mod long_call;
 mod outcome;
 mod position;
 mod records;
 mod rules;
 mod selfplay;
-mod stored;
 mod study;
 mod tablebase;
 
@@ -23,9 +25,10 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    agent::register(module)?;
-    analyst::register(module)?;
+    agents::register(module)?;
+    engine::register(module)?;
     dataset::register(module)?;
+    errors::register(module)?;
     env::register(module)?;
     game::register(module)?;
     long_call::register(module)?;
@@ -34,7 +37,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     records::register(module)?;
     rules::register(module)?;
     selfplay::register(module)?;
-    stored::register(module)?;
+    games::register(module)?;
     tablebase::register(module)?;
     study::register(module)?;
 

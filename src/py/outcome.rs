@@ -67,7 +67,7 @@ impl PyOutcome {
     /// Why the game ended, as a `Reason`.
     #[getter]
     fn reason<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        py.import("awale._reason")?.call_method1("Reason", (self.outcome.reason as u8,))
+        super::errors::instance(py, "Reason", (self.outcome.reason as u8,))
     }
 
     fn __str__(&self) -> String {

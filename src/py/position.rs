@@ -142,32 +142,13 @@ impl PyPosition {
 
     /// Which pits may be played: bool `(pits,)`.
     fn mask<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<bool>> {
-        let legal = self.0.standing().unwrap_or_default();
+        let legal = self.0.status().legal();
         PyArray1::from_iter(py, (0..self.0.rules.pits).map(|pit| legal.contains(pit)))
     }
 
     /// The board in plain text, as South sees it.
     fn diagram(&self) -> String {
         self.0.diagram()
-    }
-
-    /// The board as SVG. `analysis` is an agent's analysis, or a number for each of the mover's pits.
-    ///
-    /// `theme` is `"light"`, `"dark"`, or `"auto"` to follow the page.
-    #[pyo3(
-        signature = (analysis=None, *, theme="auto".into()),
-        text_signature = "($self, analysis=None, *, theme='auto')"
-    )]
-    fn svg<'py>(
-        slf: &Bound<'py, Self>,
-        analysis: Option<&Bound<'py, PyAny>>,
-        #[pyo3(from_py_with = args::word)] theme: String,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        slf.py().import("awale._svg")?.call_method1("position_svg", (slf, analysis, theme))
-    }
-
-    fn _repr_svg_<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        Self::svg(slf, None, "auto".into())
     }
 
     fn __str__(&self) -> String {

@@ -10,8 +10,8 @@ use super::errors::wrong_type;
 use super::game::PyGame;
 use super::long_call::{LongCall, call_back};
 use super::rules::RulesArg;
-use crate::notation::{Shelf, read_bytes};
-use crate::parallel::WATCH_INTERVAL;
+use crate::notation::{Sink, read_bytes};
+use crate::runtime::WATCH_INTERVAL;
 use crate::{Error, Record, Result, Runner};
 
 pub(super) fn to_record(py: Python<'_>, game: &PyGame) -> PyResult<Record> {
@@ -44,41 +44,27 @@ fn from_record(py: Python<'_>, record: Record) -> PyResult<PyGame> {
     Ok(PyGame { game: record.game, tags, comments })
 }
 
-/// So many new objects would set off a full collection, which in a large process delays Ctrl-C, or
-/// runs a finaliser that swallows it. No other thread sees the pause: `make` keeps the GIL.
-fn without_collecting(py: Python<'_>, make: impl FnOnce() -> PyResult<()>) -> PyResult<()> {
-    let gc = py.import("gc")?;
-    if !gc.call_method0("isenabled")?.is_truthy()? {
-        return make();
-    }
-    gc.call_method0("disable")?;
-    let made = make();
-    gc.call_method0("enable").and(made)
-}
-
 /// Fills a list while the reading goes on, so that Ctrl-C finds nothing left to convert.
-struct ListShelf {
+struct ListSink {
     games: Py<PyList>,
     doubts: Vec<String>,
     waiting: Vec<Record>,
     handed_over_at: Instant,
 }
 
-impl ListShelf {
+impl ListSink {
     fn hand_over(&mut self) -> Result<()> {
         call_back(|py| {
             py.check_signals()?;
             let games = self.games.bind(py);
-            without_collecting(py, || {
-                self.waiting.drain(..).try_for_each(|record| games.append(from_record(py, record)?))
-            })
+            self.waiting.drain(..).try_for_each(|record| games.append(from_record(py, record)?))
         })?;
         self.handed_over_at = Instant::now();
         Ok(())
     }
 }
 
-impl Shelf for ListShelf {
+impl Sink for ListSink {
     fn put(&mut self, record: Record, doubt: Option<String>) -> Result<()> {
         self.waiting.push(record);
         self.doubts.extend(doubt);
@@ -105,11 +91,11 @@ fn read_records(
     games: Py<PyList>,
     call: LongCall,
 ) -> PyResult<Vec<String>> {
-    let mut shelf =
-        ListShelf { games, doubts: vec![], waiting: vec![], handed_over_at: Instant::now() };
+    let mut sink =
+        ListSink { games, doubts: vec![], waiting: vec![], handed_over_at: Instant::now() };
     let read = |_: &mut Runner| {
-        read_bytes(data, name, rules.map(|rules| rules.0), &mut shelf)?;
-        shelf.hand_over().map(|()| shelf.doubts)
+        read_bytes(data, name, rules.map(|rules| rules.0), &mut sink)?;
+        sink.hand_over().map(|()| sink.doubts)
     };
     call.run(py, read, Ok)
 }

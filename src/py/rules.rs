@@ -164,10 +164,6 @@ impl PyRules {
         write_value(py, (OptionSpec::named(name)?.get)(&self.0))
     }
 
-    fn _repr_html_<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        slf.py().import("awale._rules_table")?.call_method1("rules_html", (slf,))
-    }
-
     fn __str__(&self) -> String {
         self.0.to_string()
     }

@@ -4,33 +4,22 @@ use numpy::{PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::agent::PyAgent;
+use super::agents::PyAgent;
 use super::args::{items, pause, text};
-use super::arrays::{c_slice, column, matrix};
+use super::arrays::{c_slice, matrix};
 use super::game::borrow_game;
+use super::games::game_arrays;
 use super::long_call::LongCall;
 use super::position::{PyPosition, read_position};
 use super::rules::{PyRules, RulesArg};
-use crate::selfplay::stored::{read_starts, start_row_len, write_start};
+use crate::games::Labels;
+use crate::games::replay::{read_starts, start_row_len, write_start};
+use crate::runtime::memory::Need;
 use crate::{Error, Games, Position, SelfPlay};
 
 const MOST_ITEMS: usize = 100_000_000;
 
 type StartRows<'py> = Bound<'py, PyArray2<i8>>;
-
-fn columns(py: Python<'_>, games: Games, keep_moves: bool) -> PyResult<Bound<'_, PyDict>> {
-    let columns = PyDict::new(py);
-    if let Some(pits) = games.policy.len().checked_div(games.value.len()) {
-        columns.set_item("policy", matrix(py, games.policy, pits)?)?;
-        columns.set_item("value", column(py, games.value))?;
-    }
-    columns.set_item("result", column(py, games.result))?;
-    columns.set_item("final_seeds", matrix(py, games.final_seeds.into_flattened(), 2)?)?;
-    columns.set_item("plies", column(py, games.plies))?;
-    columns.set_item("reason", column(py, games.reason))?;
-    columns.set_item("moves", keep_moves.then(|| column(py, games.moves)))?;
-    Ok(columns)
-}
 
 /// The rules, and a row for `start` or for each position in it.
 #[pyfunction]
@@ -59,7 +48,7 @@ fn resolve_starts<'py>(
     Ok((PyRules(rules), matrix(py, rows, start_row_len(&rules))?))
 }
 
-/// `awale._selfplay.Plan`.
+/// `awale._games.selfplay.Plan`.
 #[derive(FromPyObject)]
 pub(super) struct Plan<'py> {
     rules: RulesArg,
@@ -95,7 +84,11 @@ fn selfplay<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let mut settings = plan.settings()?;
     settings.way_out = way_out;
-    call.run(py, |runner| settings.play(games, runner), |games| columns(py, games, plan.keep_moves))
+    call.run(
+        py,
+        |runner| settings.play(games, runner),
+        |games| game_arrays(py, games, &settings.labels(), plan.keep_moves),
+    )
 }
 
 /// The rules, starts and columns of finished `Game`s.
@@ -108,10 +101,17 @@ fn collect_games<'py>(
     let none = || Error::Argument("at least one game is needed, to know the rules".into());
     let first = borrow_game(games.first().ok_or_else(none)?)?.game.start();
     let (mut collected, mut starts, mut same_start) = (Games::default(), Vec::new(), true);
+    let need = Need {
+        what: "these games",
+        bytes: 10.0 * games.len() as f64,
+        way_out: "take fewer at a time",
+    };
+    collected.reserve_games(&need, games.len())?;
     for (index, item) in games.iter().enumerate() {
         pause(py, index)?;
         let game = &borrow_game(item)?.game;
-        collected.try_push_game(game.finished_under(&first.rules, &format!("games[{index}]"))?)?;
+        collected
+            .push_game(game.finished_under(&first.rules, &format!("games[{index}]"))?, true)?;
         write_start(&game.start(), &mut starts)?;
         same_start &= game.start() == first;
     }
@@ -119,7 +119,11 @@ fn collect_games<'py>(
     if same_start {
         starts.truncate(width);
     }
-    Ok((PyRules(first.rules), matrix(py, starts, width)?, columns(py, collected, true)?))
+    Ok((
+        PyRules(first.rules),
+        matrix(py, starts, width)?,
+        game_arrays(py, collected, &Labels::default(), true)?,
+    ))
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -1,83 +1,70 @@
-//! What `compare` asks of the core: looking inside games, and sums over them.
+//! What `compare` asks of the core: measuring games, and sums over them.
 
-use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use super::arrays::{c_slice, matrix};
+use super::games::Columns;
 use super::long_call::LongCall;
-use super::rules::RulesArg;
-use super::stored::Replayable;
 use crate::Result;
-use crate::study::{self, INSIDE_METRICS, Metric, Tally};
+use crate::games::metrics::{self, MOVE_METRICS, Measured, Metric, Sums};
 
-/// `awale._study.cell.Records`.
+/// `awale._study.cell.Measured`.
 #[derive(FromPyObject)]
-struct Records<'py> {
-    rules: RulesArg,
-    result: PyReadonlyArray1<'py, i8>,
-    final_seeds: PyReadonlyArray2<'py, i16>,
-    plies: PyReadonlyArray1<'py, i32>,
-    reason: PyReadonlyArray1<'py, i8>,
-    inside: Option<PyReadonlyArray2<'py, i32>>,
+struct MeasuredArg<'py> {
+    games: Columns<'py>,
+    of_moves: Option<PyReadonlyArray2<'py, i32>>,
 }
 
-impl Records<'_> {
-    fn borrowed(&self) -> PyResult<study::Records<'_>> {
-        let inside = self.inside.as_ref().map(c_slice).transpose()?.unwrap_or_default();
-        Ok(study::Records {
-            rules: self.rules.0,
-            result: c_slice(&self.result)?,
-            final_seeds: c_slice(&self.final_seeds)?.as_chunks().0,
-            plies: c_slice(&self.plies)?,
-            reason: c_slice(&self.reason)?,
-            inside: inside.as_chunks().0,
-        })
+impl MeasuredArg<'_> {
+    fn borrowed(&self) -> PyResult<Measured<'_>> {
+        let of_moves = self.of_moves.as_ref().map(c_slice).transpose()?.unwrap_or_default();
+        Ok(Measured { games: self.games.borrowed()?, of_moves: of_moves.as_chunks().0 })
     }
 }
 
 /// A row per game, and a column per metric that needs its moves.
 #[pyfunction]
-fn look_inside<'py>(
+fn measure_moves<'py>(
     py: Python<'py>,
-    games: Replayable<'py>,
-    result: PyReadonlyArray1<'py, i8>,
+    games: Columns<'py>,
     call: LongCall,
 ) -> PyResult<Bound<'py, PyArray2<i32>>> {
-    let (games, result) = (games.stored()?, c_slice(&result)?);
+    let games = games.replayable()?;
     call.run(
         py,
-        |runner| runner.run(|signal| study::look_inside(&games, result, signal)),
-        |rows| matrix(py, rows.into_flattened(), INSIDE_METRICS.len()),
+        |runner| runner.run(|signal| metrics::measure_moves(&games, signal)),
+        |rows| matrix(py, rows.into_flattened(), MOVE_METRICS.len()),
     )
 }
 
-/// The fields of `awale._study.tally.Tally`, after its count.
+/// The fields of `awale._stats.sums.Sums`, after its count.
 type Fields = (i128, i128, i128, u64, i32, u64, i32, u64);
 
-fn fields(Tally { sums, zeros, least, most }: Tally) -> Fields {
+fn fields(Sums { sums, zeros, least, most }: Sums) -> Fields {
     (sums[0], sums[1], sums[2], zeros, least.0, least.1, most.0, most.1)
 }
 
-/// For each metric, the tally of its values and of their differences from the baseline's.
+/// For each metric, the sums of its values and of their differences from the baseline's.
 #[pyfunction]
-fn tally_games(
+fn sum_metrics(
     py: Python<'_>,
     metrics: Vec<String>,
-    games: Records<'_>,
-    baseline: Option<Records<'_>>,
+    games: MeasuredArg<'_>,
+    baseline: Option<MeasuredArg<'_>>,
     call: LongCall,
 ) -> PyResult<Vec<[Fields; 2]>> {
     let metrics: Vec<Metric> = metrics.iter().map(|name| name.parse()).collect::<Result<_>>()?;
-    let (games, baseline) = (games.borrowed()?, baseline.as_ref().map(Records::borrowed));
+    let (games, baseline) = (games.borrowed()?, baseline.as_ref().map(MeasuredArg::borrowed));
     let baseline = baseline.transpose()?;
     call.run(
         py,
-        |runner| runner.run(|_| study::tally(&metrics, &games, baseline.as_ref())),
-        |tallies| Ok(tallies.into_iter().map(|pair| pair.map(fields)).collect()),
+        |runner| runner.run(|_| metrics::sum(&metrics, &games, baseline.as_ref())),
+        |sums| Ok(sums.into_iter().map(|pair| pair.map(fields)).collect()),
     )
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(look_inside, module)?)?;
-    module.add_function(wrap_pyfunction!(tally_games, module)?)
+    module.add_function(wrap_pyfunction!(measure_moves, module)?)?;
+    module.add_function(wrap_pyfunction!(sum_metrics, module)?)
 }

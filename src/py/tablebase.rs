@@ -12,8 +12,8 @@ use super::arrays::observations;
 use super::long_call::LongCall;
 use super::position::PyPosition;
 use super::rules::{PyRules, RulesArg};
-use crate::memory::Need;
-use crate::parallel::Signal;
+use crate::runtime::memory::Need;
+
 use crate::{Bounds, Result, TablePlan, Tablebase};
 
 type Pair = (i8, i8);
@@ -21,14 +21,6 @@ type Out<'py, T> = PyReadwriteArrayDyn<'py, T>;
 
 fn pair(bounds: Bounds) -> Pair {
     (bounds.low, bounds.high)
-}
-
-fn run<'py, T: Send + IntoPyObject<'py>>(
-    py: Python<'py>,
-    call: &LongCall,
-    job: impl FnOnce(&Signal) -> Result<T> + Send,
-) -> PyResult<T> {
-    call.run(py, |runner| runner.run(job), Ok)
 }
 
 #[pyclass(name = "NativeTablePlan", module = "awale._core", frozen)]
@@ -148,7 +140,7 @@ impl PyTablebase {
         call: LongCall,
     ) -> PyResult<()> {
         let (rows, out) = (observations(self.0.rules(), &obs)?, out.as_slice_mut()?);
-        run(obs.py(), &call, |signal| self.0.fill_covers(rows, out, signal))
+        call.on_pool(obs.py(), |signal| self.0.fill_covers(rows, out, signal))
     }
 
     fn fill_values(
@@ -160,7 +152,7 @@ impl PyTablebase {
     ) -> PyResult<()> {
         let (rows, out) =
             (observations(self.0.rules(), &obs)?, [low.as_slice_mut()?, high.as_slice_mut()?]);
-        run(obs.py(), &call, |signal| self.0.fill_values(rows, out, signal))
+        call.on_pool(obs.py(), |signal| self.0.fill_values(rows, out, signal))
     }
 
     fn fill_move_values(
@@ -173,7 +165,7 @@ impl PyTablebase {
     ) -> PyResult<()> {
         let (rows, mask) = (observations(self.0.rules(), &obs)?, mask.as_slice_mut()?);
         let out = [low.as_slice_mut()?, high.as_slice_mut()?];
-        run(obs.py(), &call, |signal| self.0.fill_move_values(rows, out, mask, signal))
+        call.on_pool(obs.py(), |signal| self.0.fill_move_values(rows, out, mask, signal))
     }
 
     fn fill_boards(
@@ -184,7 +176,7 @@ impl PyTablebase {
         call: LongCall,
     ) -> PyResult<()> {
         let (py, out) = (out.py(), out.as_slice_mut()?);
-        run(py, &call, |signal| self.0.fill_boards(seeds, start, out, signal))
+        call.on_pool(py, |signal| self.0.fill_boards(seeds, start, out, signal))
     }
 
     fn fill_sample(
@@ -196,22 +188,22 @@ impl PyTablebase {
         call: LongCall,
     ) -> PyResult<()> {
         let (py, out) = (out.py(), out.as_slice_mut()?);
-        run(py, &call, |signal| self.0.fill_sample(fewest..most + 1, seed, out, signal))
+        call.on_pool(py, |signal| self.0.fill_sample(fewest..most + 1, seed, out, signal))
     }
 
     fn histogram(&self, py: Python<'_>, seeds: u8, call: LongCall) -> PyResult<Vec<(Pair, u64)>> {
-        run(py, &call, |signal| {
+        call.on_pool(py, |signal| {
             let counts = self.0.histogram(seeds, signal)?.into_iter();
             Ok(counts.map(|(bounds, count)| (pair(bounds), count)).collect())
         })
     }
 
     fn verify(&self, py: Python<'_>, call: LongCall) -> PyResult<()> {
-        run(py, &call, |signal| self.0.verify(signal))
+        call.on_pool(py, |signal| self.0.verify(signal))
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf, call: LongCall) -> PyResult<()> {
-        run(py, &call, |signal| self.0.save(&path, signal))
+        call.on_pool(py, |signal| self.0.save(&path, signal))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod options;
 mod presets;
+mod properties;
 mod text;
 mod value;
 mod variants;
@@ -13,15 +14,34 @@ use std::ops::Deref;
 pub use options::{AllowGrandSlam, Chain, GrandSlam, Leftovers, Options};
 pub(crate) use options::{OPTIONS, OptionSpec};
 pub(crate) use presets::presets;
+pub(crate) use properties::Properties;
 pub use value::CaptureCounts;
 pub(crate) use value::Value;
 
-use crate::board::Shortcuts;
+use crate::game::board::Shortcuts;
 use crate::{Error, Result};
 
-/// Pits and captures then fit in a signed byte.
+/// With no more seeds than this, every count fits in a signed byte.
 pub(crate) const MAX_SEEDS: usize = 126;
 pub(crate) const MAX_PITS: usize = 8;
+
+/// Evaluates an expression with the number of pits as a constant: `by_pits!(n, PITS => f::<PITS>())`.
+macro_rules! by_pits {
+    ($pits:expr, $name:ident => $body:expr) => {
+        by_pits!($pits, $name => $body, 2 3 4 5 6 7 8)
+    };
+    ($pits:expr, $name:ident => $body:expr, $($each:literal)*) => {
+        match $pits {
+            $($each => {
+                const $name: usize = $each;
+                $body
+            })*
+            _ => unreachable!("rules are validated"),
+        }
+    };
+}
+
+pub(crate) use by_pits;
 
 /// A valid rule set. Its [`Options`] read as fields.
 ///
@@ -33,6 +53,7 @@ pub(crate) const MAX_PITS: usize = 8;
 #[derive(Clone, Copy)]
 pub struct Rules {
     options: Options,
+    pub(crate) properties: Properties,
     pub(crate) shortcuts: Shortcuts,
 }
 
@@ -58,7 +79,11 @@ impl Rules {
                     .into(),
             ));
         }
-        Ok(Self { options, shortcuts: Shortcuts::new(&options) })
+        Ok(Self {
+            options,
+            properties: Properties::of(&options),
+            shortcuts: Shortcuts::new(&options),
+        })
     }
 
     /// Every preset, with its name.

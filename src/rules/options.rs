@@ -1,7 +1,7 @@
 //! The one table of options. It drives validation, the text form, Python's keywords and the manual.
 
 use super::value::{Between, CaptureCounts, Counts, Domain, Flag, Limit, Value, Words};
-use crate::error::{quote, suggest};
+use crate::runtime::error::{quote, suggest};
 use crate::{Error, Result};
 
 macro_rules! choices {

@@ -3,7 +3,7 @@
 use std::array;
 
 use super::{AllowGrandSlam, GrandSlam, Leftovers, Options};
-use crate::error::{quote, suggest};
+use crate::runtime::error::{quote, suggest};
 use crate::{Error, Result};
 
 pub(crate) struct Preset {

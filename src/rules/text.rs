@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::presets::{preset, presets};
 use super::{OptionSpec, Options, Rules, Value};
-use crate::error::quote;
+use crate::runtime::error::quote;
 use crate::{Error, Result};
 
 const LONGEST_TEXT: usize = 10_000;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::error::{quote, suggest};
+use crate::runtime::error::{quote, suggest};
 
 /// An option's value as text or Python gives it, before the option has checked it.
 #[derive(Clone, Debug, PartialEq, Eq)]

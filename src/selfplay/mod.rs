@@ -1,20 +1,20 @@
-//! Batches of games, and their arrays.
+//! Runs of many games: on the lanes where the agents allow it, and otherwise in batches.
 
-mod flight;
-mod games;
-pub(crate) mod positions;
-pub(crate) mod stored;
+mod batch;
+mod collector;
 
-use games::Collector;
-pub use games::Games;
+use collector::Collector;
 
-use crate::error::allow_interruption;
-use crate::lanes::{Deal, Instructions, Job, LONGEST_OPENING};
-use crate::parallel::{Signal, map_in_order};
-use crate::playout::Playouts;
-use crate::rng::GameKey;
-use crate::state::State;
-use crate::{Agent, Error, Position, Result, Rules, Runner};
+use crate::agents::{Choice, Strategy};
+use crate::games::Labels;
+
+use crate::game::state::State;
+use crate::runtime::error::allow_interruption;
+use crate::runtime::rng::GameKey;
+use crate::runtime::{Signal, map_in_order};
+use crate::simd::Playouts;
+use crate::simd::{Instructions, Job, LONGEST_OPENING, Playout};
+use crate::{Agent, Error, Games, Position, Result, Rules, Runner};
 
 /// Large enough that lanes rarely idle, small enough that a part's moves stay in the cache.
 const GAMES_PER_PART: usize = 2048;
@@ -68,17 +68,22 @@ impl SelfPlay {
     /// run of ids that had finished.
     pub fn play(&self, count: usize, runner: &mut Runner) -> Result<Games> {
         self.validate(count)?;
-        let labelled = self.keep_moves && self.agents.iter().any(Agent::searches);
-        let label_width = if labelled { self.rules.row_len() } else { 0 };
-        let mut collector = Collector::new(count, label_width, &self.way_out)?;
+        let labels = self.labels();
+        let mut collector = Collector::new(count, &labels, &self.way_out)?;
         let ended = runner.run(|signal| {
             let sink = |part: Games| collector.append(&part);
             match self.lane_styles() {
                 Some(greedy) => self.play_on_lanes(count, greedy, signal, sink),
-                None => flight::play(self, count, label_width, signal, sink),
+                None => batch::play(self, count, &labels, signal, sink),
             }
         });
         allow_interruption(ended).map(|()| collector.games)
+    }
+
+    /// The labels that its games will have.
+    pub(crate) fn labels(&self) -> Labels {
+        let labelled = self.keep_moves && self.agents.iter().any(|agent| agent.profile().searches);
+        if labelled { Labels::all(self.rules.row_len()) } else { Labels::default() }
     }
 
     fn validate(&self, count: usize) -> Result<()> {
@@ -108,7 +113,8 @@ impl SelfPlay {
 
     /// Which seats are greedy, if lanes can play this run.
     fn lane_styles(&self) -> Option<[bool; 2]> {
-        let greedy = [self.agents[0].lane_style()?, self.agents[1].lane_style()?];
+        let [south, north] = self.agents.each_ref().map(|agent| agent.profile().on_lanes);
+        let greedy = [south?, north?].map(|choice| choice == Choice::Greedy);
         let opening_fits = greedy == [false; 2] || self.opening_plies <= LONGEST_OPENING;
         (opening_fits && !self.paired).then_some(greedy)
     }
@@ -124,16 +130,66 @@ impl SelfPlay {
         let part_len = count.div_ceil(rayon::current_num_threads()).clamp(256, GAMES_PER_PART);
         let opening = self.opening_plies.min(LONGEST_OPENING) as u8;
         let (rules, keep_moves) = (&self.rules, self.keep_moves);
-        let play_part = |playouts: &mut Playouts, part: usize| {
+        let play_part = |player: &mut Playouts, part: usize| {
             let indices = part * part_len..count.min((part + 1) * part_len);
-            let deal = |i| Deal { state: self.start(i), stream: self.key(i).stream(), plies: 0 };
-            let deals: &[Deal] = &indices.map(deal).collect::<Vec<_>>();
-            let job = Job { rules, deals, greedy, opening, keep_moves, signal };
+            let start =
+                |i| Playout { state: self.start(i), stream: self.key(i).stream(), plies: 0 };
+            let playouts: &[Playout] = &indices.map(start).collect::<Vec<_>>();
+            let job = Job { rules, playouts, greedy, opening, keep_moves, signal };
             let (mut games, mut moves) = (Games::default(), Vec::new());
-            playouts.play(instructions, &job, &mut moves, |end, plies| games.push(end, plies))?;
+            player.play(instructions, &job, &mut moves, |end, plies| games.push(end, plies))?;
             signal.advance(games.len());
             Ok(Games { moves, ..games })
         };
         map_in_order(count.div_ceil(part_len), signal, play_part, sink)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::Properties;
+    use crate::{AlphaBeta, Budget, Evaluations, Evaluator, Mcts};
+
+    fn play(rules: Rules, agent: &Agent, count: usize) -> Games {
+        let run = SelfPlay { agents: [agent.clone(), agent.clone()], ..SelfPlay::new(rules, 1) };
+        run.play(count, &mut Runner::new(Some(2)).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn rules_that_allow_no_fast_path_give_the_same_games() {
+        let search = AlphaBeta::new(Budget { depth: Some(3), ..Budget::default() });
+        let agents = [
+            Agent::Random,
+            Agent::Greedy { epsilon: 0.0 },
+            Agent::AlphaBeta(search),
+            Agent::Mcts(Mcts::new(8)),
+        ];
+        for (_, rules) in Rules::presets() {
+            let mut slow = rules;
+            slow.properties = Properties::NONE;
+            for agent in &agents {
+                assert_eq!(play(slow, agent, 20).moves, play(rules, agent, 20).moves, "{rules}");
+            }
+        }
+    }
+
+    #[test]
+    fn workers_call_their_evaluator_themselves() {
+        let judge = |on_worker: bool| {
+            move |obs: Vec<i8>, mask: Vec<bool>, pits: usize| {
+                assert_eq!(rayon::current_thread_index().is_some(), on_worker);
+                let lead = |row: &[i8]| f32::from(row[2 * pits] - row[2 * pits + 1]) / 64.0;
+                let value = obs.chunks(2 * pits + 2).map(lead).collect();
+                Ok(Evaluations { logits: vec![0.0; mask.len()], value })
+            }
+        };
+        let [called_back, on_workers] =
+            [Evaluator::new(judge(false)), Evaluator::on_workers(judge(true))].map(|evaluator| {
+                let search = Mcts { evaluator: Some(evaluator), ..Mcts::new(8) };
+                play(Rules::default(), &Agent::Mcts(search), 10)
+            });
+        assert_eq!(called_back, on_workers);
+        assert_eq!(on_workers.policy.len(), 6 * on_workers.moves.len());
     }
 }

@@ -6,11 +6,11 @@ use rayon::prelude::*;
 
 use super::index::{board_at, board_count, index_of};
 use super::{Bounds, Tablebase};
-use crate::board::Board;
-use crate::observations::{Observations, bad_row};
-use crate::parallel::Signal;
-use crate::rng::GameKey;
-use crate::state::State;
+use crate::game::board::Board;
+use crate::game::observations::{Observations, bad_row};
+use crate::game::state::State;
+use crate::runtime::Signal;
+use crate::runtime::rng::GameKey;
 use crate::{Player, Result};
 
 const ROWS_PER_TASK: usize = 4096;

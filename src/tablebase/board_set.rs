@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::parallel::Signal;
+use crate::runtime::Signal;
 
 const CHUNK_WORDS: usize = 64;
 const CHUNK_BOARDS: usize = 64 * CHUNK_WORDS;

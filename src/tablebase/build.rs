@@ -8,10 +8,10 @@ use super::folder::Folder;
 use super::format::{Coding, Header, Kind};
 use super::index::board_count;
 use super::solver::Solver;
-use super::{Level, Tablebase, has_exact_values, require_no_ply_limit};
-use crate::memory::{Need, size_text};
-use crate::parallel::Signal;
+use super::{Level, Tablebase, has_exact_values, require_has_table};
 use crate::rules::MAX_SEEDS;
+use crate::runtime::Signal;
+use crate::runtime::memory::{Need, size_text};
 use crate::{Error, Result, Rules, Runner};
 
 /// Rough costs of a board on one core, for estimates only.
@@ -47,7 +47,7 @@ pub(super) fn check_request(rules: &Rules, max_seeds: u8) -> Result<()> {
         let message = format!("max_seeds must be at most {MAX_SEEDS}, not {max_seeds}");
         return Err(Error::Argument(message));
     }
-    require_no_ply_limit(rules)
+    require_has_table(rules)
 }
 
 impl TablePlan {
@@ -101,8 +101,8 @@ impl TablePlan {
         let (seeds, size) = (self.max_seeds, size_text(disk_bytes as f64));
         let what = format!("building a table of up to {seeds} seeds ({size} when finished)");
         let need = Need { what: &what, bytes: memory_bytes as f64, way_out: "use fewer seeds" };
-        // Now, rather than hours later.
-        need.try_out()?;
+        // A build can take hours, so its largest seed count is checked before the first is solved.
+        need.check()?;
         job(&need)
     }
 

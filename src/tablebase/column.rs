@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::folder::MappedFile;
 use super::format::{BLOCK_ENTRIES, Header, block_checksum};
-use crate::memory::Need;
-use crate::parallel::Signal;
+use crate::runtime::Signal;
+use crate::runtime::memory::Need;
 use crate::{Error, Result};
 
 pub(super) enum Bytes {

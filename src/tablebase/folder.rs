@@ -11,8 +11,8 @@ use memmap2::Mmap;
 use super::column::{Bytes, Column};
 use super::format::Kind;
 use super::{Level, Tablebase};
-use crate::parallel::Signal;
 use crate::rules::MAX_SEEDS;
+use crate::runtime::Signal;
 use crate::{Error, Result, Rules};
 
 /// Flushing in steps keeps each wait for the disk short, so Ctrl-C is heard.
@@ -53,7 +53,7 @@ fn failed(action: &str, path: &Path, cause: &io::Error) -> Error {
     let message = format!("cannot {action} {}: {cause}", path.display());
     match cause.kind() {
         io::ErrorKind::OutOfMemory => Error::Memory(message),
-        _ => Error::Argument(message),
+        _ => Error::Io { message, code: cause.raw_os_error() },
     }
 }
 
@@ -83,7 +83,7 @@ impl Folder<'_> {
         let path = self.0.join(Self::name(kind, seeds));
         if !path.is_file() {
             let path = path.display();
-            let message = format!("{path} is missing: Tablebase.build will write it again");
+            let message = format!("{path} is missing: building the table again will write it");
             return Err(Error::CorruptData(message));
         }
         let file = MappedFile::open(&path).map_err(|cause| failed("read", &path, &cause))?;

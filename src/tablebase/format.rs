@@ -14,7 +14,7 @@
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::index::board_count;
-use super::{Bounds, has_exact_values, require_no_ply_limit};
+use super::{Bounds, has_exact_values, require_has_table};
 use crate::rules::MAX_SEEDS;
 use crate::{Result, Rules};
 
@@ -127,7 +127,7 @@ impl Header {
             return Err("its header fails its checksum".into());
         }
         let rules = String::from_utf8_lossy(&covered[FIXED_HEADER..]).parse::<Rules>();
-        let rules = rules.and_then(|rules| require_no_ply_limit(&rules).map(|()| rules));
+        let rules = rules.and_then(|rules| require_has_table(&rules).map(|()| rules));
         let rules = rules.map_err(|cause| format!("its rules cannot be used ({cause})"))?;
         let kind = [Kind::Values, Kind::Moves].into_iter().find(|&known| known as u8 == kind);
         let kind = kind.filter(|_| usize::from(seeds) <= MAX_SEEDS);
@@ -148,7 +148,7 @@ pub(super) fn block_checksum(header: &[u8], block: usize, packed: &[u8]) -> [u8;
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rng::GameKey;
+    use crate::runtime::rng::GameKey;
     use crate::{Error, Runner, TablePlan, Tablebase};
 
     const WORDS: [&str; 8] =

@@ -2,7 +2,7 @@
 //!
 //! The running totals of the pits, own row first, are ranked in the combinatorial number system.
 
-use crate::board::{Board, Row};
+use crate::game::board::{Board, Row};
 use crate::rules::MAX_PITS;
 
 /// `FEWER[i][s]` is the number of ways to put fewer than `s` seeds in `i + 1` pits. It saturates

@@ -7,7 +7,7 @@ mod column;
 mod folder;
 mod format;
 mod index;
-mod perfect;
+
 mod solver;
 mod unsow;
 
@@ -17,11 +17,10 @@ pub use build::TablePlan;
 use column::{Bytes, Column};
 use format::{Coding, Kind};
 use index::index_of;
-pub use perfect::Perfect;
 
-use crate::board::{Board, MoveSet, Played};
-use crate::parallel::Signal;
+use crate::game::board::{Board, MoveSet, Played};
 use crate::rules::{AllowGrandSlam, GrandSlam, Leftovers, Options};
+use crate::runtime::Signal;
 use crate::{Error, Position, Reason, Result, Rules};
 
 /// What is proven about the mover's seeds minus the opponent's, over the seeds still on the board,
@@ -114,7 +113,7 @@ impl Tablebase {
 
     /// Refuses rules that differ from its own in an option that could change a value.
     pub fn require_serves(&self, rules: &Rules) -> Result<()> {
-        require_no_ply_limit(rules)?;
+        require_has_table(rules)?;
         let (ours, theirs) = (essentials(&self.rules), essentials(rules));
         if ours == theirs {
             return Ok(());
@@ -148,7 +147,7 @@ impl Tablebase {
     }
 
     #[cold]
-    fn too_many(&self, seeds: u8) -> Error {
+    pub(crate) fn too_many(&self, seeds: u8) -> Error {
         let most = self.max_seeds();
         Error::Argument(format!("the table holds boards of at most {most} seeds, not {seeds}"))
     }
@@ -168,7 +167,7 @@ impl Tablebase {
     /// Each legal move with its bounds; none where the board ends the game.
     pub(crate) fn move_bounds(&self, board: Board) -> Result<MoveBounds> {
         self.level(board.seeds())?;
-        let legal = board.standing(&self.rules, false).unwrap_or_default();
+        let legal = board.status(&self.rules, false).legal();
         let mut bounds = [Bounds::exactly(i8::MIN); _];
         for pit in legal {
             bounds[usize::from(pit)] = self.value_of(board.play(&self.rules, pit))?;
@@ -178,14 +177,14 @@ impl Tablebase {
 
     /// Moves that collect the board's `low` whichever of them is played, now and at every later
     /// turn. Keeping the value is not enough: a player could circle among equal moves.
-    fn collecting_moves(&self, board: Board) -> Result<MoveSet> {
-        let unplayable = || Error::Argument("the table was built without playable=True".into());
+    pub(crate) fn collecting_moves(&self, board: Board) -> Result<MoveSet> {
+        let unplayable = || Error::Argument("the table was not built to be playable".into());
         let stored = self.level(board.seeds())?.moves.as_ref().ok_or_else(unplayable)?;
         let progress = MoveSet(stored.get(index_of(self.rules.row_len(), board))? as u8);
         let moves = self.move_bounds(board)?;
         let best = moves.greatest(moves.legal, |bounds| bounds.low);
         let captures = best.keep(|pit| board.play(&self.rules, pit).gain > 0);
-        // With neither, no cycle is worse than the value.
+        // Where no best move makes progress or captures, even an endless cycle keeps the value.
         let safe = (best & progress).or_if_empty(captures).or_if_empty(best);
         Ok(moves.greatest(safe, |bounds| bounds.high))
     }
@@ -257,16 +256,15 @@ fn has_exact_values(rules: &Rules) -> bool {
     rules.leftovers != Leftovers::Owner
 }
 
-fn require_no_ply_limit(rules: &Rules) -> Result<()> {
-    let limits = [("max_plies", rules.max_plies), ("max_quiet_plies", rules.max_quiet_plies)];
-    let set: Vec<&str> = limits.iter().filter_map(|(name, limit)| limit.map(|_| *name)).collect();
-    if set.is_empty() {
+fn require_has_table(rules: &Rules) -> Result<()> {
+    let obstacles = rules.without_tables();
+    if obstacles.is_empty() {
         return Ok(());
     }
     Err(Error::Rules(format!(
         "the rules \"{rules}\" have no endgame table: with {} set, a value depends on the plies \
          played as well as on the board",
-        set.join(" and ")
+        obstacles.join(" and ")
     )))
 }
 

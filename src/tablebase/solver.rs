@@ -17,9 +17,10 @@ use super::board_set::BoardSet;
 use super::index::{Boards, index_of};
 use super::unsow::Sowings;
 use super::{Bounds, Tablebase, ending_value};
-use crate::board::{Board, MoveSet};
-use crate::memory::Need;
-use crate::parallel::Signal;
+use crate::game::board::{Board, MoveSet};
+use crate::game::state::Status;
+use crate::runtime::Signal;
+use crate::runtime::memory::Need;
 use crate::{Result, Rules};
 
 const BOARDS_PER_TASK: usize = 4096;
@@ -158,8 +159,8 @@ impl<'a> Solver<'a> {
             for (slot, index) in slots.iter().zip(task * BOARDS_PER_TASK..) {
                 let board = cursor.at(index);
                 let (mut best, mut quiet) = (Bounds::exactly(worst), MoveSet::EMPTY);
-                let standing = board.standing(self.rules, false);
-                for pit in standing.unwrap_or_default() {
+                let status = board.status(self.rules, false);
+                for pit in status.legal() {
                     let played = board.play(self.rules, pit);
                     if played.gain == 0 {
                         quiet.0 |= 1 << pit;
@@ -168,7 +169,7 @@ impl<'a> Solver<'a> {
                         best = Bounds { low: best.low.max(low), high: best.high.max(high) };
                     }
                 }
-                if let Err(reason) = standing {
+                if let Status::Over(reason) = status {
                     best = Bounds::exactly(ending_value(self.rules, board, reason));
                 }
                 Cell { value: best.low, quiet }.write(slot);

@@ -1,6 +1,6 @@
 //! Sowing backwards.
 
-use crate::board::{Board, Row};
+use crate::game::board::{Board, Row};
 use crate::rules::Rules;
 
 const TOP_BITS: u64 = Row::filled(0x80).0;

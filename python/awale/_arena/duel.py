@@ -12,8 +12,17 @@ from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
-from awale._agents import Agent, checked_agent
-from awale._arena.pentanomial import (
+from awale._agents.base import Agent, checked_agent
+from awale._agents.naming import agent_label, require_playable
+from awale._core import Rules, __version__
+from awale._games.games import Games
+from awale._games.selfplay import Plan
+from awale._runtime.args import integer, is_collection, real, wrong_type
+from awale._runtime.errors import ArgumentError, Interrupted
+from awale._runtime.html import table_html
+from awale._runtime.long_call import LongCall
+from awale._runtime.text import finite_or_none
+from awale._stats.pentanomial import (
     SPRT_BOUND,
     elo_of,
     log_likelihood_ratio,
@@ -21,15 +30,6 @@ from awale._arena.pentanomial import (
     pair_outcomes,
     score_interval,
 )
-from awale._args import integer, is_collection, real, wrong_type
-from awale._core import Rules, __version__
-from awale._errors import ArgumentError, Interrupted
-from awale._games import Games
-from awale._html import table_html
-from awale._long_call import LongCall
-from awale._naming import agent_label, require_playable
-from awale._selfplay import Plan
-from awale._text import finite_or_none
 
 _LARGEST_ELO = 2000
 # A sequential test plays a fifth more games at a time, within these numbers of pairs.
@@ -245,8 +245,7 @@ def _play_until_decided(
         if needed is not None:
             return
         counts += np.bincount(pair_outcomes(part.result), minlength=5)
-        call.done_before += count
-        call.report(0)
+        call.advance(count)
 
 
 def _first_decision(stopped: Duel) -> Duel:

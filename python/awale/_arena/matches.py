@@ -11,19 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._agents import Agent, checked_agent
-from awale._args import integer, whole_number
+from awale._agents.base import Agent, checked_agent
+from awale._agents.naming import agent_label, require_playable
 from awale._core import Match, Rules
-from awale._errors import Interrupted
-from awale._games import Games
-from awale._html import table_html
-from awale._long_call import LongCall
-from awale._naming import agent_label, require_playable
-from awale._selfplay import Plan
-from awale._study.metrics import METRICS
-from awale._study.tally import Tally, estimate
-from awale._text import counted
-from awale._unjoined import Unjoined
+from awale._games.games import Games, concat_later
+from awale._games.selfplay import Plan
+from awale._runtime.args import integer, whole_number
+from awale._runtime.errors import Interrupted
+from awale._runtime.html import table_html
+from awale._runtime.long_call import LongCall
+from awale._runtime.text import counted
+from awale._stats.metrics import METRICS
+from awale._stats.sums import Sums, estimate
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -105,7 +104,7 @@ class Matches:
             ("lost", rate, self.advantage < 0),
             ("advantage", mean, self.advantage),
         )
-        return [(name, *estimate(metric, Tally.of(values))) for name, metric, values in measured]
+        return [(name, *estimate(metric, Sums.of(values))) for name, metric, values in measured]
 
     def _rows(self) -> list[tuple[str, str]]:
         rows = []
@@ -162,10 +161,10 @@ def play_matches(
                 count, lot = min(matches - done, max(_FEWEST_AT_ONCE, done // 4)), []
                 for plan in plans:
                     lot.append(plan.part(done, count).play(count, call))
-                    call.done_before += count
+                    call.advance(count)
                 lots.append(lot)
                 call.report(0)
             return finished(Games.concat)
     except Interrupted as stop:
-        stop.partial = finished(Unjoined) if lots else None
+        stop.partial = finished(concat_later) if lots else None
         raise

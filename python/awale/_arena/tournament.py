@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
-from awale._agents import Agent, Random
+from awale._agents.base import Agent, Random
+from awale._agents.naming import Agents, find_label, labelled_agents, require_playable
 from awale._arena.duel import Duel, even_games
-from awale._arena.ratings import fit_ratings
 from awale._core import Rules, __version__
-from awale._errors import ArgumentError, Interrupted
-from awale._executor import Executor, checked_executor, map_in_order
-from awale._games import Games
-from awale._html import NO_FORMULAS
-from awale._long_call import LongCall
-from awale._naming import Agents, find_label, labelled_agents, require_playable
-from awale._selfplay import Plan
+from awale._games.games import Games
+from awale._games.selfplay import Plan
+from awale._runtime.errors import ArgumentError, Interrupted
+from awale._runtime.executor import Executor, checked_executor, map_in_order
+from awale._runtime.html import NO_FORMULAS
+from awale._runtime.long_call import LongCall
+from awale._stats.ratings import fit_ratings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -152,8 +152,7 @@ def tournament(
         ):
             for pairing, played in zip(pairings, results, strict=True):
                 duels[pairing] = Duel(played, pairing)
-                call.done_before += games
-                call.report(0)
+                call.advance(games)
     except Interrupted as stop:
         stop.partial = Tournament(duels, settings) if duels else None
         raise

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from awale._cli import analyse, compare, duel, play, rules, selfplay, solve, uci
 from awale._core import __version__
-from awale._errors import AwaleError
+from awale._runtime.errors import AwaleError
 
 _COMMANDS = (
     selfplay,

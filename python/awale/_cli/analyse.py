@@ -4,11 +4,11 @@ import argparse
 import json
 import math
 
+from awale._agents.search import strongest
+from awale._agents.uci.go import letters
 from awale._cli import common
 from awale._core import Game
-from awale._search import strongest
-from awale._text import SEATS, letter
-from awale._uci.go import letters
+from awale._runtime.text import SEATS, letter
 
 
 def register(commands: common.Commands) -> None:

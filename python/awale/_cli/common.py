@@ -6,13 +6,13 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from awale._agents import Agent, Greedy, Random
-from awale._args import choice
-from awale._engine import Engine
-from awale._errors import ArgumentError
-from awale._perfect import Perfect
-from awale._search import MCTS, AlphaBeta
-from awale._tablebase import Tablebase
+from awale._agents.base import Agent, Greedy, Random
+from awale._agents.engine import Engine
+from awale._agents.perfect import Perfect
+from awale._agents.search import MCTS, AlphaBeta
+from awale._runtime.args import choice
+from awale._runtime.errors import ArgumentError
+from awale._tables.tablebase import Tablebase
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 

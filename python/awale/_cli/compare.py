@@ -8,11 +8,11 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from awale._args import choice
 from awale._cli import common
-from awale._errors import ArgumentError, Interrupted
-from awale._extras import require
-from awale._files import writable_path
+from awale._runtime.args import choice
+from awale._runtime.errors import ArgumentError, Interrupted
+from awale._runtime.extras import require
+from awale._runtime.files import writable_path
 from awale._study.compare import compare
 from awale._study.study import Study
 

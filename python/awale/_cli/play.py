@@ -7,14 +7,14 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from awale._agents import Agent
-from awale._args import seed_or_entropy
+from awale._agents.base import Agent
 from awale._cli import common
 from awale._core import Game, Match
-from awale._errors import ArgumentError, AwaleError
-from awale._records import write_games
-from awale._sitting import DEFAULT_ADVISER, Sitting, hint_text
-from awale._text import SEATS, last_move_text, points_text, printable
+from awale._display.human_game import DEFAULT_ADVISER, HumanGame, hint_text
+from awale._game.records import write_games
+from awale._runtime.args import seed_or_entropy
+from awale._runtime.errors import ArgumentError, AwaleError
+from awale._runtime.text import SEATS, last_move_text, points_text, printable
 
 _COMMANDS = "Type a pit's letter, or undo, hint, resign, agree, help or quit."
 _HELP = """\
@@ -86,15 +86,15 @@ def run(options: argparse.Namespace) -> None:
             game.tags |= {"Event": "Match", "Round": str(number + 1)}
             heading = f"Game {number + 1} of 3. "
         print(f"\n{heading}South: {south}. North: {north}.")
-        sitting = Sitting(game, opponent, (first_seat + number) % 2, (seed + number) % 2**64)
+        human = HumanGame(game, opponent, (first_seat + number) % 2, (seed + number) % 2**64)
         try:
-            _play(sitting)
+            _play(human)
         finally:
-            if options.save and (sitting.game.moves or sitting.game.outcome):
-                _append(options.save, sitting.game)
-        if sitting.game.outcome is None:
+            if options.save and (human.game.moves or human.game.outcome):
+                _append(options.save, human.game)
+        if human.game.outcome is None:
             return
-        finished.append(sitting.game)
+        finished.append(human.game)
         if options.match:
             _print_standing(Match(finished), names)
 
@@ -104,25 +104,25 @@ def _names(options: argparse.Namespace, opponent: Agent | None) -> list[str]:
     return [printable(options.name or usual[0]), printable(options.opponent_name or usual[1])]
 
 
-def _play(sitting: Sitting) -> None:
+def _play(human: HumanGame) -> None:
     """Until the game ends or the person leaves."""
-    while (outcome := sitting.game.outcome) is None:
-        if sitting.opponent_moves:
-            sitting.answer()
-            print(f"{last_move_text(sitting.game)}.")
+    while (outcome := human.game.outcome) is None:
+        if human.opponent_moves:
+            human.answer()
+            print(f"{last_move_text(human.game)}.")
         else:
-            print(f"\n{sitting.game.diagram()}")
-            if not _take_turn(sitting):
+            print(f"\n{human.game.diagram()}")
+            if not _take_turn(human):
                 return
-    print(f"\n{sitting.game.diagram()}\n{points_text(outcome)}")
+    print(f"\n{human.game.diagram()}\n{points_text(outcome)}")
 
 
-def _take_turn(sitting: Sitting) -> bool:
+def _take_turn(human: HumanGame) -> bool:
     """Asks until the game changes. False if the person leaves."""
-    game = sitting.game
+    game = human.game
     changes: dict[str, Callable[[], object]] = {
-        "undo": sitting.undo,
-        "resign": sitting.resign,
+        "undo": human.undo,
+        "resign": human.resign,
         "agree": game.agree,
     }
     while True:
@@ -138,11 +138,11 @@ def _take_turn(sitting: Sitting) -> bool:
                 changes[typed]()
                 return True
             if typed == "hint":
-                print(f"{hint_text(game, DEFAULT_ADVISER.analyse(game, seed=sitting.seed))}.")
+                print(f"{hint_text(game, DEFAULT_ADVISER.analyse(game, seed=human.seed))}.")
             elif typed in ("help", "?"):
                 print(_HELP)
             elif len(typed) == 1 and typed.isascii() and typed.isalpha():
-                sitting.play(typed if game.position.player else typed.upper())
+                human.play(typed if game.position.player else typed.upper())
                 print(f"{last_move_text(game)}.")
                 return True
             else:

@@ -6,7 +6,7 @@ import textwrap
 from awale import _core
 from awale._cli import common
 from awale._core import Rules
-from awale._text import option_text
+from awale._runtime.text import option_text
 
 
 def register(commands: common.Commands) -> None:

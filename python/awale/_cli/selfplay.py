@@ -8,9 +8,9 @@ from typing import Any
 from awale._cli import common
 from awale._dataset.dataset import Dataset
 from awale._dataset.generate import generate
-from awale._errors import ArgumentError, Interrupted
-from awale._games import Games
-from awale._selfplay import selfplay
+from awale._games.games import Games
+from awale._games.selfplay import selfplay
+from awale._runtime.errors import ArgumentError, Interrupted
 
 
 def register(commands: common.Commands) -> None:

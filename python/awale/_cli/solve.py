@@ -5,9 +5,9 @@ import json
 
 from awale._cli import common
 from awale._core import Position, Rules
-from awale._probe import Probe, bounds_text
-from awale._tablebase import Tablebase
-from awale._text import SEATS
+from awale._runtime.text import SEATS
+from awale._tables.probe import Probe, bounds_text
+from awale._tables.tablebase import Tablebase
 
 
 def register(commands: common.Commands) -> None:

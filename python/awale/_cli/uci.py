@@ -5,7 +5,7 @@ import sys
 
 from awale._cli import common
 from awale._core import Rules
-from awale._tablebase import Tablebase
+from awale._tables.tablebase import Tablebase
 
 
 def register(commands: common.Commands) -> None:
@@ -19,7 +19,7 @@ def register(commands: common.Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from awale._uci.server import Server
+    from awale._agents.uci.server import Server
 
     table = Tablebase.open(options.tablebase) if options.tablebase else None
     Server(Rules(options.rules), table, sys.stdout.buffer).serve(sys.stdin.buffer)

@@ -14,21 +14,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._args import flag, integer, is_collection, seed_or_entropy, wrong_type
 from awale._core import Rules
 from awale._dataset.manifest import Shard
 from awale._dataset.rows import Piece, Selection, share, whole
-from awale._errors import ArgumentError
-from awale._games import Games
-from awale._long_call import LongCall
-from awale._positions import checked_fields, empty_rows, row_bytes
-from awale._text import counted
-from awale._turns import Turns
+from awale._games.columns import LABELS, Columns
+from awale._games.games import columns_of
+from awale._games.rows import LABEL_FIELDS, checked_fields, empty_rows, row_bytes
+from awale._runtime.args import flag, integer, is_collection, seed_or_entropy, wrong_type
+from awale._runtime.errors import ArgumentError
+from awale._runtime.lock import ForkSafeLock
+from awale._runtime.long_call import LongCall
+from awale._runtime.text import counted
 
 Batch = dict[str, NDArray[Any]]
 Part = tuple[SupportsIndex, SupportsIndex]
 
-_DECK_ROWS = 1 << 20
+_BUFFER_ROWS = 1 << 20
 _WINDOW_BYTES = 48 << 20
 _FEWEST_IN_WINDOW, _MOST_IN_WINDOW = 4, 256
 _MOST_PARTS = 1 << 16
@@ -82,20 +83,20 @@ class Batches(Iterator[Batch]):
     """
 
     _given: int
-    _turns: Turns
+    _turns: ForkSafeLock
 
     def __init__(self, options: Pass, epoch: int = 0) -> None:
         seeded = dataclasses.replace(options, seed=seed_or_entropy(options.seed))
         self.__setstate__((seeded, epoch, 0))
-        self._dealt: Iterator[Batch] | None = self._deal_the_rest()
+        self._batches: Iterator[Batch] | None = self._read_the_rest()
 
     def __next__(self) -> Batch:
-        with LongCall(), self._turns.lock:
+        with LongCall(), self._lock():
             # A generator that has raised is over, so it is put back only after it has answered.
-            dealt, self._dealt = self._dealt, None
-            dealt = dealt or self._deal_the_rest()
-            batch = next(dealt, None)
-            self._dealt, self._given = dealt, self._given + (batch is not None)
+            batches, self._batches = self._batches, None
+            batches = batches or self._read_the_rest()
+            batch = next(batches, None)
+            self._batches, self._given = batches, self._given + (batch is not None)
         if batch is None:
             raise StopIteration
         return batch
@@ -106,21 +107,22 @@ class Batches(Iterator[Batch]):
     def __setstate__(self, state: tuple[Pass, int, int]) -> None:
         self._options, self._epoch, self._given = state
         self.seed = seed_or_entropy(self._options.seed)
-        self._turns, self._dealt = Turns("iterator"), None
+        self._lock, self._batches = ForkSafeLock("iterator"), None
 
     def __repr__(self) -> str:
         order = f"shuffled with seed {self.seed}" if self._options.shuffle else "in order"
         return f"<Batches of {counted(self._options.size, 'row')}, {order}>"
 
-    def _deal_the_rest(self) -> Iterator[Batch]:
-        return itertools.islice(_Dealer(self._options, self._epoch).deal(), self._given, None)
+    def _read_the_rest(self) -> Iterator[Batch]:
+        return itertools.islice(_Reader(self._options, self._epoch).read(), self._given, None)
 
 
-class _Dealer:
+class _Reader:
     """The work of one pass. Making one refuses what would fail later."""
 
     def __init__(self, options: Pass, epoch: int) -> None:
         self._options, self._shards = options, options.selection.shards
+        self._labels = [name for name in options.fields if name in LABEL_FIELDS]
         key = (epoch, *(number for part in options.parts for number in part))
         self._random = np.random.default_rng(np.random.SeedSequence(options.seed, spawn_key=key))
 
@@ -140,16 +142,19 @@ class _Dealer:
         need = size * row_bytes(options.fields, options.rules.pits)
         _core.check_memory(f"a batch of {size} rows", need, "ask for smaller batches")
 
-    def deal(self) -> Iterator[Batch]:
+    def read(self) -> Iterator[Batch]:
         options, left = self._options, self._most_rows
-        deck = _core.Deck(options.rules)
-        refills = self._refill(deck)
+        buffer = _core.ShuffleBuffer(
+            options.rules, [_blank(options.rules, n) for n in self._labels]
+        )
+        steps = self._refill(buffer)
         while left:
             size, filled = min(options.size, left), 0
             batch = empty_rows(options.fields, size, options.rules.pits)
-            while filled < size and (len(deck) or next(refills, False)):
-                rows = min(size - filled, len(deck))
-                deck.deal(rows, {n: a[filled : filled + rows] for n, a in batch.items()})
+            while filled < size and (len(buffer) or next(steps, False)):
+                rows = min(size - filled, len(buffer))
+                out = {name: array[filled : filled + rows] for name, array in batch.items()}
+                buffer.take(rows, out, [_bytes(out[name]) for name in self._labels])
                 filled += rows
             if filled < size:
                 if filled and not options.drop_last:
@@ -158,18 +163,18 @@ class _Dealer:
             left -= size
             yield batch
 
-    def _refill(self, deck: _core.Deck) -> Iterator[bool]:
-        """Each step puts the next rows in the deck."""
+    def _refill(self, buffer: _core.ShuffleBuffer) -> Iterator[bool]:
+        """Each step puts the next rows in the buffer."""
         for window in self._windows():
             opened = [self._open(piece) for piece in window]
             rows = sum(piece.rows for piece in opened)
-            decks = max(1, -(-rows // _DECK_ROWS))
-            for turn in range(decks):
-                deck.reset(min(rows, _DECK_ROWS))
+            refills = max(1, -(-rows // _BUFFER_ROWS))
+            for turn in range(refills):
+                buffer.reset(min(rows, _BUFFER_ROWS))
                 for piece in opened:
-                    piece.add_to(deck, turn, decks)
+                    piece.add_to(buffer, turn, refills)
                 if self._options.shuffle:
-                    deck.shuffle(int(self._random.integers(2**63)))
+                    buffer.shuffle(int(self._random.integers(2**63)))
                 yield True
             # Before the next window is read.
             del opened
@@ -196,30 +201,40 @@ class _Dealer:
 
     def _open(self, piece: Piece) -> "_OpenPiece":
         shard = self._shards[piece.shard]
-        games = shard.load()
+        games = columns_of(shard.load())
         with shard.blamed():
             keep = self._options.selection.flags(games, piece)
         order = np.arange(len(games), dtype=np.int64)
         if self._options.shuffle:
             self._random.shuffle(order)
         rows = shard.entry.rows if keep is None else int(np.count_nonzero(keep))
-        return _OpenPiece(shard, games, keep, order, rows)
+        labels = [_bytes(games.label(name)) if games.labels else None for name in self._labels]
+        return _OpenPiece(shard, games, labels, keep, order, rows)
 
 
 class _OpenPiece(NamedTuple):
     shard: Shard
-    games: Games
+    games: Columns
+    labels: list[NDArray[np.uint8] | None]
     keep: NDArray[np.bool_] | None
     order: NDArray[np.int64]
     rows: int
 
-    def add_to(self, deck: _core.Deck, turn: int, turns: int) -> None:
+    def add_to(self, buffer: _core.ShuffleBuffer, turn: int, turns: int) -> None:
         games, count = self.games, len(self.order)
-        # In the order of their moves in memory: the deck is shuffled anyway.
+        # In the order of their moves in memory: the buffer is shuffled anyway.
         chosen = np.sort(self.order[count * turn // turns : count * (turn + 1) // turns])
-        labels = None if games._value is None else games._labels()
         with self.shard.blamed():
-            deck.add(games._replayable(), games, labels, self.keep, chosen)
+            buffer.add(games, self.labels, self.keep, chosen)
+
+
+def _bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    return array.reshape(-1).view(np.uint8)
+
+
+def _blank(rules: Rules, label: str) -> bytes:
+    """One row of a label, for games that lack it."""
+    return b"\0" if label == "searched" else LABELS[label].blank_rows(1, rules.pits).tobytes()
 
 
 def _checked_part(part: object) -> tuple[int, int]:

@@ -3,30 +3,29 @@
 from __future__ import annotations
 
 import abc
-import copy
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, SupportsIndex
 
-import numpy as np
-
-from awale import _core, _files
-from awale._args import choice, is_collection, real, seed_or_entropy, wrong_type
+from awale import _core
 from awale._core import Rules
 from awale._dataset import parquet
 from awale._dataset.batches import Batches, Part, Pass
 from awale._dataset.manifest import Manifest
 from awale._dataset.report import Report, report
 from awale._dataset.rows import Cut, Selection
-from awale._dataset.shard import verify
-from awale._errors import ArgumentError, CorruptDataError, RulesError
-from awale._games import Games
-from awale._html import table_html
-from awale._long_call import LongCall
-from awale._positions import blank_labels, row_bytes
-from awale._text import counted, size_text
+from awale._games.columns import LABELS, Columns
+from awale._games.file import verify
+from awale._games.games import Games, as_games, columns_of, shared_settings
+from awale._games.rows import row_bytes
+from awale._runtime import files
+from awale._runtime.args import choice, is_collection, real, seed_or_entropy, wrong_type
+from awale._runtime.errors import ArgumentError, CorruptDataError, RulesError
+from awale._runtime.html import table_html
+from awale._runtime.long_call import LongCall
+from awale._runtime.text import counted, size_text
 
 _MOST_FAULTS_SHOWN = 10
 _BYTES_PER_GAME = 64
@@ -93,7 +92,7 @@ class Dataset(Rows):
 
     __module__ = "awale"
 
-    def __init__(self, path_or_paths: _files.StrPath | Iterable[_files.StrPath]) -> None:
+    def __init__(self, path_or_paths: files.StrPath | Iterable[files.StrPath]) -> None:
         self._hold([Manifest.read(folder) for folder in _checked_folders(path_or_paths)])
 
     def _hold(self, manifests: list[Manifest]) -> None:
@@ -138,28 +137,24 @@ class Dataset(Rows):
         for shard in self._shards:
             shard.check_present()
         rows, pits = self.rows, self.rules.pits
-        labelled = any(shard.entry.searched_rows is not None for shard in self._shards)
-        need = rows * (1 + labelled * row_bytes(["policy", "value"], pits))
+        labels = LABELS if any(s.entry.searched_rows is not None for s in self._shards) else {}
+        need = rows * (1 + row_bytes(labels, pits))
         way_out = "read it with batches(), or a shard at a time with aw.Games.load"
         _core.check_memory(f"{len(self)} games", need + _BYTES_PER_GAME * len(self), way_out)
-        with LongCall(None, progress, total=len(self)) as call:
-            # Filled in place: joining whole shards would need the memory twice.
-            moves = np.empty(rows, np.int8)
-            policy, value = blank_labels(rows, pits) if labelled else (None, None)
-            parts, at = [], 0
+
+        def parts(call: LongCall) -> Iterator[Columns]:
             for shard in self._shards:
-                part, span = shard.load(), slice(at, at + shard.entry.rows)
-                moves[span], at = part._replayable().moves, span.stop
-                if policy is not None and value is not None and part._value is not None:
-                    policy[span], value[span] = part._labels()
-                part.moves = part._policy = part._value = None
-                parts.append(part)
-                call.done_before += len(part)
-                call.report(0)
-            games = Games.concat(parts) if parts else Games._none(self.rules)
-        games.moves, games._policy, games._value = moves, policy, value
-        games.settings = self._settings()
-        return games
+                yield columns_of(shard.load())
+                call.advance(shard.entry.games)
+
+        with LongCall(None, progress, total=len(self)) as call:
+            whole = (
+                Columns.concat(parts(call), rows, labels)
+                if self._shards
+                else Columns.empty(self.rules)
+            )
+        shared = shared_settings([manifest.settings for manifest in self._manifests])
+        return as_games(whole, {"rules": str(self.rules), **shared, "keep_moves": True})
 
     def split(
         self, fraction: float, *, by: str, seed: SupportsIndex | None = 0
@@ -191,10 +186,10 @@ class Dataset(Rows):
                 try:
                     games = shard.load()
                     with shard.blamed():
-                        verify(games, call)
+                        verify(columns_of(games), call)
                 except CorruptDataError as fault:
                     faults.append(str(fault))
-                call.done_before += shard.entry.games
+                call.advance(shard.entry.games)
         if len(faults) > _MOST_FAULTS_SHOWN:
             faults[_MOST_FAULTS_SHOWN:] = [f"and {len(faults) - _MOST_FAULTS_SHOWN:,} more shards"]
         if faults:
@@ -219,17 +214,17 @@ class Dataset(Rows):
             return report(self.rules, self._shards, by_game, call)
 
     def to_parquet(
-        self, folder: _files.StrPath, level: str = "positions", *, progress: bool | None = None
+        self, folder: files.StrPath, level: str = "positions", *, progress: bool | None = None
     ) -> Path:
         """Writes a row per position, or per game with `level="games"`, into a new folder.
 
         pandas, Polars and DuckDB read the folder, which is returned, as one table.
         """
         level = choice("level", level, ["positions", "games"])
-        path = _files.checked_path("folder", folder)
+        path = files.checked_path("folder", folder)
         total = self.rows if level == "positions" else len(self)
         with LongCall(None, progress, total=total, unit=level) as call:
-            parquet.export(self, path, level, call)
+            parquet.export(self._manifests, path, level, call)
         return path
 
     def __len__(self) -> int:
@@ -286,16 +281,6 @@ class Dataset(Rows):
             ("Seed", "several" if self.seed is None else self.seed),
         ]
 
-    def _settings(self) -> dict[str, Any]:
-        """Those of `selfplay` that all folders share."""
-        first, *others = (manifest.settings for manifest in self._manifests)
-        shared = {
-            name: value
-            for name, value in first.items()
-            if name == "first_id" or all(other[name] == value for other in others)
-        }
-        return {"rules": str(self.rules), **copy.deepcopy(shared), "keep_moves": True}
-
 
 class Split(Rows):
     """One side of `Dataset.split`. Its `rows`, and its parts, cost one pass over the dataset."""
@@ -331,7 +316,7 @@ def _checked_folders(given: object) -> list[Path]:
     paths = [given] if isinstance(given, str) or not is_collection(given) else given
     folders: dict[Path, Path] = {}
     for path in paths:
-        folder = _files.checked_path("path", path)
+        folder = files.checked_path("path", path)
         if folder.resolve() in folders:
             raise ArgumentError(f"{folder} is given twice")
         folders[folder.resolve()] = folder

@@ -9,19 +9,19 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, SupportsIndex
 
-from awale import _files
-from awale._agents import Agent, Greedy, Random
-from awale._args import LARGEST_ID, integer
+from awale._agents.base import Agent, Random
 from awale._core import Rules, __version__
 from awale._dataset import resume
 from awale._dataset.dataset import Dataset
 from awale._dataset.lock import sole_writer
 from awale._dataset.manifest import MANIFEST, SHARDS, Entry, Manifest
 from awale._dataset.writer import Encoded, Writer, encode
-from awale._errors import ArgumentError, Interrupted
-from awale._executor import Executor, checked_executor, count_workers, map_in_order
-from awale._long_call import LongCall
-from awale._selfplay import Plan, Start
+from awale._games.selfplay import Plan, Start
+from awale._runtime import files
+from awale._runtime.args import LARGEST_ID, integer
+from awale._runtime.errors import ArgumentError, Interrupted
+from awale._runtime.executor import Executor, checked_executor, count_workers, map_in_order
+from awale._runtime.long_call import LongCall
 
 # A few megabytes each: random games take a byte a ply, and search labels about thirty.
 _QUICK_SHARD_GAMES = 32_768
@@ -40,7 +40,7 @@ class Task(NamedTuple):
 
 
 def generate(
-    path: _files.StrPath,
+    path: files.StrPath,
     games: SupportsIndex,
     agent: Agent = Random(),
     *,
@@ -75,7 +75,7 @@ def generate(
 
     The other arguments are those of `selfplay`; `keep_moves` must stay true.
     """
-    folder, games = _files.checked_path("path", path), integer("games", games)
+    folder, games = files.checked_path("path", path), integer("games", games)
     shard_games = None if shard_games is None else integer("shard_games", shard_games, low=1)
     executor = checked_executor(executor)
     plan = Plan.checked(
@@ -94,7 +94,7 @@ def generate(
     # Before the lock, so that a refusal touches nothing; and under it, since it may be stale.
     inspect()
     try:
-        with _files.made(folder), sole_writer(folder), call:
+        with files.made(folder), sole_writer(folder), call:
             before, plan = inspect()
             _write(folder, before, plan, games, shard_games, executor, call)
             return Dataset(folder)
@@ -179,12 +179,8 @@ def _restore(folder: Path, before: Manifest | None) -> None:
         before.write()
 
 
-def _is_quick(plan: Plan) -> bool:
-    return all(isinstance(agent, Random | Greedy | None) for agent in (plan.agent, plan.opponent))
-
-
 def _default_shard_games(plan: Plan, games: int, executor: Executor | None) -> int:
-    usual = _QUICK_SHARD_GAMES if _is_quick(plan) else _SEARCH_SHARD_GAMES
+    usual = _QUICK_SHARD_GAMES if plan.is_quick else _SEARCH_SHARD_GAMES
     if executor is None:
         return usual
     spread = -(-games // (_SHARDS_PER_WORKER * count_workers(executor)))
@@ -212,14 +208,13 @@ def _play_here(tasks: Iterable[Task], writer: Writer, call: LongCall, manifest: 
             games = task.plan.play(task.games, call, _WAY_OUT)
         except Interrupted as stop:
             # Searched games are worth a short shard, unless the user chose the shards' size.
-            worth_it = manifest.shard_games is None and not _is_quick(task.plan)
+            worth_it = manifest.shard_games is None and not task.plan.is_quick
             if stop.partial and worth_it and task.plan.first_id >= first_new_id:
                 writer.put(stop.partial)
                 writer.finish()
             raise
         writer.put(games)
-        call.done_before += task.games
-        call.report(0)
+        call.advance(task.games)
 
 
 def _play_on(executor: Executor, tasks: Iterable[Task], writer: Writer, call: LongCall) -> None:
@@ -232,8 +227,7 @@ def _play_on(executor: Executor, tasks: Iterable[Task], writer: Writer, call: Lo
     with contextlib.closing(shards):
         for shard in shards:
             writer.put(shard)
-            call.done_before += shard.entry.games
-            call.report(0)
+            call.advance(shard.entry.games)
 
 
 def play_shard(task: Task, threads: int) -> Encoded:

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from awale._errors import ArgumentError
+from awale._runtime.errors import ArgumentError
 
 LOCK = ".awale-lock"
 

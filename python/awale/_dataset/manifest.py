@@ -16,12 +16,13 @@ from typing import Any, BinaryIO, Self
 
 import numpy as np
 
-from awale import _files
+from awale._agents.base import with_defaults
 from awale._core import Rules, __version__
-from awale._dataset.header import entry, new_header, read_header, whole_number
-from awale._dataset.shard import read_games
-from awale._errors import ArgumentError, CorruptDataError, NotFoundError
-from awale._games import Games
+from awale._games.file import read_games
+from awale._games.games import Games, as_games, columns_of
+from awale._games.header import entry, new_header, read_header, whole_number
+from awale._runtime import files
+from awale._runtime.errors import ArgumentError, CorruptDataError, NotFoundError
 
 MANIFEST = "manifest.json"
 SHARDS = "shards"
@@ -56,7 +57,7 @@ class Entry:
         digest = hashlib.sha256()
         for piece in pieces:
             digest.update(piece)
-        size, first_id = sum(map(len, pieces)), int(games._ids[0])
+        size, first_id = sum(map(len, pieces)), int(columns_of(games).ids[0])
         return cls(first_id, **_counts(games), bytes=size, sha256=digest.hexdigest())
 
     @classmethod
@@ -100,7 +101,7 @@ class Manifest:
                 raise CorruptDataError(f"cannot read {path}: it is missing")
             lack = f"it has no {MANIFEST}" if folder.exists() else "there is no such folder"
             raise NotFoundError(f"{folder} is not a dataset: {lack}")
-        with _files.blaming(path), _files.open_regular(path) as file:
+        with files.blaming(path), files.open_regular(path) as file:
             if os.fstat(file.fileno()).st_size > _LARGEST_MANIFEST:
                 raise CorruptDataError(f"a manifest is at most {_LARGEST_MANIFEST:,} bytes")
             return cls._parse(folder, file.read())
@@ -161,10 +162,11 @@ class Manifest:
 
     def write(self) -> None:
         # The shards must reach the disk before the manifest that lists them.
-        _files.sync_folder(self.folder / SHARDS)
-        path, text = self.folder / MANIFEST, self.as_text().encode()
-        _files.publish(_files.stage(path, lambda file: file.write(text)), path)
-        _files.sync_folder(self.folder)
+        files.sync_folder(self.folder / SHARDS)
+        # Not `write_whole`: no link may lead a dataset's files out of its folder.
+        path = self.folder / MANIFEST
+        files.publish(files.stage(path, self.as_text().encode()), path)
+        files.sync_folder(self.folder)
 
     def shards(self) -> list[Shard]:
         return [Shard(self, listed) for listed in self.entries]
@@ -185,7 +187,7 @@ class Manifest:
         for name, value in self.settings.items():
             # A shard records its own first id, and its own share of a list of starts.
             shared = name != "first_id" and not (name == "start" and isinstance(value, dict))
-            if shared and games.settings.get(name, ...) != value:
+            if shared and with_defaults(games.settings.get(name, ...)) != with_defaults(value):
                 raise CorruptDataError(f"its {name} is not the one in {MANIFEST}")
 
     def _totals(self) -> tuple[int, int]:
@@ -200,7 +202,7 @@ class Shard:
     entry: Entry
 
     def blamed(self) -> contextlib.AbstractContextManager[None]:
-        return _files.blaming(self._path, _REPAIR)
+        return files.blaming(self._path, _REPAIR)
 
     def check_present(self) -> None:
         with self.blamed():
@@ -220,15 +222,15 @@ class Shard:
                 digest.update(memoryview(data)[at : at + _PIECE_BYTES])
             if digest.hexdigest() != self.entry.sha256:
                 raise CorruptDataError(f"its checksum is not the one in {MANIFEST}")
-            return read_games(io.BytesIO(data))
+            return as_games(*read_games(io.BytesIO(data)))
 
     def check_listing(self, games: Games) -> None:
         """A sound shard that differs from the manifest shows that the manifest is wrong."""
-        with _files.blaming(self._path, f". {MANIFEST} was altered: restore it"):
+        with files.blaming(self._path, f". {MANIFEST} was altered: restore it"):
             self.manifest.check_settings(games)
             ids = range(self.entry.first_id, self.entry.first_id + self.entry.games)
             listed = dataclasses.replace(self.entry, **_counts(games)) == self.entry
-            if not (listed and isinstance(games._ids, range) and games._ids == ids):
+            if not (listed and has_ids(games, ids)):
                 raise CorruptDataError(f"its games are not those that {MANIFEST} lists")
 
     @property
@@ -237,7 +239,7 @@ class Shard:
 
     def _open(self) -> BinaryIO:
         try:
-            file = _files.open_regular(self.manifest.inside(shard_file(self.entry.first_id)))
+            file = files.open_regular(self.manifest.inside(shard_file(self.entry.first_id)))
         except (FileNotFoundError, NotADirectoryError):
             raise CorruptDataError("it is missing") from None
         size = os.fstat(file.fileno()).st_size
@@ -247,13 +249,15 @@ class Shard:
         return file
 
 
+def has_ids(games: Games, ids: range) -> bool:
+    stored = columns_of(games).ids
+    return isinstance(stored, range) and stored == ids
+
+
 def _counts(games: Games) -> dict[str, Any]:
-    value = games._value
-    return {
-        "games": len(games),
-        "rows": int(games.plies.sum(dtype=np.int64)),
-        "searched_rows": None if value is None else int(np.count_nonzero(~np.isnan(value))),
-    }
+    columns = columns_of(games)
+    searched = int(np.count_nonzero(columns.label("searched"))) if columns.labels else None
+    return {"games": len(games), "rows": columns.rows, "searched_rows": searched}
 
 
 def _optional_number(table: dict[str, Any], name: str, low: int, high: int) -> int | None:

@@ -8,8 +8,9 @@ from awale import _core
 from awale._core import Rules
 from awale._dataset.manifest import Shard
 from awale._dataset.rows import Cut
-from awale._long_call import LongCall
-from awale._text import counted, size_text
+from awale._games.games import columns_of
+from awale._runtime.long_call import LongCall
+from awale._runtime.text import counted, size_text
 
 # Past this, a sample of at least half as many is kept: a standard error of about 0.12%.
 EXACT_UP_TO = 1_500_000
@@ -63,18 +64,19 @@ class Report(dict[str, Any]):
 
 
 def report(rules: Rules, shards: list[Shard], by_game: Cut, call: LongCall) -> Report:
-    census, results = _core.Census(by_game, EXACT_UP_TO), np.zeros(3, np.int64)
+    rows = sum(shard.entry.rows for shard in shards)
+    counter, results = _core.Counter(by_game, EXACT_UP_TO, rows), np.zeros(3, np.int64)
     for shard in shards:
         games = shard.load()
         with shard.blamed():
-            census.add(games._replayable(), games, call)
+            counter.add(columns_of(games), call)
         results += np.bincount(games.result + 1, minlength=3)
-        call.done_before += len(games)
-    counts = {name: count for name, count, _ in census.counts()}
-    estimated = [name for name, _, exact in census.counts() if not exact]
+        call.advance(len(games))
+    counts = {name: count for name, count, _ in counter.counts()}
+    estimated = [name for name, _, exact in counter.counts() if not exact]
     if "distinct_positions" in estimated:
         estimated.append("duplicate_positions")
-    total, rows = int(results.sum()), sum(shard.entry.rows for shard in shards)
+    total = int(results.sum())
     # An estimate may overshoot what it cannot exceed.
     for name, most in ("games", total), ("positions", rows), ("boards", rows):
         counts[f"distinct_{name}"] = min(counts[f"distinct_{name}"], most)

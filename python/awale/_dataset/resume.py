@@ -9,14 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from awale import _files
-from awale._dataset.header import as_stored
+from awale._agents.base import with_defaults
 from awale._dataset.lock import LOCK
-from awale._dataset.manifest import MANIFEST, SETTINGS, SHARDS, Entry, Manifest, shard_file
-from awale._dataset.shard import read_games
-from awale._errors import ArgumentError, CorruptDataError, RulesError
-from awale._long_call import LongCall
-from awale._selfplay import Plan
+from awale._dataset.manifest import MANIFEST, SETTINGS, SHARDS, Entry, Manifest, has_ids, shard_file
+from awale._games.file import read_games
+from awale._games.games import as_games, columns_of
+from awale._games.header import as_stored
+from awale._games.selfplay import Plan
+from awale._runtime import files
+from awale._runtime.errors import ArgumentError, CorruptDataError, RulesError
+from awale._runtime.long_call import LongCall
 
 _WAY_OUT = "use the stored settings to resume it, or another folder"
 
@@ -30,7 +32,7 @@ def existing_run(
     folder: Path, plan: Plan, games: int, *, any_seed: bool
 ) -> tuple[Manifest | None, Plan]:
     """The folder's manifest, if it has one, and the plan with its seed. Only reads."""
-    held = [p for p in _files.contents(folder) if p.name != LOCK and not _files.is_temporary(p)]
+    held = [p for p in files.contents(folder) if p.name != LOCK and not files.is_temporary(p)]
     if folder / MANIFEST not in held:
         for path in held:
             if not (path.name == SHARDS and _is_empty_folder(path)):
@@ -40,7 +42,7 @@ def existing_run(
                 )
         return None, plan
     manifest = Manifest.read(folder)
-    with _files.blaming(folder / SHARDS):
+    with files.blaming(folder / SHARDS):
         manifest.inside(SHARDS)
     if any_seed:
         plan = dataclasses.replace(plan, seed=manifest.settings["seed"])
@@ -64,8 +66,7 @@ def damaged_shards(manifest: Manifest, call: LongCall) -> list[Entry]:
         else:
             # Raises, so that a wrong manifest never has sound shards played over.
             shard.check_listing(games)
-            call.done_before += len(games)
-        call.report(0)
+            call.advance(len(games))
     return damaged
 
 
@@ -73,38 +74,37 @@ def adopt_unlisted(manifest: Manifest, plan: Plan, call: LongCall) -> None:
     """Lists the shards that a killed run wrote after its last manifest."""
     while listed := _next_unlisted(manifest, plan):
         manifest.entries.append(listed)
-        call.done_before += listed.games
+        call.advance(listed.games)
 
 
 def remove_leftovers(manifest: Manifest) -> None:
     """Removes half-written files, and shards that cannot be listed. Other files stay."""
     listed = {manifest.folder / shard_file(shard.first_id) for shard in manifest.entries}
-    for path in _files.contents(manifest.folder) + _files.contents(manifest.folder / SHARDS):
+    for path in files.contents(manifest.folder) + files.contents(manifest.folder / SHARDS):
         is_shard = path.parent != manifest.folder and re.fullmatch(r"\d{12,19}\.npz", path.name)
-        if _files.is_temporary(path) or (is_shard and path not in listed):
+        if files.is_temporary(path) or (is_shard and path not in listed):
             path.unlink()
 
 
 def _next_unlisted(manifest: Manifest, plan: Plan) -> Entry | None:
     done, first_id = manifest.games, plan.first_id + manifest.games
     try:
-        with _files.open_regular(manifest.inside(shard_file(first_id))) as file:
+        with files.open_regular(manifest.inside(shard_file(first_id))) as file:
             data = file.read()
-        games = read_games(BytesIO(data))
+        games = as_games(*read_games(BytesIO(data)))
         manifest.check_settings(games)
     except (CorruptDataError, FileNotFoundError):
         return None
     fits = (
         0 < len(games) <= manifest.games_wanted - done
-        and isinstance(games._ids, range)
-        and games._ids.start == first_id
-        and np.array_equal(games._starts, plan.part(done, len(games)).starts)
+        and has_ids(games, range(first_id, first_id + len(games)))
+        and np.array_equal(columns_of(games).starts, plan.part(done, len(games)).starts)
     )
     return Entry.of(games, [data]) if fits else None
 
 
 def _is_empty_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink() and not _files.contents(path)
+    return path.is_dir() and not path.is_symlink() and not files.contents(path)
 
 
 def _require_same(manifest: Manifest, plan: Plan) -> None:
@@ -116,7 +116,7 @@ def _require_same(manifest: Manifest, plan: Plan) -> None:
     start = manifest.settings["start"]
     # More games come with a longer list of starts, which must begin with the stored one.
     given = stored_settings(plan.part(0, start["count"]) if isinstance(start, dict) else plan)
-    if differences := _differences(manifest.settings, given):
+    if differences := _differences(with_defaults(manifest.settings), given):
         listed = "; ".join(differences)
         raise ArgumentError(f"{manifest.folder} holds other games ({listed}): {_WAY_OUT}")
 

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._dataset.manifest import Shard
-from awale._games import Games
-from awale._long_call import LongCall
+from awale._games.columns import Columns
+from awale._games.games import columns_of
+from awale._runtime.long_call import LongCall
 
 # Where shards are few, each part takes a slice of several, so that its batches still mix.
 _PIECES_PER_PART = 8
@@ -27,20 +28,20 @@ class Cut:
     # Each shard's held-out rows, then those of them that were searched; once they are counted.
     counts: list[tuple[int, int]] | None = None
 
-    def held_out(self, games: Games, call: LongCall) -> NDArray[np.bool_]:
-        return _core.held_out_rows(games._replayable(), games.ids, self, call)
+    def held_out(self, games: Columns, call: LongCall) -> NDArray[np.bool_]:
+        return _core.held_out_rows(games, self, call)
 
     def count(self, shards: list[Shard]) -> list[tuple[int, int]]:
         if self.counts is None:
             counts = []
             with LongCall(None, None, total=sum(s.entry.games for s in shards)) as call:
                 for shard in shards:
-                    games = shard.load()
+                    games = columns_of(shard.load())
                     with shard.blamed():
                         flags = self.held_out(games, call)
-                    searched = flags & _searched(games)
+                    searched = flags & games.label("searched")
                     counts.append((int(np.count_nonzero(flags)), int(np.count_nonzero(searched))))
-                    call.done_before += len(games)
+                    call.advance(len(games))
             self.counts = counts
         return self.counts
 
@@ -74,13 +75,13 @@ class Selection:
         held = [counts[self.only_searched] for counts in self.cut.count(self.shards)]
         return held if self.held_out else np.subtract(self.most_rows(), held).tolist()
 
-    def flags(self, games: Games, piece: Piece) -> NDArray[np.bool_] | None:
+    def flags(self, games: Columns, piece: Piece) -> NDArray[np.bool_] | None:
         """A flag for each row of the piece's shard, or `None` if the piece has them all."""
         rows, keep = self.shards[piece.shard].entry.rows, None
         if self.cut is not None:
             keep = self.cut.held_out(games, LongCall(threads=1)) == self.held_out
         if self.only_searched:
-            keep = _searched(games) if keep is None else keep & _searched(games)
+            keep = games.label("searched") if keep is None else keep & games.label("searched")
         if keep is None:
             if (piece.start, piece.stop) != (0, rows):
                 keep = np.zeros(rows, np.bool_)
@@ -117,9 +118,3 @@ def share(pieces: list[Piece], index: int, parts: int) -> list[Piece]:
         if passed >= high:
             break
     return sorted(taken)
-
-
-def _searched(games: Games) -> NDArray[np.bool_]:
-    if games._value is None:
-        return np.zeros(len(games._replayable().moves), np.bool_)
-    return ~np.isnan(games._value)

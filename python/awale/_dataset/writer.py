@@ -1,4 +1,4 @@
-"""Putting shards on the disk, behind the back of the thread that plays."""
+"""Writing shards on other threads, so that play does not wait for the disk."""
 
 import collections
 import contextlib
@@ -10,11 +10,11 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, BinaryIO, NamedTuple, Self, cast
 
-from awale import _files
 from awale._core import __version__
 from awale._dataset.manifest import Entry, Manifest, shard_file
-from awale._dataset.shard import write_games
-from awale._games import Games
+from awale._games.file import write_games
+from awale._games.games import Games, columns_of
+from awale._runtime import files
 
 # Several syncs at once take little longer than one.
 _MOST_WAITING = 3
@@ -36,7 +36,7 @@ class Encoded(NamedTuple):
 class _Pieces(io.RawIOBase):
     """A file that keeps what it is given without copying it, for `zipfile` to write to.
 
-    That goes back only to write a whole header again.
+    `zipfile` seeks back only to replace a whole header, so pieces never overlap.
     """
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ class _Pieces(io.RawIOBase):
 
 
 def encode(games: Games) -> Encoded:
-    write_games(cast(BinaryIO, file := _Pieces()), games)
+    write_games(cast(BinaryIO, file := _Pieces()), columns_of(games), games.settings)
     pieces = list(file.by_offset.values())
     return Encoded(Entry.of(games, pieces), pieces)
 
@@ -116,7 +116,7 @@ class Writer:
 
     def _stage(self, shard: Games | Encoded) -> tuple[Entry, Path]:
         listed, pieces = encode(shard) if isinstance(shard, Games) else shard
-        return listed, _files.stage(self._path(listed), lambda file: file.writelines(pieces))
+        return listed, files.stage(self._path(listed), lambda file: file.writelines(pieces))
 
     def _publish(self, staged: Future[tuple[Entry, Path]]) -> None:
         try:
@@ -124,7 +124,7 @@ class Writer:
             if self._failed:
                 temporary.unlink()
                 return
-            _files.publish(temporary, self._path(listed))
+            files.publish(temporary, self._path(listed))
             if listed.first_id in self._places:
                 self._manifest.entries[self._places[listed.first_id]] = listed
             else:

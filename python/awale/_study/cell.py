@@ -10,29 +10,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._core import Rules
-from awale._games import Games
-from awale._long_call import LongCall
-from awale._selfplay import Plan
-from awale._study.tally import Tally
+from awale._games.columns import Columns
+from awale._games.games import Games, columns_of
+from awale._games.selfplay import Plan
+from awale._runtime.long_call import LongCall
+from awale._stats.sums import Sums
 
 # Duplicates are counted among a cell's first games only, which bounds the memory it takes.
 DUPLICATE_SAMPLE = 10_000
 
 
-class Records(NamedTuple):
+class Measured(NamedTuple):
     """What the core reads the metrics from."""
 
-    rules: Rules
-    result: NDArray[np.int8]
-    final_seeds: NDArray[np.int16]
-    plies: NDArray[np.int32]
-    reason: NDArray[np.int8]
-    inside: NDArray[np.int32] | None
+    games: Columns
+    of_moves: NDArray[np.int32] | None
 
 
 class Played(NamedTuple):
-    records: Records
+    measured: Measured
     fingerprints: list[int]
     games: Games | None
 
@@ -42,7 +38,7 @@ class Part(NamedTuple):
 
     plan: Plan
     games: int
-    look_inside: bool
+    measure_moves: bool
     keep_games: bool
 
     @property
@@ -50,18 +46,18 @@ class Part(NamedTuple):
         return max(0, min(self.games, DUPLICATE_SAMPLE - self.plan.first_id))
 
     def play(self, call: LongCall) -> Played:
-        keep_moves = self.look_inside or self.keep_games or self.sampled > 0
+        keep_moves = self.measure_moves or self.keep_games or self.sampled > 0
         games = dataclasses.replace(self.plan, keep_moves=keep_moves).play(self.games, call)
-        quietly = LongCall(call.threads)
-        inside, fingerprints = None, []
-        if self.look_inside:
-            inside = _core.look_inside(games._replayable(), games.result, quietly)
-        if self.sampled:
-            hashes = _core.fingerprint_games(games._replayable(), quietly)
-            fingerprints = hashes[: self.sampled].tolist()
-        columns = games.result, games.final_seeds, games.plies, games.reason
-        kept = games if self.keep_games else None
-        return Played(Records(games.rules, *columns, inside), fingerprints, kept)
+        columns, quietly = columns_of(games), LongCall(call.threads)
+        of_moves = _core.measure_moves(columns, quietly) if self.measure_moves else None
+        hashes = (
+            _core.fingerprint_games(columns, quietly)[: self.sampled].tolist()
+            if self.sampled
+            else []
+        )
+        return Played(
+            Measured(columns.without_moves(), of_moves), hashes, games if self.keep_games else None
+        )
 
 
 @dataclasses.dataclass
@@ -69,8 +65,8 @@ class Cell:
     """The sums of a cell. `changes` and `winner_changed` compare it with the baseline's games."""
 
     games: int = 0
-    values: dict[str, Tally] = dataclasses.field(default_factory=dict)
-    changes: dict[str, Tally] = dataclasses.field(default_factory=dict)
+    values: dict[str, Sums] = dataclasses.field(default_factory=dict)
+    changes: dict[str, Sums] = dataclasses.field(default_factory=dict)
     winner_changed: int = 0
     # How many games had each length, and each margin.
     plies: collections.Counter[int] = dataclasses.field(default_factory=collections.Counter)
@@ -81,18 +77,20 @@ class Cell:
 
     @classmethod
     def of(
-        cls, metrics: list[str], records: Records, baseline: Records | None, threads: int | None
+        cls, metrics: list[str], measured: Measured, baseline: Measured | None, threads: int | None
     ) -> Cell:
-        games = len(records.plies)
-        margins = records.final_seeds[:, 0] - records.final_seeds[:, 1]
-        cell = cls(games, plies=_histogram(records.plies), margins=_histogram(margins))
-        tallies = _core.tally_games(metrics, records, baseline, LongCall(threads))
-        for name, (values, changes) in zip(metrics, tallies, strict=True):
-            cell.values[name] = Tally._make([games, *values])
+        games = len(measured.games.plies)
+        margins = measured.games.final_seeds[:, 0] - measured.games.final_seeds[:, 1]
+        cell = cls(games, plies=_histogram(measured.games.plies), margins=_histogram(margins))
+        sums = _core.sum_metrics(metrics, measured, baseline, LongCall(threads))
+        for name, (values, changes) in zip(metrics, sums, strict=True):
+            cell.values[name] = Sums._make([games, *values])
             if baseline is not None:
-                cell.changes[name] = Tally._make([games, *changes])
+                cell.changes[name] = Sums._make([games, *changes])
         if baseline is not None:
-            cell.winner_changed = int(np.count_nonzero(records.result != baseline.result))
+            cell.winner_changed = int(
+                np.count_nonzero(measured.games.result != baseline.games.result)
+            )
         return cell
 
     def join(self, other: Cell) -> Cell:
@@ -100,8 +98,8 @@ class Cell:
             return other
         return Cell(
             games=self.games + other.games,
-            values={name: tally.join(other.values[name]) for name, tally in self.values.items()},
-            changes={name: tally.join(other.changes[name]) for name, tally in self.changes.items()},
+            values={name: sums.join(other.values[name]) for name, sums in self.values.items()},
+            changes={name: sums.join(other.changes[name]) for name, sums in self.changes.items()},
             winner_changed=self.winner_changed + other.winner_changed,
             plies=self.plies + other.plies,
             margins=self.margins + other.margins,

@@ -9,14 +9,8 @@ import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, SupportsIndex
 
-from awale._agents import Agent, Greedy, Random
-from awale._args import flag, integer, seed_or_entropy
-from awale._core import Rules, __version__, check_memory
-from awale._errors import ArgumentError, Interrupted
-from awale._executor import Executor, checked_executor, count_workers, map_in_order
-from awale._games import Games
-from awale._long_call import LongCall
-from awale._naming import (
+from awale._agents.base import Agent, Random
+from awale._agents.naming import (
     Agents,
     Variants,
     find_label,
@@ -24,11 +18,16 @@ from awale._naming import (
     labelled_variants,
     require_playable,
 )
-from awale._selfplay import Plan
-from awale._study.cell import Cell, Part, Played, Records
-from awale._study.metrics import INSIDE, checked_metrics
+from awale._core import Rules, __version__, check_memory
+from awale._games.games import Games, concat_later
+from awale._games.selfplay import Plan
+from awale._runtime.args import flag, integer, seed_or_entropy
+from awale._runtime.errors import ArgumentError, Interrupted
+from awale._runtime.executor import Executor, checked_executor, count_workers, map_in_order
+from awale._runtime.long_call import LongCall
+from awale._stats.metrics import OF_MOVES, checked_metrics
+from awale._study.cell import Cell, Measured, Part, Played
 from awale._study.study import Study
-from awale._unjoined import Unjoined
 
 # Every variant plays one round of ids before any plays the next, so the baseline's games are
 # played once and held for a round only.
@@ -95,7 +94,7 @@ def compare(
             run.play(call)
             study = run.study(Games.concat)
     except Interrupted as stop:
-        stop.partial = run.study(Unjoined)
+        stop.partial = run.study(concat_later)
         raise
     assert study is not None
     for warning in study.warnings:
@@ -111,7 +110,7 @@ class _Task(NamedTuple):
 
 
 @dataclasses.dataclass
-class _Growing:
+class _CellInPlay:
     """A cell that is being played."""
 
     cell: Cell = dataclasses.field(default_factory=Cell)
@@ -146,22 +145,21 @@ class _Run:
     cells: dict[tuple[str, str], tuple[Cell, list[Games]]] = dataclasses.field(default_factory=dict)
 
     def play(self, call: LongCall) -> None:
-        growing: dict[tuple[str, str], _Growing] = {}
+        growing: dict[tuple[str, str], _CellInPlay] = {}
         # The baseline's records in this round, by their part's place in it.
-        pairs: dict[int, Records] = {}
+        pairs: dict[int, Measured] = {}
         with contextlib.closing(self._results(call)) as results:
             for (variant, agent, part, ends_round), played in results:
                 place = part.plan.first_id % _GAMES_PER_ROUND
                 if variant == self.baseline:
-                    pairs[place] = played.records
+                    pairs[place] = played.measured
                 baseline = None if variant == self.baseline else pairs[place]
-                grown = growing.setdefault((variant, agent), _Growing())
-                grown.add(Cell.of(self.metrics, played.records, baseline, call.threads), played)
+                grown = growing.setdefault((variant, agent), _CellInPlay())
+                grown.add(Cell.of(self.metrics, played.measured, baseline, call.threads), played)
                 if ends_round:
                     self.cells[variant, agent] = grown.so_far()
                     grown.fingerprints.clear()
-                call.done_before += part.games
-                call.report(0)
+                call.advance(part.games)
 
     def study(self, join: Callable[[list[Games]], Games]) -> Study | None:
         """The finished cells; if there are none yet, the finished rounds."""
@@ -200,7 +198,7 @@ class _Run:
 
     def _tasks(self) -> Iterator[_Task]:
         order = sorted(self.variants, key=lambda variant: variant != self.baseline)
-        look_inside = any(name in INSIDE for name in self.metrics)
+        measure_moves = any(name in OF_MOVES for name in self.metrics)
         for label, agent in self.agents.items():
             games, size = self.games[label], self._games_per_part(label)
             plans = {
@@ -214,11 +212,11 @@ class _Run:
                 for variant, skip in itertools.product(order, range(first, end, size)):
                     count = min(size, end - skip)
                     plan = plans[variant].part(skip, count)
-                    part = Part(plan, count, look_inside, self.keep_games)
+                    part = Part(plan, count, measure_moves, self.keep_games)
                     yield _Task(variant, label, part, ends_round=skip + count == end)
 
     def _games_per_part(self, agent: str) -> int:
-        quick = isinstance(self.agents[agent], Random | Greedy)
+        quick = self.agents[agent]._native(self.variants[self.baseline]).is_quick
         if self.executor is None:
             # A search keeps some thirty bytes of labels with each move.
             return _GAMES_PER_ROUND // (2 if quick else 16)

@@ -9,14 +9,14 @@ import json
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from awale._html import NO_FORMULAS
-from awale._study.metrics import METRICS
-from awale._text import counted, finite_or_none
+from awale._runtime.html import NO_FORMULAS
+from awale._runtime.text import counted, finite_or_none
+from awale._stats.metrics import METRICS
+from awale._study.results import _Results
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from awale._study.study import Study
 
 Row = dict[str, Any]
 
@@ -33,7 +33,7 @@ _CONTRAST_COLUMNS = {
 }
 
 
-def as_dict(study: Study) -> dict[str, Any]:
+def as_dict(study: _Results) -> dict[str, Any]:
     def records(frame: pd.DataFrame) -> list[Row]:
         return [{k: finite_or_none(v) for k, v in row.items()} for row in _records(frame)]
 
@@ -45,7 +45,7 @@ def as_dict(study: Study) -> dict[str, Any]:
     }
 
 
-def as_csv(study: Study) -> str:
+def as_csv(study: _Results) -> str:
     settings, text = study.settings, io.StringIO()
     shared = {name: settings[name] for name in ("baseline", "opening_plies", "seed", "version")}
     columns = [*_KEY, "estimate", "low", "high", "games", *_CONTRAST_COLUMNS.values()]
@@ -60,7 +60,7 @@ def as_csv(study: Study) -> str:
     return text.getvalue()
 
 
-def as_text(study: Study) -> str:
+def as_text(study: _Results) -> str:
     rows, variants = _rows(study), list(study.variants)
     lines = [f"Study of {study._title()}. Intervals are 95%."]
     for agent in study.agents:
@@ -83,7 +83,7 @@ def as_text(study: Study) -> str:
     return "\n".join(lines)
 
 
-def as_html(study: Study) -> str:
+def as_html(study: _Results) -> str:
     import pandas as pd
 
     rows, tables = _rows(study), []
@@ -126,7 +126,7 @@ def _records(frame: pd.DataFrame) -> list[Row]:
     return [{str(k): v for k, v in row.items()} for row in frame.to_dict("records")]
 
 
-def _rows(study: Study) -> dict[tuple[str, ...], Row]:
+def _rows(study: _Results) -> dict[tuple[str, ...], Row]:
     """Each estimate with its contrast, if it has one, by variant, agent and metric."""
     rows = {tuple(row[name] for name in _KEY): row for row in _records(study.table())}
     for row in _records(study.contrasts()):

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from awale._args import choice
-from awale._errors import ArgumentError
-from awale._extras import require
+from awale._runtime.args import choice
+from awale._runtime.errors import ArgumentError
+from awale._runtime.extras import require
+from awale._runtime.text import option_text
+from awale._stats.metrics import METRICS, checked_metrics
 from awale._study.exports import figure as figure_text
-from awale._study.metrics import METRICS, checked_metrics
-from awale._text import option_text
+from awale._study.results import _Results
 
 if TYPE_CHECKING:
     from collections import Counter
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from awale._study.study import Study
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers. Shapes repeat the message.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -38,7 +38,7 @@ _MOST_BINS = 50
 _STYLE = {"text.parse_math": False, "text.usetex": False, "font.size": 9, "axes.titlesize": 10}
 
 
-def plot(study: Study, kind: str, metrics: str | Iterable[str] | None) -> Figure:
+def plot(study: _Results, kind: str, metrics: str | Iterable[str] | None) -> Figure:
     choice("kind of plot", kind, ("estimates", "contrasts", "grid", "distributions"))
     names = study._worth_showing()[: 1 if kind == "grid" else None]
     if metrics is not None:
@@ -88,7 +88,7 @@ def _tidy(panel: Axes) -> None:
     panel.locator_params(axis="x", nbins=4)
 
 
-def _intervals(study: Study, metrics: list[str], against_baseline: bool) -> Figure:
+def _intervals(study: _Results, metrics: list[str], against_baseline: bool) -> Figure:
     from matplotlib.ticker import PercentFormatter
 
     table = study.contrasts() if against_baseline else study.table()
@@ -134,7 +134,7 @@ def _intervals(study: Study, metrics: list[str], against_baseline: bool) -> Figu
     return figure
 
 
-def _grid_places(study: Study) -> tuple[dict[str, list[Any]], dict[str, tuple[int, ...]]]:
+def _grid_places(study: _Results) -> tuple[dict[str, list[Any]], dict[str, tuple[int, ...]]]:
     """The two options that vary with their values, and each variant's row and column."""
     options = {label: rules.to_dict() for label, rules in study.variants.items()}
     first_label = next(iter(options))
@@ -161,7 +161,7 @@ def _grid_places(study: Study) -> tuple[dict[str, list[Any]], dict[str, tuple[in
     return axes, places
 
 
-def _grid(study: Study, metrics: list[str]) -> Figure:
+def _grid(study: _Results, metrics: list[str]) -> Figure:
     from matplotlib.ticker import PercentFormatter
 
     options, places = _grid_places(study)
@@ -208,7 +208,7 @@ def _bin_edges(histograms: list[Counter[int]]) -> Any:
     return np.arange(min(ends), max(ends) + width + 1, width) - step / 2
 
 
-def _distributions(study: Study) -> Figure:
+def _distributions(study: _Results) -> Figure:
     from matplotlib.ticker import PercentFormatter
 
     variants, agents = list(study.variants), study.agents

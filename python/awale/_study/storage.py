@@ -9,15 +9,15 @@ import io
 import json
 from typing import Any
 
-from awale import _files
 from awale._core import Rules
-from awale._dataset import shard
-from awale._errors import CorruptDataError, NotFoundError
-from awale._games import Games
-from awale._long_call import LongCall
+from awale._games import file
+from awale._games.games import Games, as_games, columns_of
+from awale._runtime import files
+from awale._runtime.errors import CorruptDataError, NotFoundError
+from awale._runtime.long_call import LongCall
+from awale._stats.metrics import METRICS
+from awale._stats.sums import Sums
 from awale._study.cell import DUPLICATE_SAMPLE, Cell
-from awale._study.metrics import METRICS
-from awale._study.tally import Tally
 
 FORMAT = "awale-study"
 FORMAT_VERSION = 1
@@ -37,18 +37,17 @@ _SETTINGS = {
 
 
 def save(given: object, settings: dict[str, Any], cells: Cells) -> None:
-    path = _files.writable_path("path", given)
+    path = files.writable_path("path", given)
     content = {
         "settings": settings,
         "cells": [_write_cell(*key, cell) for key, cell in cells.items()],
     }
     header = {"format": FORMAT, "format_version": FORMAT_VERSION, "sha256": _checksum(content)}
-    text = json.dumps(header | content).encode() + b"\n"
-    _files.publish(_files.stage(path, lambda file: file.write(text)), path)
+    files.write_whole(path, json.dumps(header | content).encode() + b"\n")
 
 
 def load(given: object) -> tuple[dict[str, Any], Cells]:
-    path = _files.checked_path("path", given)
+    path = files.checked_path("path", given)
     if not path.is_file():
         raise NotFoundError(f"there is no file {path}")
     try:
@@ -96,8 +95,8 @@ def _write_cell(variant: str, agent: str, cell: Cell) -> dict[str, Any]:
 
 
 def _read_cell(entry: dict[str, Any]) -> Cell:
-    def tallies(name: str) -> dict[str, Tally]:
-        return {metric: Tally._make(_whole(sums)) for metric, sums in entry[name].items()}
+    def sums(name: str) -> dict[str, Sums]:
+        return {metric: Sums._make(_whole(sums)) for metric, sums in entry[name].items()}
 
     def histogram(name: str) -> collections.Counter[int]:
         return collections.Counter(dict(map(_whole, entry[name])))
@@ -105,8 +104,8 @@ def _read_cell(entry: dict[str, Any]) -> Cell:
     games, distinct, changed = _whole([entry[n] for n in ("games", "distinct", "winner_changed")])
     return Cell(
         games=games,
-        values=tallies("values"),
-        changes=tallies("changes"),
+        values=sums("values"),
+        changes=sums("changes"),
         winner_changed=changed,
         plies=histogram("plies"),
         margins=histogram("margins"),
@@ -116,14 +115,14 @@ def _read_cell(entry: dict[str, Any]) -> Cell:
 
 
 def _write_games(games: Games) -> str:
-    shard.write_games(file := io.BytesIO(), games)
-    return base64.b64encode(file.getbuffer()).decode()
+    file.write_games(out := io.BytesIO(), columns_of(games), games.settings)
+    return base64.b64encode(out.getbuffer()).decode()
 
 
 def _read_games(text: str) -> Games:
-    games = shard.read_games(io.BytesIO(base64.b64decode(text, validate=True)))
-    shard.verify(games, LongCall())
-    return games
+    games, settings = file.read_games(io.BytesIO(base64.b64decode(text, validate=True)))
+    file.verify(games, LongCall())
+    return as_games(games, settings)
 
 
 def _whole(numbers: list[Any]) -> list[Any]:
@@ -148,8 +147,8 @@ def _check(settings: dict[str, Any], cells: Cells) -> None:
         _require(name in METRICS, f"this release does not know the metric {name!r}")
     for (variant, agent), cell in cells.items():
         listed = variant in settings["variants"] and agent in settings["agents"]
-        tallies = [*cell.values.values(), *cell.changes.values()]
-        counts = {cell.plies.total(), cell.margins.total(), *(tally.games for tally in tallies)}
+        sums = [*cell.values.values(), *cell.changes.values()]
+        counts = {cell.plies.total(), cell.margins.total(), *(each.games for each in sums)}
         _require(
             listed
             and (baseline, agent) in cells
@@ -157,7 +156,7 @@ def _check(settings: dict[str, Any], cells: Cells) -> None:
             and list(cell.changes) == ([] if variant == baseline else metrics)
             and counts == {cell.games}
             and 1 <= cell.distinct <= min(cell.games, DUPLICATE_SAMPLE)
-            and all(tally.games * tally.squares >= tally.total**2 for tally in tallies)
+            and all(each.games * each.squares >= each.total**2 for each in sums)
             and all(0 <= t.total <= t.games for m, t in cell.values.items() if METRICS[m].is_rate),
             f"the figures of {agent!r} under {variant!r} do not fit together",
         )

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from awale._extras import require
+from awale._runtime.extras import require
 
 _gymnasium = require("gymnasium", "rl")
 
@@ -16,7 +16,7 @@ from awale.envs._vector import AwaleVectorEnv  # noqa: E402
 
 if TYPE_CHECKING:
     from awale._core import Rules
-    from awale._stateless import Encoding
+    from awale._env.stateless import Encoding
     from awale.envs._aec import AwaleAECEnv
 
 __all__ = ["AwaleEnv", "AwaleVectorEnv", "aec_env"]

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._agents import Agent
-from awale._args import choice, integer, wrong_type
+from awale._agents.base import Agent
 from awale._core import Game, Position, Rules
-from awale._errors import ArgumentError
-from awale._stateless import ENCODINGS, Encoding
-from awale._vec_env import EnvSettings, Seat, VecEnv
+from awale._env.stateless import ENCODINGS, Encoding
+from awale._env.vec_env import EnvSettings, Seat, VecEnv
+from awale._runtime.args import choice, integer, wrong_type
+from awale._runtime.errors import ArgumentError
 
 Illegal = Literal["raise", "lose"]
 

@@ -6,12 +6,12 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from awale._agents import Agent, Random
+from awale._agents.base import Agent, Random
 from awale._core import Game, Rules
-from awale._errors import IllegalMoveError
-from awale._reason import Reason
-from awale._stateless import Encoding
-from awale._vec_env import Seat
+from awale._env.stateless import Encoding
+from awale._env.vec_env import Seat
+from awale._game.reason import Reason
+from awale._runtime.errors import IllegalMoveError
 from awale.envs import _common
 from awale.envs._common import Illegal
 

@@ -8,12 +8,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from awale._agents import Agent, Random
-from awale._args import choice
+from awale._agents.base import Agent, Random
 from awale._core import Game, Rules
-from awale._reason import Reason
-from awale._stateless import Encoding
-from awale._vec_env import Seat, Step
+from awale._env.stateless import Encoding
+from awale._env.vec_env import Seat, Step
+from awale._game.reason import Reason
+from awale._runtime.args import choice
 from awale.envs import _common
 from awale.envs._common import Illegal
 

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use super::scan::{Scanner, Token};
 use super::score::Score;
 use super::{MOST_PLIES, MOST_TAGS, Source};
-use crate::error::quote;
 use crate::notation::Move;
+use crate::runtime::error::quote;
 use crate::{Error, Result};
 
 pub(super) struct Ply {
@@ -139,10 +139,6 @@ impl<'a> Drafts<'a> {
             source,
             open: Draft { number: 1, ..Draft::default() },
         }
-    }
-
-    pub fn bytes_left(&self) -> usize {
-        self.scanner.rest.len()
     }
 
     pub fn next(&mut self) -> Result<Option<Draft<'a>>> {

@@ -14,7 +14,7 @@ mod write;
 
 use std::collections::BTreeMap;
 
-pub(crate) use read::{Shelf, read_bytes};
+pub(crate) use read::{Sink, read_bytes};
 
 use crate::{Error, Game, Result, Rules};
 
@@ -66,7 +66,7 @@ impl Records {
     }
 }
 
-impl Shelf for Records {
+impl Sink for Records {
     fn put(&mut self, record: Record, doubt: Option<String>) -> Result<()> {
         self.games.push(record);
         self.doubts.extend(doubt);

@@ -7,11 +7,11 @@ use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use super::draft::Drafts;
 use super::replay::{Replay, Replayed};
 use super::{LONGEST_LINE, Record, Source, title};
-use crate::memory::{Need, count_game};
+use crate::runtime::memory::Growing;
 use crate::{Game, Result, Rules};
 
 /// Takes games as they are read. An error from it stops the reading.
-pub(crate) trait Shelf {
+pub(crate) trait Sink {
     fn put(&mut self, record: Record, doubt: Option<String>) -> Result<()>;
 
     /// Forgets every game, since the text is about to be read again under other rules.
@@ -23,7 +23,7 @@ pub(crate) fn read_bytes(
     bytes: &[u8],
     name: Option<&str>,
     rules: Option<Rules>,
-    shelf: &mut impl Shelf,
+    sink: &mut impl Sink,
 ) -> Result<()> {
     // A byte-order mark overrules this choice.
     let encoding = match bytes {
@@ -37,14 +37,14 @@ pub(crate) fn read_bytes(
         let line = text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count() + 1;
         return Err(source.error(line, format!("this is not valid {}", encoding.name())));
     }
-    read_text(&text, source, rules, shelf)
+    read_text(&text, source, rules, sink)
 }
 
 pub(super) fn read_text(
     text: &str,
     source: Source,
     rules: Option<Rules>,
-    shelf: &mut impl Shelf,
+    sink: &mut impl Sink,
 ) -> Result<()> {
     let text = with_plain_newlines(text);
     if let Some(index) = text.split('\n').position(|line| line.len() > LONGEST_LINE) {
@@ -58,14 +58,16 @@ pub(super) fn read_text(
     for past_majority in [false, true] {
         let mut drafts = Drafts::new(body, line, source);
         let mut replay = Replay::new(rules, past_majority, source);
-        let mut footprint = Footprint::default();
+
         loop {
             let Some(draft) = drafts.next()? else { return Ok(()) };
             let Replayed::Whole(record, doubt) = replay.run(draft)? else { break };
-            footprint.add(&record, drafts.bytes_left(), body.len())?;
-            shelf.put(*record, doubt)?;
+            // A game takes far more memory than its text.
+            let bytes = Game::bytes(record.game.moves().len()) + 200 * record.tags.len();
+            Growing { what: "more games", way_out: "split the file" }.count(bytes)?;
+            sink.put(*record, doubt)?;
         }
-        shelf.clear()?;
+        sink.clear()?;
     }
     unreachable!("no game stops at a majority the second time")
 }
@@ -75,29 +77,5 @@ fn with_plain_newlines(text: &str) -> Cow<'_, str> {
         text.replace("\r\n", "\n").replace('\r', "\n").into()
     } else {
         text.into()
-    }
-}
-
-/// A game takes far more memory than its text, so a large file is refused before it fills it.
-#[derive(Default)]
-struct Footprint {
-    used: f64,
-    checked_at: f64,
-}
-
-impl Footprint {
-    const BYTES_BETWEEN_CHECKS: f64 = 256e6;
-
-    fn add(&mut self, record: &Record, bytes_left: usize, bytes: usize) -> Result<()> {
-        let (taken, way_out) =
-            (Game::bytes(record.game.moves().len()) + 200 * record.tags.len(), "split the file");
-        count_game(taken, way_out)?;
-        self.used += taken as f64;
-        if self.used - self.checked_at < Self::BYTES_BETWEEN_CHECKS {
-            return Ok(());
-        }
-        self.checked_at = self.used;
-        let bytes = self.used * bytes_left as f64 / (bytes - bytes_left) as f64;
-        Need { what: "the rest of these games", bytes, way_out }.check()
     }
 }

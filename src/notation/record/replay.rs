@@ -3,8 +3,9 @@
 use super::draft::Draft;
 use super::score::{self, Score};
 use super::{DASHES, Record, Source, tags};
-use crate::error::quote;
+use crate::game::state::Status;
 use crate::notation::{Move, letter};
+use crate::runtime::error::quote;
 use crate::{AllowGrandSlam, Error, Game, Position, Reason, Result, Rules};
 
 /// In a file that uses both cases, a shorter game in one case is more likely a slip.
@@ -40,7 +41,7 @@ impl<'a> Replay<'a> {
                 let game = self.source.game_place(ply.line, draft.number);
                 format!("{game}, move {} (ply {}, {})", index / 2 + 1, index + 1, ply.chosen)
             };
-            if let Err(reason) = game.standing {
+            if let Status::Over(reason) = game.status {
                 if reason == Reason::Majority && self.given.is_none() {
                     return Ok(Replayed::PastMajority);
                 }

@@ -2,9 +2,9 @@
 
 use super::score::Score;
 use super::{DASHES, DEEPEST_VARIATION, tags};
-use crate::error::quote;
 use crate::notation::Move;
 use crate::notation::moves::first_move;
+use crate::runtime::error::quote;
 
 pub(super) enum Token<'a> {
     Tag(String, String),

@@ -1,7 +1,7 @@
 //! Tags: `[South "Ama"]`.
 
 use crate::Rules;
-use crate::error::quote;
+use crate::runtime::error::quote;
 
 /// The tags of every game that Aualé writes, in its order.
 pub(super) const ROSTER: [&str; 8] =

@@ -3,7 +3,7 @@
 use super::scan::{Scanner, Token, is_space};
 use super::{LONGEST_TITLE, Source, tags};
 use crate::Result;
-use crate::error::quote;
+use crate::runtime::error::quote;
 
 /// The number of the line where the games begin, and the text from there.
 pub(super) fn skip<'a>(text: &'a str, pits: u8, source: Source) -> Result<(usize, &'a str)> {

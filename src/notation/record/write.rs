@@ -5,8 +5,8 @@ use std::fmt::Write;
 use super::score::{ENDINGS, Score};
 use super::tags::{self, ABAPA, ROSTER, SETUP};
 use super::{LONGEST_LINE, MOST_TAGS, Record};
-use crate::error::quote;
 use crate::notation::letter;
+use crate::runtime::error::quote;
 use crate::{Error, Player, Position, Reason, Result, Rules};
 
 const LINE_WIDTH: usize = 79;

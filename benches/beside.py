@@ -1,0 +1,114 @@
+"""`python -m benches.beside PYTHON [JOB ...]` times this build beside the one that PYTHON has."""
+
+import argparse
+import functools
+import io
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from statistics import median
+from typing import Any
+
+import awale as aw
+import numpy as np
+
+PAIRS = 9
+ONE: dict[str, Any] = {"seed": 0, "threads": 1}
+
+
+@functools.cache
+def games() -> aw.Games:
+    return aw.selfplay(50_000, seed=0)
+
+
+@functools.cache
+def dataset() -> aw.Dataset:
+    return aw.generate("dataset", 50_000, seed=0)
+
+
+@functools.cache
+def records() -> bytes:
+    aw.write_games(file := io.StringIO(), games()[:20_000])
+    return file.getvalue().encode()
+
+
+def constant(obs: Any, mask: Any) -> tuple[Any, Any]:
+    return np.zeros(mask.shape, np.float32), np.zeros(len(obs), np.float32)
+
+
+def step(opponent: aw.Agent | None) -> None:
+    env = aw.VecEnv(1024, opponent=opponent, **ONE)
+    for _ in range(3000):
+        env.step(env.mask.argmax(axis=1))
+
+
+def loop() -> None:
+    for _ in range(20_000):
+        game = aw.Game()
+        while moves := game.legal_moves():
+            game.play(moves[0])
+
+
+JOBS: dict[str, Callable[[], object]] = {
+    "abapa": lambda: aw.selfplay(1_000_000, **ONE),
+    "awale_es": lambda: aw.selfplay(500_000, rules="awale_es", **ONE),
+    "awale_ci": lambda: aw.selfplay(500_000, rules="awale_ci", **ONE),
+    "Greedy": lambda: aw.selfplay(400_000, aw.Greedy(), **ONE),
+    "positions": lambda: games().positions(threads=1),
+    "perft": lambda: aw.perft(11, threads=1),
+    "loop": loop,
+    "material": lambda: aw.selfplay(60, aw.AlphaBeta(6), **ONE),
+    "abapa-1": lambda: aw.selfplay(60, aw.AlphaBeta(6, evaluation="abapa-1"), **ONE),
+    "MCTS": lambda: aw.selfplay(128, aw.MCTS(100), **ONE),
+    "evaluator": lambda: aw.selfplay(128, aw.MCTS(100, evaluator=constant), **ONE),
+    "generate": lambda: aw.generate(tempfile.mkdtemp(dir="."), 300_000, **ONE),
+    "batches": lambda: sum(1 for _ in dataset().batches(4096, seed=0)),
+    "report": lambda: dataset().report(threads=1),
+    "compare": lambda: aw.compare(["abapa", "awale_ci"], games=300_000, **ONE),
+    "metrics": lambda: aw.compare(["abapa"], games=50_000, metrics="all", **ONE),
+    "table": lambda: aw.Tablebase.build(12, threads=1),
+    "VecEnv": lambda: step(None),
+    "opponent": lambda: step(aw.Greedy()),
+    "read_games": lambda: aw.read_games(io.BytesIO(records())),
+    "write_games": lambda: aw.write_games(io.StringIO(), games()[:20_000]),
+}
+
+
+def serve() -> None:
+    for line in sys.stdin:
+        began = time.perf_counter()
+        JOBS[line.strip()]()
+        print(time.perf_counter() - began, flush=True)
+
+
+def ask(worker: "subprocess.Popen[str]", job: str) -> float:
+    assert worker.stdin
+    assert worker.stdout
+    print(job, file=worker.stdin, flush=True)
+    return float(worker.stdout.readline())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benches.beside", description=__doc__)
+    parser.add_argument("python")
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of: {', '.join(JOBS)}")
+    given, pipe = parser.parse_args(), subprocess.PIPE
+    print("| job | time, as a ratio to the other's | range |\n|---|---|---|")
+    for job in given.jobs or JOBS:
+        with tempfile.TemporaryDirectory() as a, tempfile.TemporaryDirectory() as b:
+            ours, theirs = (
+                subprocess.Popen([python, __file__], stdin=pipe, stdout=pipe, text=True, cwd=folder)
+                for python, folder in ((sys.executable, a), (given.python, b))
+            )
+            with ours, theirs:
+                # The first pair warms up.
+                ratios = [ask(ours, job) / ask(theirs, job) for _ in range(PAIRS + 1)][1:]
+        print(
+            f"| {job} | {median(ratios):.3f} | {min(ratios):.2f} to {max(ratios):.2f} |", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main() if sys.argv[1:] or __package__ else serve()

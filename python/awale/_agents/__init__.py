@@ -1,0 +1,1 @@
+"""The players, and both ends of UCI."""

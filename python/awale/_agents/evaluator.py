@@ -1,0 +1,57 @@
+"""Users' networks, and the checks on what they return."""
+
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from awale._runtime.args import wrong_type
+from awale._runtime.arrays import readable_by_core
+from awale._runtime.errors import ArgumentError
+
+Evaluator = Callable[[NDArray[np.int8], NDArray[np.bool_]], tuple[Any, Any]]
+
+
+def require_evaluator(evaluator: object) -> None:
+    if not callable(evaluator):
+        raise wrong_type("evaluator", "a callable (obs, mask) -> (logits, value)", evaluator)
+
+
+def with_checked_shapes(agent: Any) -> Evaluator:
+    """An agent's evaluator as the core calls it, which checks the numbers themselves."""
+    # Python cannot collect a cycle through the core, such as that of a trainer whose `VecEnv`
+    # plays against one of its methods. Whoever holds the core's agent also holds this one.
+    owner = weakref.proxy(agent)
+
+    def evaluate(obs: NDArray[np.int8], mask: NDArray[np.bool_]) -> tuple[Any, Any]:
+        shape = mask.shape
+        answer = owner.evaluator(obs, mask)
+        if not isinstance(answer, tuple | list) or len(answer) != 2:
+            kind = type(answer).__name__
+            raise ArgumentError(f"the evaluator must return a pair (logits, value), not {kind}")
+        return _floats("logits", answer[0], shape), _floats("value", answer[1], shape[:1])
+
+    return evaluate
+
+
+def _floats(name: str, given: Any, shape: tuple[int, ...]) -> NDArray[np.float32]:
+    if hasattr(given, "detach"):  # a torch tensor, on any device and of any precision
+        given = given.detach().cpu().float().numpy()
+    try:
+        array = np.asarray(given)
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(f"the evaluator's {name} is not an array: {error}") from None
+    if array.shape != shape:
+        hint = ": drop the last axis" if array.shape == (*shape, 1) else ""
+        raise ArgumentError(
+            f"the evaluator's {name} must have the shape {shape}, not {array.shape}{hint}"
+        )
+    if array.dtype == np.float32:
+        return readable_by_core(array, np.float32)
+    if not np.can_cast(array.dtype, np.float32, "same_kind"):
+        raise ArgumentError(f"the evaluator's {name} must hold real numbers, not {array.dtype}")
+    # Masking with the most negative float64 is common, and means minus infinity.
+    with np.errstate(over="ignore"):
+        return np.ascontiguousarray(array, np.float32)

@@ -1,0 +1,90 @@
+"""The names that variants and agents carry through tables and plots."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from awale._agents.base import Agent, checked_agent, with_defaults
+from awale._agents.perfect import Perfect
+from awale._core import Rules
+from awale._runtime.args import choice, is_collection, wrong_type
+from awale._runtime.errors import ArgumentError, AwaleError
+
+_Item = TypeVar("_Item")
+
+Variants = Rules | str | Iterable[Rules | str] | Mapping[Any, Rules | str]
+Agents = Agent | Iterable[Agent] | Mapping[Any, Agent]
+
+
+def labelled_variants(variants: Variants) -> dict[str, Rules]:
+    def check(variant: object) -> Rules:
+        if not isinstance(variant, Rules | str):
+            raise wrong_type("each of variants", "a Rules or its text", variant)
+        return Rules(variant)
+
+    return _labelled("variant", variants, check, str)
+
+
+def labelled_agents(agents: Agents) -> dict[str, Agent]:
+    return _labelled("agent", agents, lambda a: checked_agent("each of agents", a), agent_label)
+
+
+def agent_label(agent: Agent) -> str:
+    return getattr(agent, "name", None) or repr(agent)
+
+
+def find_label(kind: str, wanted: object, labels: Mapping[str, object]) -> str:
+    """The label that `wanted` is, or the one under which it is listed."""
+    of_rules = any(isinstance(item, Rules) for item in labels.values())
+    if of_rules and isinstance(wanted, str) and wanted not in labels:
+        with contextlib.suppress(AwaleError):
+            wanted = Rules(wanted)
+    if isinstance(wanted, Agent | Rules):
+        known = wanted._settings() if isinstance(wanted, Agent) else wanted
+        matches = [label for label, item in labels.items() if with_defaults(item) == known]
+        own = agent_label(wanted) if isinstance(wanted, Agent) else str(wanted)
+        if len(matches) > 1 and own not in matches:
+            raise ArgumentError(f"the {kind} could be any of {matches}: give its label")
+        return choice(kind, matches[0] if len(matches) == 1 else own, labels)
+    return choice(kind, str(wanted), labels)
+
+
+def require_playable(label: str, agent: Agent, variant: str, rules: Rules) -> None:
+    try:
+        agent._native(rules)
+        _require_whole_game(agent, rules)
+    except AwaleError as error:
+        raise type(error)(f"the agent {label!r} cannot play {variant!r}: {error}") from None
+
+
+def _require_whole_game(agent: Agent, rules: Rules) -> None:
+    while isinstance(agent, Perfect) and agent.tablebase.max_seeds < rules.total_seeds:
+        if agent.fallback is None:
+            raise ArgumentError(
+                f"its table ends at {agent.tablebase.max_seeds} seeds, and these games start with "
+                f"{rules.total_seeds}: give it a fallback"
+            )
+        agent = agent.fallback
+
+
+def _labelled(
+    kind: str, given: Any, check: Callable[[Any], _Item], label_of: Callable[[Any], str]
+) -> dict[str, _Item]:
+    if isinstance(given, Mapping):
+        pairs = [(str(label), check(item)) for label, item in given.items()]
+    else:
+        items = [given] if isinstance(given, str) or not is_collection(given) else given
+        pairs = [(label_of(item), checked) for item in items for checked in [check(item)]]
+    if not pairs:
+        raise ArgumentError(f"{kind}s is empty: give at least one {kind}")
+    labelled: dict[str, _Item] = {}
+    for label, item in pairs:
+        if any("\ud800" <= letter <= "\udfff" for letter in label):
+            raise ArgumentError(f"the label {label[:80]!r} holds a lone surrogate")
+        if label in labelled:
+            raise ArgumentError(
+                f"duplicate label: two {kind}s are called {label!r}; "
+                f"name them apart in a dict, as in {{'first': ..., 'second': ...}}"
+            )
+        labelled[label] = item
+    return labelled

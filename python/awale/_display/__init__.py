@@ -1,0 +1,1 @@
+"""Pictures, the widget, and games that a person plays."""

@@ -1,0 +1,19 @@
+"""Gives the core's classes their pictures and tables, which are drawn in Python."""
+
+from awale._core import Game, Position, Rules
+from awale._display.svg import game_svg, position_svg
+from awale._runtime.html import table_html
+
+
+def _rules_html(rules: Rules) -> str:
+    """The board, the capture, and every option that differs from `abapa`."""
+    shown = ["pits", "seeds_per_pit", "capture_on", "grand_slam", *rules.diff("abapa")]
+    rows = [(name, value) for name, value in rules.to_dict().items() if name in shown]
+    return table_html(f"Rules: {rules}", [*rows, ("other options", "as in abapa")])
+
+
+Game.svg = game_svg  # type: ignore[method-assign]
+Game._repr_svg_ = lambda self: game_svg(self)  # type: ignore[method-assign]
+Position.svg = position_svg  # type: ignore[method-assign]
+Position._repr_svg_ = lambda self: position_svg(self)  # type: ignore[method-assign]
+Rules._repr_html_ = lambda self: _rules_html(self)  # type: ignore[method-assign]

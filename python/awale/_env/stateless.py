@@ -1,0 +1,63 @@
+"""The rules on batches of observations, and their encodings for networks."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from awale import _core
+from awale._core import Rules
+from awale._runtime.args import choice
+from awale._runtime.arrays import checked_actions, checked_observations
+from awale._runtime.long_call import LongCall
+
+Encoding = Literal["scaled", "one_hot"]
+ENCODINGS = ("scaled", "one_hot")
+# A smaller batch is soon done, and is not worth handing to another thread.
+_MOST_ROWS_UNWATCHED = 16_384
+
+
+def legal_mask(obs: ArrayLike, rules: Rules | str | None = None) -> NDArray[np.bool_]:
+    """The legal moves of observations `(n, 2*pits + 2)`, as bool `(n, pits)`.
+
+    A row is all false where the position ends the game. An observation has no history, so
+    repetition and ply limits never end it.
+    """
+    rules = Rules(rules)
+    with LongCall(threads=1) as call:
+        obs = checked_observations(obs, rules)
+        return _core.legal_mask(obs, rules, _if_long(call, obs))
+
+
+def apply_moves(
+    obs: ArrayLike, actions: ArrayLike, rules: Rules | str | None = None
+) -> tuple[NDArray[np.int8], NDArray[np.bool_]]:
+    """Play one of `actions` `(n,)` in each of the observations `(n, 2*pits + 2)`.
+
+    Returns the next observations, from the side of whoever moves next, and bool `(n,)`: whether
+    the turn passed. It does not after a grand slam under `grand_slam="play_again"`.
+    """
+    rules = Rules(rules)
+    with LongCall(threads=1) as call:
+        obs = checked_observations(obs, rules)
+        actions = checked_actions(actions, len(obs), "observation")
+        return _core.apply_moves(obs, actions, rules, _if_long(call, obs))
+
+
+def encode(
+    obs: ArrayLike, rules: Rules | str | None = None, encoding: Encoding = "one_hot"
+) -> NDArray[np.float32]:
+    """Observations `(n, 2*pits + 2)` as a network's input, float32.
+
+    With `total` seeds in the game, `"scaled"` is each count over `total`, in the same shape.
+    `"one_hot"` is `(n, (2*pits + 2) * (total + 1))`: a count `c` in column `k` of the
+    observation sets column `k * (total + 1) + c`.
+    """
+    rules, one_hot = Rules(rules), choice("encoding", encoding, ENCODINGS) == "one_hot"
+    with LongCall(threads=1) as call:
+        obs = checked_observations(obs, rules)
+        return _core.encode(obs, rules, one_hot, _if_long(call, obs))
+
+
+def _if_long(call: LongCall, obs: NDArray[np.int8]) -> LongCall | None:
+    return call if len(obs) > _MOST_ROWS_UNWATCHED else None

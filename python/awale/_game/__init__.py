@@ -1,0 +1,1 @@
+"""Single games, beyond the classes of the core: endings, perft and records."""

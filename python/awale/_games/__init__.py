@@ -1,0 +1,1 @@
+"""Many games as arrays: playing them, their columns, their rows and their file."""

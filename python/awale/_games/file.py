@@ -1,0 +1,99 @@
+"""The format of shards and saved games: one `.npz` file. docs/datasets.md describes it."""
+
+import json
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from awale import _core
+from awale._game.reason import Reason
+from awale._games.columns import LABELS, PER_GAME, Columns
+from awale._games.header import entry, new_header, read_header
+from awale._games.npz import ArrayReader, write_arrays
+from awale._runtime.args import LARGEST_ID
+from awale._runtime.errors import CorruptDataError
+from awale._runtime.long_call import LongCall
+
+_FORMAT = "awale-games"
+_LAYOUTS = [
+    sorted([ids, "starts", *PER_GAME, *per_move])
+    for ids in ("first_id", "ids")
+    for per_move in ([], ["moves"], ["moves", "policy", "value"])
+]
+# Labels are float32 results of sums and divisions, so they may pass their bounds by a little.
+_LABEL_SLACK = 1.001
+
+
+def write_games(file: BinaryIO, games: Columns, settings: dict[str, Any]) -> None:
+    arrays = _id_arrays(games) | {"starts": games.starts}
+    arrays |= {name: getattr(games, name) for name in PER_GAME}
+    if games.moves is not None:
+        arrays |= {"moves": games.moves, **games.labels}
+    header = new_header(_FORMAT, games.rules) | {"settings": settings, "arrays": list(arrays)}
+    text = json.dumps(header).encode()
+    write_arrays(file, {"header": np.frombuffer(text, np.uint8), **arrays})
+
+
+def read_games(file: BinaryIO) -> tuple[Columns, dict[str, Any]]:
+    """The games and their settings. Checks every shape and range. `verify` replays them."""
+    reader = ArrayReader(file)
+    header, rules = read_header(reader.read("header", np.uint8, None).tobytes(), _FORMAT)
+    names = sorted(name for name in reader.names if name != "header")
+    if names not in _LAYOUTS or names != sorted(map(str, entry(header, "arrays", list))):
+        raise CorruptDataError("its arrays are not those that its header lists")
+
+    def bounded(name: str, dtype: type, low: int, high: int, *shape: int | None) -> NDArray[Any]:
+        array = reader.read(name, dtype, *shape)
+        if array.size and not low <= int(array.min()) <= int(array.max()) <= high:
+            raise CorruptDataError(f"{name} must be from {low} to {high}")
+        return array
+
+    plies = bounded("plies", np.int32, 0, 2**31 - 1, None)
+    count, rows, seeds = len(plies), int(plies.sum(dtype=np.int64)), rules.total_seeds
+    starts = bounded("starts", np.int8, 0, seeds, None, 2 * rules.pits + 3)
+    if len(starts) not in (1, count):
+        raise CorruptDataError("there is neither one start nor one per game")
+    if np.any(starts[:, :-1].sum(axis=1) != seeds) or np.any(starts[:, -1] > 1):
+        raise CorruptDataError("a start is not a position under its rules")
+    ids: range | NDArray[np.int64]
+    if "first_id" in names:
+        first = int(bounded("first_id", np.int64, 0, LARGEST_ID + 1 - count))
+        ids = range(first, first + count)
+    else:
+        ids = bounded("ids", np.int64, 0, LARGEST_ID, count)
+    games = Columns(
+        rules,
+        ids,
+        starts,
+        plies,
+        result=bounded("result", np.int8, -1, 1, count),
+        final_seeds=bounded("final_seeds", np.int16, 0, seeds, count, 2),
+        reason=bounded("reason", np.int8, 0, max(Reason).value, count),
+        moves=bounded("moves", np.int8, 0, rules.pits - 1, rows) if "moves" in names else None,
+        labels={
+            name: reader.read(name, np.float32, rows, *label.shape(rules.pits))
+            for name, label in LABELS.items()
+            if name in names
+        },
+    )
+    return games, entry(header, "settings", dict)
+
+
+def verify(games: Columns, call: LongCall) -> None:
+    """Replays every game to its stored ending."""
+    if games.moves is not None:
+        _core.verify_games(games, call)
+    for name, array in games.labels.items():
+        low, high = (_LABEL_SLACK * bound for bound in LABELS[name].bounds)
+        stray_nan = not np.isnan(LABELS[name].blank) and np.isnan(array).any()
+        if stray_nan or np.any(array < low) or np.any(array > high):
+            raise CorruptDataError("a search label is out of range")
+
+
+def _id_arrays(games: Columns) -> dict[str, NDArray[Any]]:
+    """Ids would be nearly half of what a game costs beside its moves, so a run keeps its first."""
+    ids = games.ids
+    if len(ids) and (isinstance(ids, range) or np.all(np.diff(ids) == 1)):
+        return {"first_id": np.array(ids[0], np.int64)}
+    return {"ids": games.id_array}

@@ -1,0 +1,161 @@
+"""Playing many games."""
+
+import dataclasses
+import hashlib
+from collections.abc import Iterable
+from typing import Any, Self, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from awale import _core
+from awale._agents.base import Agent, Random, checked_agent
+from awale._core import Position, Rules
+from awale._games.columns import Columns, start_text
+from awale._games.games import Games, as_games
+from awale._runtime.args import flag, integer, seed_or_entropy
+from awale._runtime.errors import Interrupted
+from awale._runtime.long_call import LongCall
+
+Start = Position | str | Iterable[Position | str] | None
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Plan:
+    """The checked settings of a run. It pickles, and the core reads its attributes."""
+
+    agent: Agent
+    opponent: Agent | None
+    rules: Rules
+    seed: int
+    first_id: int
+    starts: NDArray[np.int8]
+    opening_plies: int
+    keep_moves: bool
+    # Games 2k and 2k + 1 share their opening, and the agents swap seats in the second.
+    paired: bool = False
+
+    @classmethod
+    def checked(
+        cls,
+        agent: Agent,
+        *,
+        opponent: Agent | None = None,
+        rules: Rules | str | None = None,
+        seed: SupportsIndex | None = None,
+        first_id: SupportsIndex = 0,
+        start: Start = None,
+        opening_plies: SupportsIndex = 0,
+        keep_moves: bool = True,
+        paired: bool = False,
+    ) -> Self:
+        with LongCall():
+            rules, starts = _core.resolve_starts(start, rules)
+        return cls(
+            agent=checked_agent("agent", agent),
+            opponent=None if opponent is None else checked_agent("opponent", opponent),
+            rules=rules,
+            seed=seed_or_entropy(seed),
+            first_id=integer("first_id", first_id),
+            starts=starts,
+            opening_plies=integer("opening_plies", opening_plies),
+            keep_moves=flag("keep_moves", keep_moves),
+            paired=paired,
+        )
+
+    @property
+    def native_agents(self) -> tuple[_core.NativeAgent, _core.NativeAgent]:
+        south = self.agent._native(self.rules)
+        return south, south if self.opponent is None else self.opponent._native(self.rules)
+
+    @property
+    def is_quick(self) -> bool:
+        """No agent searches, so the run can be cut into large parts."""
+        return all(agent.is_quick for agent in self.native_agents)
+
+    def settings(self) -> dict[str, Any]:
+        if len(self.starts) == 1:
+            start: Any = start_text(self.starts[0])
+        else:
+            start = {
+                "count": len(self.starts),
+                "sha256": hashlib.sha256(self.starts.data).hexdigest(),
+            }
+        return {
+            "rules": str(self.rules),
+            "agent": self.agent._settings(),
+            "opponent": None if self.opponent is None else self.opponent._settings(),
+            "seed": self.seed,
+            "first_id": self.first_id,
+            "start": start,
+            "opening_plies": self.opening_plies,
+            "keep_moves": self.keep_moves,
+        } | ({"paired": True} if self.paired else {})
+
+    def part(self, skip: int, games: int) -> Self:
+        """The plan for `games` of this run's games, after the first `skip`."""
+        starts = self.starts if len(self.starts) == 1 else self.starts[skip : skip + games]
+        return dataclasses.replace(self, first_id=self.first_id + skip, starts=starts)
+
+    def play(self, games: int, call: LongCall, way_out: str = "play fewer games") -> Games:
+        """`way_out` ends the message of a `MemoryError`."""
+        try:
+            return self._games(_core.selfplay(self, games, way_out, call))
+        except Interrupted as stop:
+            stop.partial = stop.partial and self._games(stop.partial)
+            raise
+
+    def _games(self, arrays: dict[str, Any]) -> Games:
+        count = len(arrays["plies"])
+        ids, starts = range(self.first_id, self.first_id + count), self.part(0, count).starts
+        return as_games(Columns(self.rules, ids, starts, **arrays), self.settings())
+
+
+def selfplay(
+    games: SupportsIndex,
+    agent: Agent = Random(),
+    *,
+    opponent: Agent | None = None,
+    rules: Rules | str | None = None,
+    seed: SupportsIndex | None = None,
+    first_id: SupportsIndex = 0,
+    start: Start = None,
+    opening_plies: SupportsIndex = 0,
+    keep_moves: bool = True,
+    threads: SupportsIndex | None = None,
+    progress: bool | None = None,
+) -> Games:
+    """Play games with the ids from `first_id` on, and return them as arrays.
+
+    Game `i` depends only on the settings, the seed and `i`. After Ctrl-C, the exception's
+    `partial` holds the unbroken run of ids that had finished.
+
+    Args:
+        games: How many to play.
+        agent: Plays South, and North too unless `opponent` is given.
+        opponent: Plays North.
+        rules: A `Rules` or its text. `None` is the rules of `start`, else `abapa`.
+        seed: From 0 to 2**64 - 1. `None` draws one, which the result records.
+        first_id: The id of the first game.
+        start: One position for every game, or one for each.
+        opening_plies: How many plies at the start of each game are random.
+        keep_moves: `False` keeps only the results, in less memory.
+        threads: `None` is every core that this process may use.
+        progress: `None` shows a bar after a second, in a terminal or a notebook.
+    """
+    games = integer("games", games)
+    plan = Plan.checked(
+        agent,
+        opponent=opponent,
+        rules=rules,
+        seed=seed,
+        first_id=first_id,
+        start=start,
+        opening_plies=opening_plies,
+        keep_moves=keep_moves,
+    )
+    way_out = "play fewer games at a time, moving first_id on"
+    if plan.keep_moves:
+        way_out = f"pass keep_moves=False, or {way_out}"
+    with LongCall(threads, progress, total=games) as call:
+        return plan.play(games, call, way_out)

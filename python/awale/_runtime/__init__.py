@@ -1,0 +1,1 @@
+"""What every part needs: arguments, errors, files, long calls and text."""

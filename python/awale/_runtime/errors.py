@@ -1,0 +1,80 @@
+"""The package's exceptions. Tracebacks show them under their public names."""
+
+from typing import Any
+
+from awale import _core
+
+
+class AwaleError(Exception):
+    """The base of the errors that this package raises. Nothing has changed when one is raised."""
+
+    __module__ = "awale"
+
+
+class RulesError(AwaleError, ValueError):
+    """An unknown, invalid or conflicting rule."""
+
+    __module__ = "awale"
+
+
+class IllegalMoveError(AwaleError, ValueError):
+    """A move, or another action, that the game does not allow now."""
+
+    __module__ = "awale"
+
+
+class ParseError(AwaleError, ValueError):
+    """Text that cannot be read."""
+
+    __module__ = "awale"
+
+
+class CorruptDataError(AwaleError, ValueError):
+    """Stored data that is damaged or inconsistent."""
+
+    __module__ = "awale"
+
+
+class ArgumentError(AwaleError, ValueError):
+    """An invalid argument that no other error describes."""
+
+    __module__ = "awale"
+
+
+class NotFoundError(ArgumentError, FileNotFoundError):
+    """A path with nothing at it. Callers may look for either base."""
+
+
+class FileError(ArgumentError, OSError):
+    """A file that the system would not read or write. Callers may look for either base."""
+
+    def __init__(self, message: str, errno: int | None = None) -> None:
+        super().__init__(message)
+        self.errno = errno
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.errno), vars(self)
+
+
+class EngineError(AwaleError, RuntimeError):
+    """An outside engine could not start, died, hung or broke the rules."""
+
+    __module__ = "awale"
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a long call. `partial` holds what was finished, or `None`."""
+
+    __module__ = "awale"
+
+    partial: Any = None
+
+    def __str__(self) -> str:
+        if self.partial is None:
+            return "stopped early"
+        return "stopped early; what was finished is in this exception's .partial"
+
+
+_core.use_classes(
+    {kind.__name__: kind for kind in (*AwaleError.__subclasses__(), FileError, Interrupted)}
+)

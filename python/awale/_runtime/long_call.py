@@ -1,0 +1,84 @@
+"""What every long call takes: `threads` and `progress`."""
+
+import sys
+import time
+from types import TracebackType
+from typing import Any, Self, SupportsIndex
+
+from awale._runtime.args import flag, integer
+from awale._runtime.errors import Interrupted
+
+_MAX_THREADS = 1024
+_SECONDS_BEFORE_BAR = 1.0
+
+
+class LongCall:
+    """The threads and the progress bar of one call, as a context manager.
+
+    The core reads `threads` and calls `report`. Ctrl-C inside the block becomes `Interrupted`.
+    A call made of several steps calls `advance` between them.
+    """
+
+    def __init__(
+        self,
+        threads: SupportsIndex | None = None,
+        progress: bool | None = False,
+        *,
+        total: int | None = None,
+        unit: str = "games",
+    ) -> None:
+        self.threads = None if threads is None else integer("threads", threads, 1, _MAX_THREADS)
+        self.done_before = 0
+        self._total, self._unit = total, unit
+        self._bar: Any = None
+        self._started = time.monotonic()
+        if progress is None:
+            self._delay = _SECONDS_BEFORE_BAR if someone_is_watching() else float("inf")
+        else:
+            self._delay = 0.0 if flag("progress", progress) else float("inf")
+
+    def report(self, done: int) -> None:
+        done += self.done_before
+        if self._bar is not None:
+            self._bar.update(done - self._bar.n)
+        elif time.monotonic() - self._started >= self._delay:
+            self._bar = _new_bar(self._total, unit=f" {self._unit}", initial=done)
+
+    def advance(self, units: int) -> None:
+        """Counts a step that has finished."""
+        self.done_before += units
+        self.report(0)
+
+    def __enter__(self) -> Self:
+        self.report(0)
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        if self._bar is not None:
+            if error is None and self._total is not None:
+                self._bar.update(self._total - self._bar.n)
+            self._bar.close()
+        if kind is KeyboardInterrupt:
+            raise Interrupted from None
+
+
+def someone_is_watching() -> bool:
+    if "ipykernel" in sys.modules:
+        return True
+    try:
+        return sys.stderr.isatty()
+    except (AttributeError, ValueError):
+        return False
+
+
+def _new_bar(total: int | None, **options: Any) -> Any:
+    # The text bar also works in notebooks, where `tqdm.auto` warns unless ipywidgets is installed.
+    from tqdm import tqdm
+
+    # Scaled, 40 games would read 40.0.
+    return tqdm(total=total, unit_scale=total is None or total >= 1000, **options)

@@ -1,0 +1,137 @@
+//! The positions that a game has left behind, indexed for finding repetitions.
+
+use crate::game::state::{Past, State, Status};
+use crate::rules::Rules;
+
+const FIRST_BUCKETS: usize = 256;
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    state: State,
+    quiet: u32,
+    /// One more than the index of the previous entry in the same bucket; 0 for none.
+    link: u32,
+}
+
+/// A stack of earlier positions that is also a chained hash table, newest first in each chain.
+#[derive(Clone, Debug)]
+pub(crate) struct History {
+    entries: Vec<Entry>,
+    buckets: Vec<u32>,
+}
+
+impl Default for History {
+    fn default() -> Self {
+        Self { entries: Vec::new(), buckets: vec![0; FIRST_BUCKETS] }
+    }
+}
+
+#[inline(always)]
+fn repeats(earlier: &State, state: &State) -> bool {
+    earlier.board == state.board && earlier.player == state.player
+}
+
+/// The plies without a capture at `state`, given those one ply earlier, at `before`.
+#[inline(always)]
+pub(crate) fn quiet_after(before: &State, quiet: u32, state: &State) -> u32 {
+    let captured = |state: &State| state.won[0] + state.won[1];
+    if captured(before) == captured(state) { quiet + 1 } else { 0 }
+}
+
+impl History {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn clear(&mut self) {
+        self.entries.clear();
+        self.buckets.truncate(FIRST_BUCKETS);
+        self.buckets.fill(0);
+    }
+
+    /// The position before each ply.
+    pub fn states(&self) -> impl ExactSizeIterator<Item = &State> {
+        self.entries.iter().map(|entry| &entry.state)
+    }
+
+    /// Records a position as a move is played from it.
+    #[inline(always)]
+    pub fn push(&mut self, state: &State) {
+        if self.len() == self.buckets.len() {
+            self.grow();
+        }
+        let (quiet, bucket) = (self.quiet_plies(state), self.bucket(state));
+        self.entries.push(Entry { state: *state, quiet, link: self.buckets[bucket] });
+        self.buckets[bucket] = self.len() as u32;
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self) -> Option<State> {
+        let entry = self.entries.pop()?;
+        let bucket = self.bucket(&entry.state);
+        self.buckets[bucket] = entry.link;
+        Some(entry.state)
+    }
+
+    /// How the game stands at `state`, the position that follows the recorded ones.
+    #[inline(always)]
+    pub fn status(&self, rules: &Rules, state: &State) -> Status {
+        state.status(rules, self.past(rules, state))
+    }
+
+    #[inline(always)]
+    pub fn past(&self, rules: &Rules, state: &State) -> Past {
+        self.past_after(rules, [].into_iter(), state, self.quiet_plies(state))
+    }
+
+    /// The past of a `state` that follows the recorded positions and then those of `line`.
+    #[inline(always)]
+    pub fn past_after<'a>(
+        &self,
+        rules: &Rules,
+        line: impl ExactSizeIterator<Item = &'a State>,
+        state: &State,
+        quiet: u32,
+    ) -> Past {
+        let plies = (self.len() + line.len()) as u32;
+        let repeated = quiet >= rules.properties.shortest_cycle()
+            && rules.repetitions.is_some_and(|limit| {
+                let in_line = line.filter(|earlier| repeats(earlier, state)).count() as u32;
+                in_line + self.occurrences(state, quiet) >= limit
+            });
+        Past { plies, quiet, repeated }
+    }
+
+    #[inline(always)]
+    pub fn quiet_plies(&self, state: &State) -> u32 {
+        self.entries.last().map_or(0, |last| quiet_after(&last.state, last.quiet, state))
+    }
+
+    /// Counts `state` itself too. Nothing before the last capture can match.
+    #[inline]
+    fn occurrences(&self, state: &State, quiet: u32) -> u32 {
+        let (mut link, mut count) = (self.buckets[self.bucket(state)], 1);
+        while link > (self.len() as u32).saturating_sub(quiet) {
+            let entry = &self.entries[link as usize - 1];
+            count += u32::from(repeats(&entry.state, state));
+            link = entry.link;
+        }
+        count
+    }
+
+    #[inline(always)]
+    fn bucket(&self, state: &State) -> usize {
+        (((state.board.hash_bits() >> 32) * self.buckets.len() as u64) >> 32) as usize
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.buckets = vec![0; 4 * self.buckets.len()];
+        for index in 0..self.len() {
+            let bucket = self.bucket(&self.entries[index].state);
+            self.entries[index].link =
+                std::mem::replace(&mut self.buckets[bucket], index as u32 + 1);
+        }
+    }
+}

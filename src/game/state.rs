@@ -1,0 +1,182 @@
+//! A position without its rules, and the tests that end a game.
+
+use crate::game::board::{Board, MoveSet, Row};
+use crate::game::outcome::{Outcome, Player, Reason};
+use crate::rules::{Leftovers, Rules};
+use crate::{Error, Result};
+
+/// A position from the side of the player to move. It is small enough to copy in a search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct State {
+    pub board: Board,
+    /// The mover's captured seeds, then the opponent's.
+    pub won: [u8; 2],
+    pub player: Player,
+}
+
+/// What a game's past adds to a position. The default is no past at all.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Past {
+    pub plies: u32,
+    /// Plies since a seed last left the board.
+    pub quiet: u32,
+    /// The position has occurred as often as `repetitions` allows.
+    pub repeated: bool,
+}
+
+/// Whether a game goes on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    /// With its legal moves, of which there is at least one.
+    Ongoing(MoveSet),
+    Over(Reason),
+}
+
+impl Status {
+    /// The legal moves; none once the game is over.
+    #[inline(always)]
+    pub fn legal(self) -> MoveSet {
+        if let Self::Ongoing(legal) = self { legal } else { MoveSet::EMPTY }
+    }
+
+    #[inline(always)]
+    pub fn ending(self) -> Option<Reason> {
+        if let Self::Over(reason) = self { Some(reason) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn is_over(self) -> bool {
+        matches!(self, Self::Over(_))
+    }
+
+    /// The legal moves, or an error that says why the game is over.
+    #[inline]
+    pub fn require_ongoing(self) -> Result<MoveSet> {
+        match self {
+            Self::Ongoing(legal) => Ok(legal),
+            Self::Over(reason) => Err(Error::IllegalMove(format!("the game is over ({reason})"))),
+        }
+    }
+}
+
+impl State {
+    pub fn start(rules: &Rules) -> Self {
+        let row = Row::from_pits((0..rules.pits).map(|_| rules.seeds_per_pit));
+        Self { board: Board { own: row, other: row }, won: [0, 0], player: Player::South }
+    }
+
+    /// Plays a legal move.
+    #[inline(always)]
+    pub fn play(&self, rules: &Rules, pit: u8) -> Self {
+        let played = self.board.play(rules, pit);
+        let (mover, opponent) = (self.won[0] + played.gain, self.won[1] + played.forfeited);
+        if played.again {
+            Self { board: played.board, won: [mover, opponent], player: self.player }
+        } else {
+            Self { board: played.board, won: [opponent, mover], player: self.player.other() }
+        }
+    }
+
+    #[inline(always)]
+    pub fn status(&self, rules: &Rules, past: Past) -> Status {
+        if rules.stop_at_majority && self.won[0].max(self.won[1]) > rules.total_seeds() / 2 {
+            return Status::Over(Reason::Majority);
+        }
+        if rules.max_plies.is_some_and(|limit| past.plies >= limit) {
+            return Status::Over(Reason::PlyLimit);
+        }
+        match self.board.status(rules, past.repeated) {
+            Status::Ongoing(_)
+                if rules.max_quiet_plies.is_some_and(|limit| past.quiet >= limit) =>
+            {
+                Status::Over(Reason::QuietLimit)
+            }
+            status => status,
+        }
+    }
+
+    /// The outcome of a game that ends here for any reason but resignation.
+    #[inline]
+    pub fn settle(&self, rules: &Rules, reason: Reason) -> Outcome {
+        let share = self.board.share_out(rules, reason);
+        let seeds = self.by_seat([self.won[0] + share[0], self.won[1] + share[1]]);
+        Outcome::by_count(rules, seeds, reason)
+    }
+
+    /// +1, 0 or -1 for the player to move, in a game that ends here.
+    #[inline]
+    pub fn result(&self, rules: &Rules, reason: Reason) -> i8 {
+        self.settle(rules, reason).result() * self.player.sign()
+    }
+
+    pub fn resign(&self, rules: &Rules, loser: Player) -> Outcome {
+        let mut seeds = self.by_seat(self.won);
+        seeds[loser.other() as usize] += self.board.seeds();
+        Outcome::new(rules, -loser.sign(), seeds, Reason::Resignation)
+    }
+
+    /// Turns a (mover, opponent) pair into (South, North), or back.
+    #[inline]
+    pub fn by_seat<T: Copy>(&self, pair: [T; 2]) -> [T; 2] {
+        let mover = self.player as usize;
+        [pair[mover], pair[1 - mover]]
+    }
+
+    /// Writes own pits, the opponent's pits, own captured seeds and the opponent's.
+    #[inline(always)]
+    pub fn write_observation(&self, observation: &mut [i8]) {
+        let pits = observation.len() / 2 - 1;
+        let (own, rest) = observation.split_at_mut(pits);
+        let (other, won) = rest.split_at_mut(pits);
+        own.copy_from_slice(&self.board.own.pits().map(u8::cast_signed)[..pits]);
+        other.copy_from_slice(&self.board.other.pits().map(u8::cast_signed)[..pits]);
+        (won[0], won[1]) = (self.won[0] as i8, self.won[1] as i8);
+    }
+}
+
+impl Board {
+    /// The endings that depend on the pits alone, and repetition in its place among them.
+    #[inline(always)]
+    pub fn status(self, rules: &Rules, repeated: bool) -> Status {
+        let moves = self.legal_moves(rules);
+        if moves.is_empty() {
+            return Status::Over(Reason::NoMove);
+        }
+        if repeated && !(rules.ignore_one_sided_repeats && self.other.is_empty()) {
+            return Status::Over(Reason::Repetition);
+        }
+        let sparse_below = rules.shortcuts.sparse_below;
+        if sparse_below > 0 && self.seeds() < sparse_below {
+            return self.sparse_status(rules, moves);
+        }
+        Status::Ongoing(moves)
+    }
+
+    fn sparse_status(self, rules: &Rules, mut moves: MoveSet) -> Status {
+        let (seeds, legal) = (self.seeds(), moves);
+        if rules.three_seed_end && seeds == 3 && matches!(self.own.seeds(), 1 | 2) {
+            Status::Over(Reason::ThreeSeeds)
+        } else if rules.no_capture_end
+            && seeds <= 2
+            && moves.all(|pit| self.play(rules, pit).gain == 0)
+        {
+            Status::Over(Reason::NoCapture)
+        } else if seeds < rules.min_seeds {
+            Status::Over(Reason::FewSeeds)
+        } else {
+            Status::Ongoing(legal)
+        }
+    }
+
+    /// What the mover and the opponent get of the seeds on the board when the game ends.
+    #[inline]
+    pub fn share_out(self, rules: &Rules, reason: Reason) -> [u8; 2] {
+        let (own, other) = (self.own.seeds(), self.other.seeds());
+        match (reason, rules.leftovers) {
+            (Reason::NoMove, _) if rules.unfed_takes_rest && own.min(other) == 0 => [other, own],
+            (Reason::NoMove, _) | (_, Leftovers::Owner) => [own, other],
+            (_, Leftovers::Split) => [(own + other) / 2; 2],
+            (_, Leftovers::Nobody) => [0, 0],
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The columns of finished games. A label that is added to the list below is recorded, stored and
+//! read back everywhere, in Python too.
+
+use crate::runtime::memory::{Growing, Need};
+use crate::{Analysis, Game, Outcome, Result};
+
+/// A column with a row for each move, taken from the [`Analysis`] of the agent that made it.
+pub(crate) struct Label {
+    pub name: &'static str,
+    /// The lowest value that a sound file holds, and the highest.
+    pub range: [f32; 2],
+    /// One number, or one for each pit.
+    read: fn(&Analysis) -> &[f32],
+    pub column: fn(&mut Games) -> &mut Vec<f32>,
+}
+
+impl Label {
+    pub fn is_per_pit(&self) -> bool {
+        (self.read)(&Analysis::BLANK).len() > 1
+    }
+
+    pub fn width(&self, pits: usize) -> usize {
+        if self.is_per_pit() { pits } else { 1 }
+    }
+
+    /// What a row holds where no agent searched.
+    pub fn blank(&self) -> f32 {
+        let blank = Analysis::BLANK;
+        (self.read)(&blank)[0]
+    }
+}
+
+macro_rules! columns {
+    (
+        per_game { $($(#[$about:meta])* $fact:ident: $type:ty,)* }
+        labels { $($(#[$doc:meta])* $label:ident: $range:expr, $read:expr;)* }
+    ) => {
+        /// Finished games in the order of their ids, a column per fact.
+        #[derive(Clone, Debug, Default, PartialEq)]
+        #[non_exhaustive]
+        pub struct Games {
+            $($(#[$about])* pub $fact: Vec<$type>,)*
+            /// Every game's moves, one game after another; empty if they were not kept.
+            pub moves: Vec<i8>,
+            $($(#[$doc])* pub $label: Vec<f32>,)*
+        }
+
+        pub(crate) static LABELS: &[Label] = &[$(Label {
+            name: stringify!($label),
+            range: $range,
+            read: $read,
+            column: |games| &mut games.$label,
+        },)*];
+
+        impl Games {
+            /// Makes room for this many games in all, but not for their moves.
+            pub(crate) fn reserve_games(&mut self, need: &Need, games: usize) -> Result<()> {
+                $(need.reserve(&mut self.$fact, games)?;)*
+                Ok(())
+            }
+
+            pub(crate) fn append(&mut self, other: &Self) {
+                $(self.$fact.extend_from_slice(&other.$fact);)*
+                self.moves.extend_from_slice(&other.moves);
+                $(self.$label.extend_from_slice(&other.$label);)*
+            }
+        }
+    };
+}
+
+columns! {
+    per_game {
+        /// +1 if South won, 0 for a draw, -1 if North won.
+        result: i8,
+        /// South's, then North's.
+        final_seeds: [i16; 2],
+        /// The number of moves played.
+        plies: i32,
+        /// See [`Reason::from_code`](crate::Reason::from_code).
+        reason: i8,
+    }
+    labels {
+        /// If an agent searched, `pits` shares for each move: its [`policy`](Analysis::policy),
+        /// or zeros where there was no search.
+        policy: [0.0, 1.0], |found| &found.policy;
+        /// If an agent searched, each move's [`value`](Analysis::value), or NaN.
+        value: [-1.0, 1.0], |found| std::slice::from_ref(&found.value);
+    }
+}
+
+/// The labels to record, on a board of some width.
+#[derive(Clone, Default)]
+pub(crate) struct Labels(Vec<(&'static Label, usize)>);
+
+impl Labels {
+    pub fn all(pits: usize) -> Self {
+        Self(LABELS.iter().map(|label| (label, label.width(pits))).collect())
+    }
+
+    /// Each label, with the numbers in one of its rows.
+    pub fn iter(&self) -> impl Iterator<Item = (&'static Label, usize)> {
+        self.0.iter().copied()
+    }
+
+    pub fn row_bytes(&self) -> usize {
+        self.0.iter().map(|(_, width)| width * size_of::<f32>()).sum()
+    }
+
+    /// Makes room in `games` for this many rows in all.
+    pub fn reserve(&self, games: &mut Games, need: &Need, rows: usize) -> Result<()> {
+        self.0
+            .iter()
+            .try_for_each(|(label, width)| need.reserve((label.column)(games), rows * width))
+    }
+
+    pub fn push(&self, games: &mut Games, found: &Analysis) {
+        for &(label, width) in &self.0 {
+            (label.column)(games).extend_from_slice(&(label.read)(found)[..width]);
+        }
+    }
+}
+
+impl Games {
+    /// The number of games.
+    pub fn len(&self) -> usize {
+        self.plies.len()
+    }
+
+    /// Whether there are no games.
+    pub fn is_empty(&self) -> bool {
+        self.plies.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, outcome: Outcome, plies: u32) {
+        self.result.push(outcome.result());
+        self.final_seeds.push(outcome.final_seeds.map(i16::from));
+        self.plies.push(plies as i32);
+        self.reason.push(outcome.reason as i8);
+    }
+
+    /// Adds a game that has ended.
+    pub(crate) fn push_game(&mut self, game: &Game, keep_moves: bool) -> Result<()> {
+        self.push(game.outcome().expect("the game has ended"), game.moves().len() as u32);
+        if keep_moves {
+            let growing = Growing { what: "these games", way_out: "take fewer at a time" };
+            growing.reserve(&mut self.moves, game.moves().len())?;
+            self.moves.extend(game.moves().iter().map(|&pit| pit as i8));
+        }
+        Ok(())
+    }
+}

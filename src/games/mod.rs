@@ -1,0 +1,13 @@
+//! Finished games as columns, and all that is worked out from them by replay.
+
+mod columns;
+pub(crate) mod counts;
+pub(crate) mod metrics;
+pub(crate) mod replay;
+pub(crate) mod rows;
+pub(crate) mod shuffle;
+pub(crate) mod split;
+
+pub use columns::Games;
+pub(crate) use columns::{LABELS, Labels};
+pub(crate) use replay::GamesRef;

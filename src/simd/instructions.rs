@@ -1,0 +1,74 @@
+//! The choice of vector instructions, made at run time.
+
+use fearless_simd::Level;
+
+use crate::runtime::error::quote;
+use crate::{Error, Result};
+
+/// An instruction set that this processor has, and that the kernel is built for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Instructions {
+    /// AVX-512 machines run this too.
+    #[cfg(target_arch = "x86_64")]
+    Avx2(fearless_simd::Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Sse4(fearless_simd::Sse4_2),
+    #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+    Neon(fearless_simd::Neon),
+}
+
+impl Instructions {
+    /// With their names, the fastest first.
+    pub fn available() -> Vec<(&'static str, Self)> {
+        let level = Level::new();
+        let candidates: &[(&str, Option<Self>)] = &[
+            #[cfg(target_arch = "x86_64")]
+            ("avx2", level.as_avx2().map(Self::Avx2)),
+            #[cfg(target_arch = "x86_64")]
+            ("sse4.2", level.as_sse4_2().map(Self::Sse4)),
+            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            ("neon", level.as_neon().map(Self::Neon)),
+        ];
+        candidates.iter().filter_map(|&(name, found)| Some((name, found?))).collect()
+    }
+
+    /// What `AWALE_SIMD` asks for, else the fastest. `None` is the single-board path.
+    pub fn chosen() -> Result<Option<Self>> {
+        let available = Self::available();
+        let wanted = std::env::var("AWALE_SIMD").unwrap_or_default().to_lowercase();
+        match (wanted.as_str(), available.iter().find(|entry| entry.0 == wanted)) {
+            ("" | "auto", _) => Ok(available.first().map(|entry| entry.1)),
+            ("off", _) => Ok(None),
+            (_, Some(entry)) => Ok(Some(entry.1)),
+            (_, None) => {
+                let names: String =
+                    available.iter().map(|entry| format!(", {}", entry.0)).collect();
+                Err(Error::Argument(format!(
+                    "AWALE_SIMD is {}, but this processor offers: auto, off{names}",
+                    quote(&wanted)
+                )))
+            }
+        }
+    }
+}
+
+/// Runs `job` compiled for these instructions, so that its plain loops become vector code. Only
+/// what is inlined into `job` gains from it, so mark `job` and its callees `#[inline(always)]`.
+#[inline(always)]
+pub(crate) fn vectorized<T>(instructions: Option<Instructions>, job: impl FnOnce() -> T) -> T {
+    match instructions {
+        #[cfg(target_arch = "x86_64")]
+        Some(Instructions::Avx2(simd)) => fearless_simd::Simd::vectorize(simd, job),
+        #[cfg(target_arch = "x86_64")]
+        Some(Instructions::Sse4(_)) => out_of_line(job),
+        #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+        Some(Instructions::Neon(_)) => out_of_line(job),
+        None => out_of_line(job),
+    }
+}
+
+/// With the target's baseline instructions, which include 128-bit vectors.
+#[inline(never)]
+fn out_of_line<T>(job: impl FnOnce() -> T) -> T {
+    job()
+}

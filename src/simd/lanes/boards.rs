@@ -1,0 +1,208 @@
+//! Sowing and capturing on 32 boards at once.
+
+use fearless_simd::prelude::*;
+
+use super::style::Style;
+use super::vector::Vector;
+use crate::rules::{Chain, GrandSlam, MAX_PITS, Rules};
+
+/// The rules, with the constants that vectors need.
+#[derive(Clone, Copy)]
+pub(super) struct LaneRules<S: Simd> {
+    pub style: Style,
+    /// The most seeds in a pit that is captured.
+    pub largest_capture: u8,
+    capturing: Vector<S>,
+    /// The pits that one lap of the board sows.
+    pub lap: u8,
+    /// The laps, and the seeds left after them, for each high half of a hand's byte.
+    high_half: [Vector<S>; 2],
+    /// Likewise for the low half, but leaving from one seed to a whole lap.
+    low_half: [Vector<S>; 2],
+}
+
+impl<S: Simd> LaneRules<S> {
+    #[inline(always)]
+    pub fn new(simd: S, rules: &Rules, greedy: [bool; 2]) -> Self {
+        let capturing = std::array::from_fn(|n| -i8::from(rules.capture_on.contains(n as u8)));
+        let lap = 2 * rules.pits - u8::from(rules.skip_origin);
+        let (mut high, mut low) = ([[0; 16]; 2], [[0; 16]; 2]);
+        for half in 0..16 {
+            let (lap, sixteens, less_one) = (lap as i8, 16 * (half % 8) as i8, half as i8 - 1);
+            (high[0][half], high[1][half]) = (sixteens / lap, sixteens % lap);
+            (low[0][half], low[1][half]) = (less_one.div_euclid(lap), less_one.rem_euclid(lap) + 1);
+        }
+        Self {
+            style: Style::new(rules, greedy),
+            largest_capture: rules.capture_on.largest(),
+            capturing: Vector::table(simd, &capturing),
+            lap,
+            high_half: [Vector::table(simd, &high[0]), Vector::table(simd, &high[1])],
+            low_half: [Vector::table(simd, &low[0]), Vector::table(simd, &low[1])],
+        }
+    }
+
+    #[inline(always)]
+    pub fn with(self, style: Style) -> Self {
+        Self { style, ..self }
+    }
+
+    #[inline(always)]
+    pub fn capturable(&self, seeds: Vector<S>) -> Vector<S> {
+        // Index 16 gives zero or entry 0, and an empty pit is never captured.
+        self.capturing.look_up(seeds.min(seeds.all(16)))
+    }
+}
+
+/// How far a hand of seeds goes.
+#[derive(Clone, Copy)]
+pub(super) struct Path<S: Simd> {
+    /// Whole laps before the last, partial or complete, one.
+    laps: Vector<S>,
+    /// The last seed's pit, counted from the mover's first and not wrapped.
+    pub end: Vector<S>,
+}
+
+/// The opponent's row after a move.
+pub(super) struct Capture<S: Simd, const PITS: usize> {
+    row: [Vector<S>; PITS],
+    pub gain: Vector<S>,
+    pub slam: Vector<S>,
+}
+
+/// A vector per pit, always from the mover's side.
+#[derive(Clone, Copy)]
+pub(super) struct Boards<S: Simd, const PITS: usize> {
+    pub own: [Vector<S>; PITS],
+    pub other: [Vector<S>; PITS],
+}
+
+/// What a move did, beyond the pits.
+pub(super) struct Played<S: Simd> {
+    pub gain: Vector<S>,
+    pub forfeited: Vector<S>,
+    pub again: Vector<S>,
+}
+
+impl<S: Simd, const PITS: usize> Boards<S, PITS> {
+    /// By a pit of the mover's, then by the pit played: the furthest [`Path::end`] that misses it.
+    const REACHED_AFTER: [[i8; 16]; PITS] = {
+        let (mut table, mut index) = ([[0; 16]; PITS], 0);
+        while index < PITS * PITS {
+            let (pit, origin) = (index / PITS, index % PITS);
+            table[pit][origin] = (if pit > origin { pit } else { 2 * PITS + pit }) as i8 - 1;
+            index += 1;
+        }
+        table
+    };
+
+    #[inline(always)]
+    pub fn path(rules: &LaneRules<S>, pit: Vector<S>, hand: Vector<S>) -> Path<S> {
+        let ([high, low], lap) = (hand.halves(), hand.all(rules.lap));
+        let laps = rules.high_half[0].look_up(high) + rules.low_half[0].look_up(low);
+        let rest = rules.high_half[1].look_up(high) + rules.low_half[1].look_up(low);
+        let one_more = rest.exceeds(lap);
+        Path { laps: laps - one_more, end: pit + rest - (lap & one_more) }
+    }
+
+    /// Sows the opponent's row, and captures from it.
+    #[inline(always)]
+    pub fn capture(
+        &self,
+        lane_rules: &LaneRules<S>,
+        Path { laps, end }: Path<S>,
+    ) -> Capture<S, PITS> {
+        let (rules, zero) = (lane_rules.style, end.all(0));
+        let (mut row, mut taken, mut seeds, mut gain) = (self.other, [zero; PITS], zero, zero);
+        // Whether the last, partial lap sows each pit, and goes on to the mover's row.
+        let mut sown = [zero; MAX_PITS + 1];
+        for pit in 0..=PITS {
+            sown[pit] = end.exceeds(end.all((PITS + pit - 1) as u8));
+        }
+        // Whether the capture has stopped before this pit, or never began.
+        let mut stopped = sown[PITS];
+        for pit in (0..PITS).rev() {
+            row[pit] = row[pit] + laps - sown[pit];
+            let refused = sown[pit].unless(lane_rules.capturable(row[pit]));
+            stopped = stopped
+                | match rules.chain {
+                    Chain::Matching => refused,
+                    Chain::Any => refused.unless(sown[pit + 1]),
+                    Chain::None => refused | sown[pit + 1],
+                };
+            taken[pit] = (row[pit] & sown[pit]).unless(stopped);
+            (seeds, gain) = (seeds + row[pit], gain + taken[pit]);
+        }
+        // Slams are too common for a branch on whether any lane has one.
+        let slam = gain.equals(seeds.max(seeds.all(1)));
+        match rules.grand_slam {
+            GrandSlam::NoCapture => {
+                gain = gain.unless(slam);
+                for pit in 0..PITS {
+                    taken[pit] = taken[pit].unless(slam);
+                }
+            }
+            GrandSlam::SpareFirst => {
+                (gain, taken[0]) = (gain - (taken[0] & slam), taken[0].unless(slam));
+            }
+            GrandSlam::SpareLast => {
+                for pit in 0..PITS {
+                    let spared = (taken[pit] & slam).unless(sown[pit + 1]);
+                    (gain, taken[pit]) = (gain - spared, taken[pit] - spared);
+                }
+            }
+            GrandSlam::Capture | GrandSlam::Forfeit | GrandSlam::PlayAgain => {}
+        }
+        for pit in 0..PITS {
+            row[pit] = row[pit] - taken[pit];
+        }
+        Capture { row, gain, slam }
+    }
+
+    /// What playing this pit would do. Meaningless where it is empty.
+    #[inline(always)]
+    pub fn preview(&self, rules: &LaneRules<S>, pit: usize) -> Capture<S, PITS> {
+        let hand = self.own[pit];
+        self.capture(rules, Self::path(rules, hand.all(pit as u8), hand))
+    }
+
+    /// Plays each lane's pit, and turns the boards to whoever moves next.
+    #[inline(always)]
+    pub fn play(&mut self, lane_rules: &LaneRules<S>, chosen: Vector<S>) -> Played<S> {
+        let (rules, zero) = (lane_rules.style, chosen.all(0));
+        let (mut hand, mut origin) = (zero, [zero; PITS]);
+        for pit in 0..PITS {
+            origin[pit] = chosen.equals(zero.all(pit as u8));
+            hand = hand | (self.own[pit] & origin[pit]);
+        }
+        let path = Self::path(lane_rules, chosen, hand);
+        let mut own = self.own;
+        for pit in 0..PITS {
+            let short_of_it = Vector::table(zero.0.simd, &Self::REACHED_AFTER[pit]);
+            let reached = path.end.exceeds(short_of_it.look_up(chosen));
+            own[pit] = (own[pit] + path.laps - reached).unless(origin[pit]);
+        }
+        if !rules.skip_origin {
+            let refill = path.laps - path.end.equals(chosen + zero.all(lane_rules.lap));
+            for pit in 0..PITS {
+                own[pit] = own[pit] + (refill & origin[pit]);
+            }
+        }
+        let Capture { row, gain, slam } = self.capture(lane_rules, path);
+        let mut played = Played { gain, forfeited: zero, again: zero };
+        *self = Self { own: row, other: own };
+        if rules.grand_slam == GrandSlam::Forfeit {
+            for pit in 0..PITS {
+                played.forfeited = played.forfeited + (own[pit] & slam);
+                self.other[pit] = own[pit].unless(slam);
+            }
+        } else if rules.grand_slam == GrandSlam::PlayAgain {
+            played.again = slam;
+            for pit in 0..PITS {
+                (self.own[pit], self.other[pit]) =
+                    (row[pit] | (own[pit] & slam), own[pit].unless(slam));
+            }
+        }
+        played
+    }
+}

@@ -1,0 +1,158 @@
+//! Legal moves on 32 boards at once, and the choice among them.
+
+use fearless_simd::prelude::*;
+
+use super::boards::{Boards, LaneRules};
+use super::random::Streams;
+use super::vector::Vector;
+use crate::rules::{AllowGrandSlam, Chain};
+
+/// A mask per pit.
+#[derive(Clone, Copy)]
+pub(super) struct Moves<S: Simd, const PITS: usize>([Vector<S>; PITS]);
+
+#[inline(always)]
+fn largest<S: Simd, const PITS: usize>(row: &[Vector<S>; PITS]) -> Vector<S> {
+    let mut largest = row[0];
+    for pit in 1..PITS {
+        largest = largest.max(row[pit]);
+    }
+    largest
+}
+
+impl<S: Simd, const PITS: usize> Moves<S, PITS> {
+    /// The lanes with at least one move.
+    #[inline(always)]
+    fn any(&self) -> Vector<S> {
+        let mut any = self.0[0];
+        for pit in 1..PITS {
+            any = any | self.0[pit];
+        }
+        any
+    }
+
+    #[inline(always)]
+    fn without(mut self, barred: [Vector<S>; PITS]) -> Self {
+        for pit in 0..PITS {
+            self.0[pit] = self.0[pit].unless(barred[pit]);
+        }
+        self
+    }
+
+    /// Drops moves, except in lanes where none would be left.
+    #[inline(always)]
+    fn avoiding(self, mut avoided: [Vector<S>; PITS]) -> Self {
+        let has_others = self.without(avoided).any();
+        for pit in 0..PITS {
+            avoided[pit] = avoided[pit] & has_others;
+        }
+        self.without(avoided)
+    }
+
+    /// Draws a move in each lane. Also gives the mask of lanes that have none.
+    #[inline(always)]
+    pub fn pick(&self, streams: &mut Streams<S>) -> (Vector<S>, Vector<S>) {
+        let zero = self.0[0].all(0);
+        let (mut count, mut count_through) = (zero, [zero; PITS]);
+        for pit in 0..PITS {
+            count = count - self.0[pit];
+            count_through[pit] = count;
+        }
+        let rank = streams.draw_below(count);
+        let mut chosen = zero.all(PITS as u8 - 1);
+        for pit in 0..PITS - 1 {
+            chosen = chosen + count_through[pit].exceeds(rank);
+        }
+        (chosen, count.is_zero())
+    }
+}
+
+impl<S: Simd, const PITS: usize> Boards<S, PITS> {
+    #[inline(always)]
+    pub fn legal_moves(&self, lane_rules: &LaneRules<S>) -> Moves<S, PITS> {
+        let (rules, zero) = (lane_rules.style, self.own[0].all(0));
+        let fullest_other = largest(&self.other);
+        let row_is_empty = fullest_other.is_zero();
+        let must_feed = if rules.must_feed { row_is_empty } else { zero };
+        let mut moves = Moves([zero; PITS]);
+        for pit in 0..PITS {
+            moves.0[pit] = self.own[pit].exceeds(must_feed & zero.all((PITS - 1 - pit) as u8));
+        }
+        if rules.allow_grand_slam != AllowGrandSlam::Always {
+            let slams = self.grand_slams(lane_rules, fullest_other);
+            let forbidden = rules.allow_grand_slam == AllowGrandSlam::Never;
+            moves = if forbidden { moves.without(slams) } else { moves.avoiding(slams) };
+        }
+        if rules.feed_with_last_seed {
+            // A hand that must reach the other row misses it only by being longer than a row.
+            let harmless = zero.all(if rules.must_feed { PITS as u8 } else { 0 });
+            if (row_is_empty & largest(&self.own).exceeds(harmless)).any() {
+                moves = moves.avoiding(self.ends_at_home(lane_rules, row_is_empty));
+            }
+        }
+        if rules.avoid_singles {
+            let mut singles = self.own;
+            for pit in 0..PITS {
+                singles[pit] = singles[pit].equals(zero.all(1));
+            }
+            moves = moves.avoiding(singles);
+        }
+        moves
+    }
+
+    /// In the `greedy` lanes, keeps only the moves that capture the most.
+    #[inline(always)]
+    pub fn greediest(
+        &self,
+        rules: &LaneRules<S>,
+        moves: Moves<S, PITS>,
+        greedy: Vector<S>,
+    ) -> Moves<S, PITS> {
+        let mut gains = moves.0;
+        for pit in 0..PITS {
+            gains[pit] = self.preview(rules, pit).gain & moves.0[pit] & greedy;
+        }
+        let best = largest(&gains);
+        for pit in 0..PITS {
+            gains[pit] = best.exceeds(gains[pit]);
+        }
+        moves.without(gains)
+    }
+
+    #[inline(always)]
+    fn ends_at_home(&self, rules: &LaneRules<S>, lanes: Vector<S>) -> [Vector<S>; PITS] {
+        let mut at_home = self.own;
+        for pit in 0..PITS {
+            let end = Self::path(rules, lanes.all(pit as u8), self.own[pit]).end;
+            let (short, long) = (end.all(PITS as u8), end.all(2 * PITS as u8 - 1));
+            at_home[pit] = lanes & (short.exceeds(end) | end.exceeds(long));
+        }
+        at_home
+    }
+
+    #[inline(always)]
+    fn grand_slams(&self, rules: &LaneRules<S>, fullest_other: Vector<S>) -> [Vector<S>; PITS] {
+        let (one, mut slams) = (fullest_other.all(1), self.own);
+        // A slam that laps the board adds two seeds or more to every pit, and is rare.
+        let may_lap = largest(&self.own).exceeds(one.all(PITS as u8 + rules.lap - 1))
+            & one.all(rules.largest_capture - 1).exceeds(fullest_other);
+        if rules.style.chain != Chain::Matching || may_lap.any() {
+            for pit in 0..PITS {
+                slams[pit] = self.preview(rules, pit).slam;
+            }
+            return slams;
+        }
+        // Otherwise a slam sows every occupied pit, and only pits that one seed makes capturable.
+        let (mut must_pass, mut may_sow, mut capturable) = (one.all(0), one.all(0), one.all(0xff));
+        for pit in 0..PITS {
+            must_pass = must_pass.max(one.all(pit as u8).unless(self.other[pit].is_zero()));
+            capturable = capturable & rules.capturable(self.other[pit] + one);
+            may_sow = may_sow - capturable;
+        }
+        for pit in 0..PITS {
+            let sown = self.own[pit] - one.all((PITS - 1 - pit) as u8);
+            slams[pit] = sown.exceeds(must_pass).unless(sown.exceeds(may_sow));
+        }
+        slams
+    }
+}

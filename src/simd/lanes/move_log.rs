@@ -1,0 +1,64 @@
+//! Every lane's moves, stored so that one game's can be copied sixteen at a time.
+
+use fearless_simd::prelude::*;
+
+use super::MOVES;
+use super::vector::{LANES, Vector};
+use crate::Result;
+
+/// Steps in a block.
+pub(super) const BLOCK: usize = 16;
+
+/// Blocks of steps, each holding one lane's sixteen moves after another's.
+#[derive(Default)]
+pub(super) struct MoveLog(Vec<i8>);
+
+impl MoveLog {
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Transposes a block of steps and appends it.
+    #[inline(always)]
+    pub fn append<S: Simd>(&mut self, steps: &[Vector<S>; BLOCK]) -> Result<()> {
+        MOVES.reserve(&mut self.0, BLOCK * LANES + BLOCK)?;
+        // Each perfect shuffle moves one bit of the step's number below the lane's.
+        let mut rows = *steps;
+        for _ in 0..BLOCK.ilog2() {
+            let old = rows;
+            for row in 0..BLOCK / 2 {
+                let (low, high) = old[row].0.interleave(old[row + BLOCK / 2].0);
+                (rows[2 * row], rows[2 * row + 1]) = (Vector(low), Vector(high));
+            }
+        }
+        let mut block = [0; BLOCK * LANES];
+        for row in 0..BLOCK {
+            rows[row].0.store_slice(&mut block[row * LANES..][..LANES]);
+        }
+        self.0.extend_from_slice(&block);
+        Ok(())
+    }
+
+    /// Lets [`Self::copy`] read whole pieces at the end.
+    pub fn seal(&mut self) {
+        self.0.extend_from_slice(&[0; BLOCK]);
+    }
+
+    /// Appends a lane's moves, from step `first` on, to `moves`.
+    pub fn copy(&self, lane: usize, first: usize, plies: usize, moves: &mut Vec<i8>) {
+        let end = moves.len() + plies;
+        let (mut piece, mut skipped) = ((first / BLOCK * LANES + lane) * BLOCK, first % BLOCK);
+        moves.reserve(plies + BLOCK);
+        // A copy of constant size is one instruction. What it takes too much is cut off again.
+        while moves.len() < end {
+            moves.extend_from_slice(&self.0[piece + skipped..][..BLOCK]);
+            moves.truncate(moves.len() - skipped);
+            (piece, skipped) = (piece + BLOCK * LANES, 0);
+        }
+        moves.truncate(end);
+    }
+}

@@ -1,0 +1,144 @@
+//! Exact repetition in every lane: two-byte fingerprints first, whole boards only on a hit.
+
+use fearless_simd::prelude::*;
+
+use super::ROUND;
+use super::boards::Boards;
+use super::vector::Vector;
+use crate::rules::{MAX_PITS, Properties};
+
+/// Every lane pays for the longest run without a capture. Beyond this, one board is faster.
+pub(super) const LONGEST_QUIET: usize = 4096;
+/// Boards from before the last capture are dropped this many steps at a time.
+const SLACK: usize = 192;
+/// The steps whose fingerprints and counts fit in the registers together.
+const GROUP: usize = 4;
+
+/// Arbitrary bytes for each count of seeds, by pit.
+static KEYS: [[i8; 16]; MAX_PITS] = {
+    let (mut keys, mut index, mut bits) = ([[0; 16]; MAX_PITS], 0, 1u64);
+    while index < 16 * MAX_PITS {
+        bits = bits.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        keys[index / 16][index % 16] = (bits >> 56) as i8;
+        index += 1;
+    }
+    keys
+};
+
+/// The boards of every step that a repetition could still go back to.
+pub(super) struct RecentBoards<S: Simd, const PITS: usize> {
+    keys: [Vector<S>; PITS],
+    boards: Vec<Boards<S, PITS>>,
+    /// A byte for each row.
+    fingerprints: Vec<[Vector<S>; 2]>,
+    /// Where this round begins.
+    now: usize,
+    /// Differs between a lane's successive games, so that their fingerprints do not match.
+    salt: Vector<S>,
+}
+
+impl<S: Simd, const PITS: usize> RecentBoards<S, PITS> {
+    #[inline(always)]
+    pub fn new(simd: S, properties: Properties) -> Self {
+        // The comparisons below skip the plies that these two facts rule out.
+        assert!(properties.players_alternate && properties.shortest_cycle() as usize >= 2 * PITS);
+        let zero = Vector::splat(simd, 0);
+        let mut keys = [zero; PITS];
+        for pit in 0..PITS {
+            keys[pit] = Vector::table(simd, &KEYS[pit]);
+        }
+        let (boards, fingerprints) = (Vec::with_capacity(SLACK), Vec::with_capacity(SLACK));
+        Self { keys, boards, fingerprints, now: 0, salt: zero }
+    }
+
+    #[inline(always)]
+    pub fn new_game(&mut self, lane: usize) {
+        self.salt.set(lane, self.salt.get(lane).wrapping_add(1));
+    }
+
+    /// Keeps the last `quiet` steps at least, and gives the room for the next round's boards.
+    #[inline(always)]
+    pub fn begin_round(&mut self, quiet: usize) -> &mut [Boards<S, PITS>] {
+        let kept = quiet + ROUND;
+        self.now += ROUND;
+        if self.now > 2 * kept + SLACK {
+            self.boards.copy_within(self.now - kept..self.now, 0);
+            self.fingerprints.copy_within(self.now - kept..self.now, 0);
+            self.now = kept;
+        }
+        if self.boards.len() < self.now + ROUND {
+            let zero = self.salt.all(0);
+            self.boards.resize(self.now + ROUND, Boards { own: [zero; PITS], other: [zero; PITS] });
+            self.fingerprints.resize(self.now + ROUND, [zero; 2]);
+        }
+        &mut self.boards[self.now..][..ROUND]
+    }
+
+    /// The boards at a step of this round.
+    #[inline(always)]
+    pub fn boards(&self, step: usize) -> &Boards<S, PITS> {
+        &self.boards[self.now + step]
+    }
+
+    /// For each step of this round, the lanes whose board may have occurred `earlier` times
+    /// before. No lane began the round more than `quiet` plies after a capture.
+    #[inline(always)]
+    pub fn suspects(&mut self, quiet: usize, earlier: u8) -> [Vector<S>; ROUND] {
+        let (zero, now) = (self.salt.all(0), self.now);
+        for (print, boards) in self.fingerprints[now..][..ROUND].iter_mut().zip(&self.boards[now..])
+        {
+            let (mut own, mut other) = (self.salt, zero);
+            for pit in 0..PITS {
+                own = own + self.keys[pit].look_up(boards.own[pit]);
+                other = other + self.keys[pit].look_up(boards.other[pit]);
+            }
+            *print = [own, other];
+        }
+        let mut suspects = [zero; ROUND];
+        for group in 0..ROUND / GROUP {
+            let first = now + group * GROUP;
+            let (mut news, mut hits) = ([[zero; 2]; GROUP], [zero; GROUP]);
+            news.copy_from_slice(&self.fingerprints[first..][..GROUP]);
+            // Only boards an even number of plies back, and at least a cycle, can match.
+            let furthest = (quiet + (group + 1) * GROUP - 1) & !1;
+            let end = (first + GROUP).saturating_sub(2 * PITS);
+            let mut past = self.fingerprints.get(first - furthest..end).unwrap_or_default();
+            while let Some(olds) = past.first_chunk::<GROUP>() {
+                for step in 0..GROUP {
+                    let (old, new) = (olds[step], news[step]);
+                    let same = old[0].equals(new[0]) & old[1].equals(new[1]);
+                    hits[step] = hits[step].saturating_add(same);
+                }
+                past = &past[2..];
+            }
+            for step in 0..GROUP {
+                // Each hit counted -1.
+                let too_few = zero.all(1u8.wrapping_sub(earlier));
+                suspects[group * GROUP + step] = too_few.exceeds(hits[step]);
+            }
+        }
+        suspects
+    }
+
+    /// How often a lane's board at this step has occurred in the last `quiet` plies, itself too.
+    #[inline(always)]
+    pub fn occurrences(&self, lane: usize, step: usize, quiet: usize) -> u32 {
+        let (at, mut count, mut back) = (self.now + step, 1, 2 * PITS);
+        let (print, boards) = (self.fingerprints[at], &self.boards[at]);
+        while back <= quiet {
+            let old = &self.fingerprints[at - back];
+            if (old[0].get(lane) ^ print[0].get(lane)) | (old[1].get(lane) ^ print[1].get(lane))
+                == 0
+            {
+                let (old, mut same) = (&self.boards[at - back], self.salt.all(0xff));
+                for pit in 0..PITS {
+                    same = same & old.own[pit].equals(boards.own[pit]);
+                    same = same & old.other[pit].equals(boards.other[pit]);
+                }
+                count += same.bits() >> lane & 1;
+            }
+            back += 2;
+        }
+        count
+    }
+}

@@ -1,0 +1,9 @@
+//! Vector code: the instruction sets, the lanes that play many games at once, and playouts.
+
+mod instructions;
+mod lanes;
+mod playout;
+
+pub(crate) use instructions::{Instructions, vectorized};
+pub(crate) use lanes::{Job, LONGEST_OPENING, Playout};
+pub(crate) use playout::{Playouts, greediest};

@@ -1,0 +1,87 @@
+//! Playing games out at random or greedily: on lanes, and on one board where lanes cannot.
+
+use super::Instructions;
+use super::lanes::{Job, Lanes, Playout};
+use crate::game::board::{Board, MoveSet};
+use crate::game::history::History;
+use crate::game::state::Past;
+use crate::game::state::Status;
+use crate::{Outcome, Result, Rules};
+
+/// Those of `moves` that capture the most at once.
+#[inline]
+pub(crate) fn greediest(rules: &Rules, board: Board, moves: MoveSet) -> MoveSet {
+    let (mut best, mut most) = (MoveSet::EMPTY, 0);
+    for pit in moves {
+        let gain = board.play(rules, pit).gain;
+        if gain > most {
+            (best, most) = (MoveSet::EMPTY, gain);
+        }
+        best.0 |= u8::from(gain == most) << pit;
+    }
+    best
+}
+
+/// One thread's buffers.
+#[derive(Default)]
+pub(crate) struct Playouts {
+    lanes: Lanes,
+    history: History,
+}
+
+impl Playouts {
+    /// Gives `finished` each playout's outcome and plies in order, and appends its moves to `moves`
+    /// if the job keeps them.
+    pub fn play(
+        &mut self,
+        instructions: Option<Instructions>,
+        job: &Job,
+        moves: &mut Vec<i8>,
+        mut finished: impl FnMut(Outcome, u32),
+    ) -> Result<()> {
+        self.lanes.play(instructions, job)?;
+        if job.keep_moves {
+            self.lanes.reserve_moves(moves)?;
+        }
+        for (playout, finish) in job.playouts.iter().zip(&self.lanes.finishes) {
+            let (outcome, plies) = match finish {
+                Some(finish) => {
+                    if job.keep_moves {
+                        self.lanes.copy_moves(finish, moves);
+                    }
+                    (finish.outcome, finish.plies)
+                }
+                None => play_one(job, playout, &mut self.history, moves)?,
+            };
+            finished(outcome, plies);
+        }
+        Ok(())
+    }
+}
+
+fn play_one(
+    job: &Job,
+    playout: &Playout,
+    history: &mut History,
+    moves: &mut Vec<i8>,
+) -> Result<(Outcome, u32)> {
+    let (rules, Playout { mut state, mut stream, plies: spent }) = (job.rules, *playout);
+    history.clear();
+    loop {
+        job.signal.check()?;
+        let past = history.past(rules, &state);
+        let mut choices = match state.status(rules, Past { plies: spent + past.plies, ..past }) {
+            Status::Ongoing(legal) => legal,
+            Status::Over(reason) => return Ok((state.settle(rules, reason), past.plies)),
+        };
+        if job.greedy[state.player as usize] && past.plies >= job.opening.into() {
+            choices = greediest(rules, state.board, choices);
+        }
+        let pit = choices.pick(stream.draw());
+        if job.keep_moves {
+            moves.push(pit as i8);
+        }
+        history.push(&state);
+        state = state.play(rules, pit);
+    }
+}

@@ -1,0 +1,3 @@
+//! Fitting networks to their own self-play.
+
+pub(crate) mod abapa1;

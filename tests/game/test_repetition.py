@@ -1,0 +1,55 @@
+"""Repetition against a plain count of positions, which assumes nothing about cycles."""
+
+import collections
+import random
+
+import awale as aw
+import numpy as np
+import pytest
+from support import random_position, random_rules
+
+NO_OTHER_LIMIT = {"ignore_one_sided_repeats": False, "max_plies": None, "max_quiet_plies": None}
+
+
+def check(game):
+    """Returns whether it ended by repetition."""
+    position, seen = game.start, collections.Counter()
+    for move in game.moves:
+        seen[str(position)] += 1
+        assert seen[str(position)] < game.rules.repetitions
+        position = position.play(move)
+    repeated = seen[str(position)] + 1 == game.rules.repetitions
+    assert (game.outcome.reason == aw.Reason.REPETITION) == repeated
+    return repeated
+
+
+def some_rules(seed):
+    rng = random.Random(seed)
+    for _ in range(40):
+        yield rng, random_rules(rng, repetitions=rng.choice([2, 3]), **NO_OTHER_LIMIT)
+
+
+@pytest.mark.parametrize("agent", [aw.Random(), aw.Greedy(), aw.AlphaBeta(2), aw.MCTS(4)], ids=repr)
+def test_selfplay(agent):
+    repeats = 0
+    for rng, rules in some_rules(0):
+        starts = [random_position(rng, rules) for _ in range(12)]
+        repeats += sum(map(check, aw.selfplay(12, agent, rules=rules, start=starts, seed=0)))
+    assert repeats > 10
+
+
+def test_environments():
+    repeats, generator = 0, np.random.default_rng(0)
+    for _, rules in some_rules(1):
+        if aw.Game(rules).outcome is not None:
+            continue
+        env, games = aw.VecEnv(8, rules, seed=0), [aw.Game(rules) for _ in range(8)]
+        for _ in range(200):
+            actions = np.argmax(env.mask * (1 + generator.random(env.mask.shape)), axis=1)
+            step = env.step(actions)
+            for index, action in enumerate(actions):
+                assert (games[index].play(action).outcome is not None) == step.terminated[index]
+                if step.terminated[index]:
+                    repeats += check(games[index])
+                    games[index] = aw.Game(rules)
+    assert repeats > 10
