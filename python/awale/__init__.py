@@ -97,3 +97,8 @@ __all__ = [
     "tournament",
     "write_games",
 ]
+
+# Tracebacks, `help` and pickles show a class under its public name, wherever its code lives.
+for _class in map(globals().get, __all__):
+    if isinstance(_class, type) and _class.__module__.startswith("awale."):
+        _class.__module__ = "awale"

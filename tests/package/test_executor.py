@@ -6,8 +6,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from awale._runtime.executor import checked_executor, count_workers, map_in_order
+from awale._runtime.executor import checked_executor, count_workers, run_in_order
+from awale._runtime.long_call import LongCall
 from clusters import dask_client
+
+
+def map_in_order(executor, function, tasks, **options):
+    return run_in_order(executor, lambda task, _: function(task), zip(tasks), LongCall(), **options)
 
 
 def test_results_come_in_order_with_few_in_flight():

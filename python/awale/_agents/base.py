@@ -38,8 +38,6 @@ class Analysis:
         seed: The seed that gives this analysis again.
     """
 
-    __module__ = "awale"
-
     move: int
     value: float
     policy: NDArray[np.float32]
@@ -63,8 +61,6 @@ class Agent(abc.ABC):
     Agents are immutable. `revision` goes up in a release that changes an agent's seeded play.
     """
 
-    __module__ = "awale"
-
     revision: ClassVar[int] = 1
     # Settings that change no game, so that a run may resume with other values.
     _unstored: ClassVar[tuple[str, ...]] = ()
@@ -73,11 +69,11 @@ class Agent(abc.ABC):
         kind = next((k.__name__ for k in type(self).__mro__ if k.__name__ in _SETTINGS), "")
         for name, (default, low, high) in _SETTINGS.get(kind, {}).items():
             value = getattr(self, name)
-            if isinstance(low, bool):
-                self._keep(**{name: None if value is default is None else flag(name, value)})
-            elif not value is default is None:
-                check: Any = integer if isinstance(low, int) else real
-                self._keep(**{name: check(name, value, low, high)})
+            if value is None and default is None:
+                continue
+            check: Any = integer if isinstance(low, int) else real
+            value = flag(name, value) if isinstance(low, bool) else check(name, value, low, high)
+            self._keep(**{name: value})
 
     def choose(
         self,
@@ -146,8 +142,6 @@ class Agent(abc.ABC):
 class Random(Agent):
     """Plays every legal move equally often."""
 
-    __module__ = "awale"
-
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
         return _core.NativeAgent.random()
 
@@ -155,8 +149,6 @@ class Random(Agent):
 @dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
 class Greedy(Agent):
     """Plays the largest immediate capture, ties at random; with chance `epsilon`, any move."""
-
-    __module__ = "awale"
 
     epsilon: float = _SETTINGS["Greedy"]["epsilon"][0]
 

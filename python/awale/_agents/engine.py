@@ -47,8 +47,6 @@ class Engine(Agent):
             offers them and they are not given here.
     """
 
-    __module__ = "awale"
-
     command: Word | Sequence[Word]
     _: dataclasses.KW_ONLY
     seconds: float = 0.1
@@ -96,11 +94,8 @@ class Engine(Agent):
     @classmethod
     def _stored(cls, options: dict[str, Any]) -> dict[str, Any]:
         stored = {name: value for name, value in options.items() if name != "_connection"}
-        return (
-            stored
-            | {"options": options["options"] or {}}
-            | ({"command": list(options["command"])} if "command" in options else {})
-        )
+        stored["options"] = options["options"] or {}
+        return stored | ({"command": list(options["command"])} if "command" in options else {})
 
     def _ask(self, game: Game) -> Reply:
         if self._connection.owner != os.getpid():

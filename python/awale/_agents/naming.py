@@ -1,6 +1,7 @@
 """The names that variants and agents carry through tables and plots."""
 
 import contextlib
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -49,12 +50,13 @@ def find_label(kind: str, wanted: object, labels: Mapping[str, object]) -> str:
     return choice(kind, str(wanted), labels)
 
 
-def require_playable(label: str, agent: Agent, variant: str, rules: Rules) -> None:
-    try:
-        agent._native(rules)
-        _require_whole_game(agent, rules)
-    except AwaleError as error:
-        raise type(error)(f"the agent {label!r} cannot play {variant!r}: {error}") from None
+def require_playable(agents: Iterable[tuple[str, Agent]], variants: Mapping[str, Rules]) -> None:
+    for (label, agent), (variant, rules) in itertools.product(agents, variants.items()):
+        try:
+            agent._native(rules)
+            _require_whole_game(agent, rules)
+        except AwaleError as error:
+            raise type(error)(f"the agent {label!r} cannot play {variant!r}: {error}") from None
 
 
 def _require_whole_game(agent: Agent, rules: Rules) -> None:

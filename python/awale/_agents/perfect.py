@@ -22,8 +22,6 @@ class Perfect(Agent):
         fallback: Plays the positions with too many seeds, which are otherwise an error.
     """
 
-    __module__ = "awale"
-
     tablebase: Tablebase
     _: dataclasses.KW_ONLY
     fallback: Agent | None = None

@@ -33,8 +33,6 @@ class AlphaBeta(Agent):
         tablebase: An endgame table for the rules, which gives proven values to its boards.
     """
 
-    __module__ = "awale"
-
     depth: int | None = None
     _: dataclasses.KW_ONLY
     nodes: int | None = None
@@ -86,8 +84,6 @@ class MCTS(Agent):
         name: Stands for the evaluator in stored settings.
     """
 
-    __module__ = "awale"
-
     simulations: int
     _: dataclasses.KW_ONLY
     evaluator: Evaluator | None = None
@@ -125,8 +121,6 @@ class Policy(Agent):
         batch_size: The most rows in one call of the evaluator. It never changes a result.
         name: Stands for the evaluator in stored settings.
     """
-
-    __module__ = "awale"
 
     evaluator: Evaluator
     _: dataclasses.KW_ONLY

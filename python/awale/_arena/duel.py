@@ -46,8 +46,6 @@ class Duel:
         sprt: The Elo differences that a sequential test chose between, or `None`.
     """
 
-    __module__ = "awale"
-
     games: Games
     labels: tuple[str, str]
     sprt: tuple[float, float] | None = None
@@ -189,8 +187,7 @@ def duel(
     plan = Plan.checked(
         a, opponent=b, rules=rules, seed=seed, opening_plies=opening_plies, paired=True
     )
-    for label, agent in zip(labels, (a, b), strict=True):
-        require_playable(label, agent, str(plan.rules), plan.rules)
+    require_playable(zip(labels, (a, b), strict=True), {str(plan.rules): plan.rules})
     parts: list[Games] = []
     try:
         with LongCall(threads, progress, total=None if bounds else games) as call:

@@ -17,7 +17,6 @@ from awale._core import Match, Rules
 from awale._games.games import Games, concat_later
 from awale._games.selfplay import Plan
 from awale._runtime.args import integer, whole_number
-from awale._runtime.errors import Interrupted
 from awale._runtime.html import table_html
 from awale._runtime.long_call import LongCall
 from awale._runtime.text import counted
@@ -43,8 +42,6 @@ class Matches:
             is North in the second.
         labels: The two agents' names.
     """
-
-    __module__ = "awale"
 
     games: tuple[Games, ...]
     labels: tuple[str, str]
@@ -143,8 +140,7 @@ def play_matches(
     labels = agent_label(checked_agent("a", a)), agent_label(checked_agent("b", b))
     matches = integer("matches", matches, low=1, high=_IDS_PER_GAME)
     first = Plan.checked(a, opponent=b, rules=rules, seed=seed, opening_plies=opening_plies)
-    for label, agent in zip(labels, (a, b), strict=True):
-        require_playable(label, agent, str(first.rules), first.rules)
+    require_playable(zip(labels, (a, b), strict=True), {str(first.rules): first.rules})
     way_out = "play fewer at a time, with another seed for each lot"
     _core.check_memory(f"{matches:,} matches", _BYTES_PER_MATCH * matches, way_out)
     second = dataclasses.replace(first, agent=b, opponent=a, first_id=_IDS_PER_GAME)
@@ -154,17 +150,16 @@ def play_matches(
     def finished(join: Callable[[Iterable[Games]], Games]) -> Matches:
         return Matches(tuple(map(join, zip(*lots, strict=True))), labels)
 
-    try:
-        with LongCall(threads, progress, total=3 * matches) as call:
-            while (done := call.done_before // 3) < matches:
-                # Lots grow, so that Ctrl-C loses at most a fifth of the work.
-                count, lot = min(matches - done, max(_FEWEST_AT_ONCE, done // 4)), []
-                for plan in plans:
-                    lot.append(plan.part(done, count).play(count, call))
-                    call.advance(count)
-                lots.append(lot)
-                call.report(0)
-            return finished(Games.concat)
-    except Interrupted as stop:
-        stop.partial = finished(concat_later) if lots else None
-        raise
+    def partial(_: object) -> Matches | None:
+        return finished(concat_later) if lots else None
+
+    with LongCall(threads, progress, total=3 * matches, partial=partial) as call:
+        while (done := call.done_before // 3) < matches:
+            # Lots grow, so that Ctrl-C loses at most a fifth of the work.
+            count, lot = min(matches - done, max(_FEWEST_AT_ONCE, done // 4)), []
+            for plan in plans:
+                lot.append(plan.part(done, count).play(count, call))
+                call.advance(count)
+            lots.append(lot)
+            call.report(0)
+        return finished(Games.concat)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import contextlib
 import copy
 import dataclasses
-import itertools
-from collections.abc import Generator
 from html import escape
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
@@ -16,10 +14,9 @@ from awale._agents.base import Agent, Random
 from awale._agents.naming import Agents, find_label, labelled_agents, require_playable
 from awale._arena.duel import Duel, even_games
 from awale._core import Rules, __version__
-from awale._games.games import Games
 from awale._games.selfplay import Plan
-from awale._runtime.errors import ArgumentError, Interrupted
-from awale._runtime.executor import Executor, checked_executor, map_in_order
+from awale._runtime.errors import ArgumentError
+from awale._runtime.executor import Executor, checked_executor, run_in_order
 from awale._runtime.html import NO_FORMULAS
 from awale._runtime.long_call import LongCall
 from awale._stats.ratings import fit_ratings
@@ -36,8 +33,6 @@ class Tournament:
         duels: `{(a, b): Duel}` by the agents' labels, with `a` the one listed first.
         settings: The rules, the agents, the games a duel, the seed and the package's version.
     """
-
-    __module__ = "awale"
 
     duels: dict[tuple[str, str], Duel]
     settings: dict[str, Any]
@@ -126,8 +121,7 @@ def tournament(
         raise ArgumentError("a tournament needs at least two agents")
     executor = checked_executor(executor)
     base = Plan.checked(Random(), rules=rules, seed=seed, opening_plies=opening_plies, paired=True)
-    for label, agent in players.items():
-        require_playable(label, agent, str(base.rules), base.rules)
+    require_playable(players.items(), {str(base.rules): base.rules})
     # In this order, an agent added at the end leaves the others' games as they were. Each duel has
     # ids of its own, so their results are independent.
     labels = list(players)
@@ -145,29 +139,15 @@ def tournament(
         "version": __version__,
     }
     duels: dict[tuple[str, str], Duel] = {}
-    try:
-        with (
-            LongCall(threads, progress, total=games * len(plans)) as call,
-            contextlib.closing(_play_all(plans, games, executor, call)) as results,
-        ):
-            for pairing, played in zip(pairings, results, strict=True):
-                duels[pairing] = Duel(played, pairing)
-                call.advance(games)
-    except Interrupted as stop:
-        stop.partial = Tournament(duels, settings) if duels else None
-        raise
-    return Tournament(duels, settings)
-
-
-def _play_all(
-    plans: list[Plan], games: int, executor: Executor | None, call: LongCall
-) -> Generator[Games, None, None]:
-    if executor is None:
-        return (plan.play(games, call) for plan in plans)
-    jobs = zip(plans, itertools.repeat(games), itertools.repeat(call.threads or 1))
-    return map_in_order(executor, _play_on_worker, jobs, while_waiting=lambda: call.report(0))
-
-
-def _play_on_worker(job: tuple[Plan, int, int]) -> Games:
-    plan, games, threads = job
-    return plan.play(games, LongCall(threads))
+    result, tasks = Tournament(duels, settings), ((plan, games) for plan in plans)
+    call = LongCall(
+        threads, progress, total=games * len(plans), partial=lambda _: result if duels else None
+    )
+    with (
+        call,
+        contextlib.closing(run_in_order(executor, Plan.play, tasks, call)) as results,
+    ):
+        for pairing, played in zip(pairings, results, strict=True):
+            duels[pairing] = Duel(played, pairing)
+            call.advance(games)
+    return result

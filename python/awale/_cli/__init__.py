@@ -10,17 +10,6 @@ from awale._cli import analyse, compare, duel, play, rules, selfplay, solve, uci
 from awale._core import __version__
 from awale._runtime.errors import AwaleError
 
-_COMMANDS = (
-    selfplay,
-    compare,
-    duel,
-    solve,
-    analyse,
-    play,
-    uci,
-    rules,
-)
-
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if sys.platform == "win32":
@@ -33,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"awale {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in _COMMANDS:
+    for command in selfplay, compare, duel, solve, analyse, play, uci, rules:
         command.register(commands)
     options = parser.parse_args(arguments)
     try:

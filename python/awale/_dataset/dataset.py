@@ -90,8 +90,6 @@ class Dataset(Rows):
     only the manifests; each shard is checked against its checksum whenever it is read.
     """
 
-    __module__ = "awale"
-
     def __init__(self, path_or_paths: files.StrPath | Iterable[files.StrPath]) -> None:
         self._hold([Manifest.read(folder) for folder in _checked_folders(path_or_paths)])
 

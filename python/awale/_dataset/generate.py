@@ -20,7 +20,7 @@ from awale._games.selfplay import Plan, Start
 from awale._runtime import files
 from awale._runtime.args import LARGEST_ID, integer
 from awale._runtime.errors import ArgumentError, Interrupted
-from awale._runtime.executor import Executor, checked_executor, count_workers, map_in_order
+from awale._runtime.executor import Executor, checked_executor, count_workers, run_in_order
 from awale._runtime.long_call import LongCall
 
 # A few megabytes each: random games take a byte a ply, and search labels about thirty.
@@ -218,24 +218,18 @@ def _play_here(tasks: Iterable[Task], writer: Writer, call: LongCall, manifest: 
 
 
 def _play_on(executor: Executor, tasks: Iterable[Task], writer: Writer, call: LongCall) -> None:
-    def while_waiting() -> None:
-        writer.check()
-        call.report(0)
-
-    play = functools.partial(play_shard, threads=call.threads or 1)
-    shards = map_in_order(executor, play, tasks, while_waiting=while_waiting)
+    shards = run_in_order(executor, play_shard, zip(tasks), call, while_waiting=writer.check)
     with contextlib.closing(shards):
         for shard in shards:
             writer.put(shard)
             call.advance(shard.entry.games)
 
 
-def play_shard(task: Task, threads: int) -> Encoded:
+def play_shard(task: Task, call: LongCall) -> Encoded:
     """Runs on a worker, which needs no disk."""
     if resume.stored_settings(task.plan) != task.settings:
         raise ArgumentError(
             f"a worker has awale {__version__}, whose agents are of another revision: install the "
             "same release on every machine"
         )
-    with LongCall(threads) as call:
-        return encode(task.plan.play(task.games, call, _WAY_OUT)).joined()
+    return encode(task.plan.play(task.games, call, _WAY_OUT)).joined()

@@ -44,8 +44,6 @@ class Step(_StepTuple):
         reason: int8, the `Reason` that the game ended for. -1 where none ended.
     """
 
-    __module__ = "awale"
-
     margin: NDArray[np.int16]
     reason: NDArray[np.int8]
 
@@ -121,8 +119,6 @@ class VecEnv:
         seed: For the opponent and the seats. `None` draws one, which `env.seed` records.
         threads: For an opponent that searches. `None` is every core that this process may use.
     """
-
-    __module__ = "awale"
 
     def __init__(
         self,

@@ -8,8 +8,6 @@ from awale import _core
 class Reason(enum.IntEnum):
     """Why a game ended. `str()` gives the lower-case name; either case works as an attribute."""
 
-    __module__ = "awale"
-
     majority = MAJORITY = 0
     ply_limit = PLY_LIMIT = 1
     no_move = NO_MOVE = 2

@@ -9,7 +9,7 @@ from typing import IO, Any, Literal, TypeAlias
 from awale import _core
 from awale._core import Game, Rules
 from awale._runtime.args import is_collection, wrong_type
-from awale._runtime.errors import ArgumentError, Interrupted, ParseError
+from awale._runtime.errors import ArgumentError, ParseError
 from awale._runtime.files import existing_file, writable_path, write_whole
 from awale._runtime.long_call import LongCall
 
@@ -62,12 +62,8 @@ def _parse(data: str | bytes, name: str | None, rules: Rules | str | None) -> li
         # The mark settles the encoding, and a lone surrogate is then refused with its line.
         data = data.encode("utf-8-sig", errors="surrogatepass")
     games: list[Game] = []
-    try:
-        with LongCall(threads=1) as call:
-            doubts = _core.read_records(data, name, rules, games, call)
-    except Interrupted as stop:
-        stop.partial = games
-        raise
+    with LongCall(threads=1, partial=lambda _: games) as call:
+        doubts = _core.read_records(data, name, rules, games, call)
     if doubts:
         others = f" (and {len(doubts) - 1:,} more games)" if len(doubts) > 1 else ""
         warnings.warn(f"{doubts[0]}{others}. Are these the right rules?", stacklevel=3)

@@ -76,10 +76,8 @@ class Columns:
         for part in parts:
             heads.append(part.without_moves())
             if part.moves is not None:
-                for name, array in {
-                    "moves": part.moves,
-                    **{n: part.label(n) for n in labels},
-                }.items():
+                arrays = {"moves": part.moves} | {name: part.label(name) for name in labels}
+                for name, array in arrays.items():
                     if name not in per_move:
                         per_move[name] = np.empty((rows, *array.shape[1:]), array.dtype)
                     # In steps, between which Ctrl-C is heard.

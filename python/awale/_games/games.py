@@ -55,8 +55,6 @@ class Games:
         moves: int8, flat in game order; `None` with `keep_moves=False`.
     """
 
-    __module__ = "awale"
-
     settings: dict[str, Any]
     rules: Rules = _column("rules")
     result: NDArray[np.int8] = _column("result")

@@ -22,8 +22,6 @@ class Summary(dict[str, Any]):
     interval, and `min`, `median` and `max`. `distinct_games` is `None` without moves.
     """
 
-    __module__ = "awale"
-
     def __repr__(self) -> str:
         title = f"{counted(self['games'], 'game')} of {self['rules']}"
         if self["seed"] is not None:

@@ -1,4 +1,4 @@
-"""The package's exceptions. Tracebacks show them under their public names."""
+"""The package's exceptions."""
 
 from typing import Any
 
@@ -8,37 +8,25 @@ from awale import _core
 class AwaleError(Exception):
     """The base of the errors that this package raises. Nothing has changed when one is raised."""
 
-    __module__ = "awale"
-
 
 class RulesError(AwaleError, ValueError):
     """An unknown, invalid or conflicting rule."""
-
-    __module__ = "awale"
 
 
 class IllegalMoveError(AwaleError, ValueError):
     """A move, or another action, that the game does not allow now."""
 
-    __module__ = "awale"
-
 
 class ParseError(AwaleError, ValueError):
     """Text that cannot be read."""
-
-    __module__ = "awale"
 
 
 class CorruptDataError(AwaleError, ValueError):
     """Stored data that is damaged or inconsistent."""
 
-    __module__ = "awale"
-
 
 class ArgumentError(AwaleError, ValueError):
     """An invalid argument that no other error describes."""
-
-    __module__ = "awale"
 
 
 class NotFoundError(ArgumentError, FileNotFoundError):
@@ -59,13 +47,9 @@ class FileError(ArgumentError, OSError):
 class EngineError(AwaleError, RuntimeError):
     """An outside engine could not start, died, hung or broke the rules."""
 
-    __module__ = "awale"
-
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped a long call. `partial` holds what was finished, or `None`."""
-
-    __module__ = "awale"
 
     partial: Any = None
 

@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from awale._runtime.args import wrong_type
 from awale._runtime.errors import ArgumentError
+from awale._runtime.long_call import LongCall
 
 if TYPE_CHECKING:
     from distributed import Client
 
 Executor: TypeAlias = "concurrent.futures.Executor | Client"
 
-_Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
 # One running and one waiting, so that no worker idles while its result travels.
@@ -48,20 +48,23 @@ def count_workers(executor: Executor) -> int:
     return workers if isinstance(workers, int) and workers > 0 else os.cpu_count() or 1
 
 
-def map_in_order(
-    executor: Executor,
-    function: Callable[[_Task], _Result],
-    tasks: Iterable[_Task],
-    *,
+def run_in_order(
+    executor: Executor | None,
+    function: Callable[..., _Result],
+    tasks: Iterable[tuple[Any, ...]],
+    call: LongCall,
     while_waiting: Callable[[], object] = lambda: None,
 ) -> Generator[_Result, None, None]:
-    """Yields `function(task)` for each task, in order. The function and the tasks must pickle.
+    """Yields `function(*task, call)` for each task, in order, here or from the executor's workers.
 
     Tasks are drawn lazily, and at most two a worker are in flight. A task's exception is raised
     in its turn. That, Ctrl-C or closing the generator cancels the tasks that have not started, so
     use it in `contextlib.closing`.
     """
-    tasks = iter(tasks)
+    if executor is None:
+        yield from (function(*task, call) for task in tasks)
+        return
+    tasks, run = iter(tasks), functools.partial(_run_on_worker, function, call.threads or 1)
     # Without `pure=False`, Dask would hash every task to look for an equal one.
     options = {} if _dask_client(executor) is None else {"pure": False}
     submit: Callable[..., Any] = executor.submit
@@ -74,7 +77,7 @@ def map_in_order(
                 limit, counted_at = _TASKS_PER_WORKER * count_workers(executor), time.monotonic()
             for task in itertools.islice(tasks, max(0, limit - len(in_flight))):
                 # Bound to the function, a task is not searched by Dask for keys and collections.
-                in_flight.append(submit(functools.partial(function, task), **options))
+                in_flight.append(submit(functools.partial(run, task), **options))
             if not in_flight:
                 return
             if in_flight[0].done():
@@ -83,11 +86,16 @@ def map_in_order(
             else:
                 # Unlike waiting on a lock, sleeping is cut short by Ctrl-C on every system.
                 while_waiting()
+                call.report(0)
                 nap = min(2 * nap + 1e-4, _LONGEST_NAP)
                 time.sleep(nap)
     finally:
         for future in in_flight:
             future.cancel()
+
+
+def _run_on_worker(function: Callable[..., _Result], threads: int, task: tuple[Any, ...]) -> Any:
+    return function(*task, LongCall(threads))
 
 
 def _dask_client(executor: Executor) -> Any:

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from types import TracebackType
+from collections.abc import Callable
 from typing import Any, Self, SupportsIndex
 
 from awale._runtime.args import flag, integer
@@ -15,8 +15,8 @@ _SECONDS_BEFORE_BAR = 1.0
 class LongCall:
     """The threads and the progress bar of one call, as a context manager.
 
-    The core reads `threads` and calls `report`. Ctrl-C inside the block becomes `Interrupted`.
-    A call made of several steps calls `advance` between them.
+    The core reads `threads` and calls `report`. Ctrl-C inside the block becomes `Interrupted`,
+    whose `partial` is passed through `partial`. A call of several steps calls `advance` after each.
     """
 
     def __init__(
@@ -26,10 +26,11 @@ class LongCall:
         *,
         total: int | None = None,
         unit: str = "games",
+        partial: Callable[[Any], object] | None = None,
     ) -> None:
         self.threads = None if threads is None else integer("threads", threads, 1, _MAX_THREADS)
         self.done_before = 0
-        self._total, self._unit = total, unit
+        self._total, self._unit, self._partial = total, unit, partial
         self._bar: Any = None
         self._started = time.monotonic()
         if progress is None:
@@ -53,18 +54,15 @@ class LongCall:
         self.report(0)
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if self._bar is not None:
             if error is None and self._total is not None:
                 self._bar.update(self._total - self._bar.n)
             self._bar.close()
-        if kind is KeyboardInterrupt:
-            raise Interrupted from None
+        if kind in (KeyboardInterrupt, Interrupted):
+            stop = error if isinstance(error, Interrupted) else Interrupted()
+            stop.partial = stop.partial if self._partial is None else self._partial(stop.partial)
+            raise stop from None
 
 
 def someone_is_watching() -> bool:

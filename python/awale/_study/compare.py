@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import itertools
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, SupportsIndex
 
 from awale._agents.base import Agent, Random
@@ -22,8 +22,8 @@ from awale._core import Rules, __version__, check_memory
 from awale._games.games import Games, concat_later
 from awale._games.selfplay import Plan
 from awale._runtime.args import flag, integer, seed_or_entropy
-from awale._runtime.errors import ArgumentError, Interrupted
-from awale._runtime.executor import Executor, checked_executor, count_workers, map_in_order
+from awale._runtime.errors import ArgumentError
+from awale._runtime.executor import Executor, checked_executor, count_workers, run_in_order
 from awale._runtime.long_call import LongCall
 from awale._stats.metrics import OF_MOVES, checked_metrics
 from awale._study.cell import Cell, Measured, Part, Played
@@ -83,19 +83,15 @@ def compare(
         keep_games=flag("keep_games", keep_games),
         executor=checked_executor(executor),
     )
-    for (label, agent), (variant, rules) in itertools.product(players.items(), rule_sets.items()):
-        require_playable(label, agent, variant, rules)
+    require_playable(players.items(), rule_sets)
     total = len(rule_sets) * sum(run.games.values())
     if run.keep_games:
         way_out = "pass keep_games=False: aw.selfplay with the same seed plays any of them again"
         check_memory(f"{total:,} games with their moves", _BYTES_PER_KEPT_GAME * total, way_out)
-    try:
-        with LongCall(threads, progress, total=total) as call:
-            run.play(call)
-            study = run.study(Games.concat)
-    except Interrupted as stop:
-        stop.partial = run.study(concat_later)
-        raise
+    call = LongCall(threads, progress, total=total, partial=lambda _: run.study(concat_later))
+    with call:
+        run.play(call)
+        study = run.study(Games.concat)
     assert study is not None
     for warning in study.warnings:
         warnings.warn(warning, stacklevel=2)
@@ -148,8 +144,10 @@ class _Run:
         growing: dict[tuple[str, str], _CellInPlay] = {}
         # The baseline's records in this round, by their part's place in it.
         pairs: dict[int, Measured] = {}
-        with contextlib.closing(self._results(call)) as results:
-            for (variant, agent, part, ends_round), played in results:
+        tasks, sent = itertools.tee(self._tasks())
+        results = run_in_order(self.executor, Part.play, ((task.part,) for task in sent), call)
+        with contextlib.closing(results):
+            for (variant, agent, part, ends_round), played in zip(tasks, results, strict=True):
                 place = part.plan.first_id % _GAMES_PER_ROUND
                 if variant == self.baseline:
                     pairs[place] = played.measured
@@ -184,18 +182,6 @@ class _Run:
             "version": __version__,
         }
 
-    def _results(self, call: LongCall) -> Generator[tuple[_Task, Played], None, None]:
-        if self.executor is None:
-            yield from ((task, task.part.play(call)) for task in self._tasks())
-            return
-        tasks, sent = itertools.tee(self._tasks())
-        jobs = ((task.part, call.threads or 1) for task in sent)
-        results = map_in_order(
-            self.executor, _play_on_worker, jobs, while_waiting=lambda: call.report(0)
-        )
-        with contextlib.closing(results):
-            yield from zip(tasks, results, strict=True)
-
     def _tasks(self) -> Iterator[_Task]:
         order = sorted(self.variants, key=lambda variant: variant != self.baseline)
         measure_moves = any(name in OF_MOVES for name in self.metrics)
@@ -224,11 +210,6 @@ class _Run:
         even_share = self.games[agent] * len(self.variants) // parts
         least, most = (1024, _GAMES_PER_ROUND // 2) if quick else (1, 256)
         return max(least, min(even_share, most))
-
-
-def _play_on_worker(job: tuple[Part, int]) -> Played:
-    part, threads = job
-    return part.play(LongCall(threads))
 
 
 def _checked_baseline(baseline: object, variants: dict[str, Rules]) -> str:

@@ -24,8 +24,6 @@ class Study(_Results):
             the seed and the package's version, ready for JSON.
     """
 
-    __module__ = "awale"
-
     def plot(
         self,
         kind: Literal["estimates", "contrasts", "grid", "distributions"] = "estimates",

@@ -23,8 +23,6 @@ MOST_SEEDS = 126
 class TableEstimate:
     """What a build has left to do. `seconds` is rough: it assumes a recent desktop's cores."""
 
-    __module__ = "awale"
-
     boards: int
     memory_bytes: int
     disk_bytes: int

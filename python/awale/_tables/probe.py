@@ -13,8 +13,6 @@ class Probe:
     `moves` maps each legal move to its own `(low, high)`, with what it captures included.
     """
 
-    __module__ = "awale"
-
     position: Position
     low: int
     high: int

@@ -34,8 +34,6 @@ class Tablebase:
     are always equal unless the rules have `leftovers="owner"`.
     """
 
-    __module__ = "awale"
-
     _table: _core.NativeTablebase
     _path: Path | None
 
