@@ -31,11 +31,11 @@ mod runtime;
 mod selfplay;
 mod simd;
 mod tablebase;
-#[cfg(feature = "training")]
 mod training;
 
 pub use agents::{
-    Agent, AlphaBeta, Analysis, Budget, Evaluation, Evaluations, Evaluator, Mcts, Perfect, Policy,
+    Agent, AlphaBeta, Analysis, Budget, Evaluation, Evaluations, Evaluator, Mcts, Objective,
+    Perfect, Policy,
 };
 pub use game::Game;
 pub use game::matches::Match;
@@ -43,6 +43,7 @@ pub use game::outcome::{Outcome, Player, Reason};
 pub use game::perft::perft;
 pub use game::position::Position;
 pub use games::Games;
+pub use network::Network;
 pub use notation::{Record, Records};
 pub use rules::{AllowGrandSlam, CaptureCounts, Chain, GrandSlam, Leftovers, Options, Rules};
 pub use runtime::Runner;

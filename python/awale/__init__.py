@@ -9,8 +9,10 @@
 from awale import _moved  # noqa: F401
 from awale._agents.base import Agent, Analysis, Greedy, Random
 from awale._agents.engine import Engine
+from awale._agents.expert import expert
 from awale._agents.label import label
 from awale._agents.perfect import Perfect
+from awale._agents.player import Player
 from awale._agents.search import MCTS, AlphaBeta, Policy
 from awale._arena.duel import Duel, duel
 from awale._arena.matches import Matches, play_matches
@@ -28,6 +30,8 @@ from awale._game.records import read_games, write_games
 from awale._games.games import Games
 from awale._games.selfplay import selfplay
 from awale._games.summary import Summary
+from awale._networks.network import Network
+from awale._networks.train import train
 from awale._runtime.errors import (
     ArgumentError,
     AwaleError,
@@ -63,9 +67,11 @@ __all__ = [
     "Interrupted",
     "Match",
     "Matches",
+    "Network",
     "Outcome",
     "ParseError",
     "Perfect",
+    "Player",
     "Policy",
     "Position",
     "Probe",
@@ -86,6 +92,7 @@ __all__ = [
     "compare",
     "duel",
     "encode",
+    "expert",
     "generate",
     "label",
     "legal_mask",
@@ -95,6 +102,7 @@ __all__ = [
     "selfplay",
     "solve",
     "tournament",
+    "train",
     "write_games",
 ]
 

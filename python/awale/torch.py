@@ -1,4 +1,4 @@
-"""Datasets for PyTorch. It needs the `torch` extra."""
+"""Datasets and networks for PyTorch. It needs the `torch` extra."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from awale._dataset.batches import Batches, Pass
 from awale._dataset.dataset import Rows
+from awale._networks.module import Network
 from awale._runtime.args import integer, wrong_type
 from awale._runtime.extras import require
 
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
 else:
     torch = require("torch", "torch")
 
-__all__ = ["PositionDataset"]
+__all__ = ["Network", "PositionDataset"]
+
+Network.__module__ = __name__
 
 _OPTIONS = tuple(Rows.batches.__kwdefaults__ or ())
 

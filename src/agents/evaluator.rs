@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use super::{Callback, Profile};
 use crate::game::board::MoveSet;
-
 use crate::game::state::State;
+use crate::network::{Activations, Inference};
 use crate::rules::MAX_PITS;
 use crate::runtime::Signal;
-use crate::{Error, Result, Rules};
+use crate::{Error, Network, Result, Rules};
 
 pub(super) const LARGEST_BATCH: u64 = 1 << 20;
 /// Half precision can round a value slightly past 1.
@@ -24,11 +25,37 @@ pub struct Evaluations {
 
 type Evaluate = dyn Fn(Vec<i8>, Vec<bool>, usize) -> Result<Evaluations> + Send + Sync;
 
-/// A network, or any other function that judges positions.
-#[derive(Clone)]
-pub struct Evaluator {
-    evaluate: Arc<Evaluate>,
-    calls_back: bool,
+/// A [`Network`], or any other function that judges positions.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evaluator(Kind);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Kind {
+    Network(Network),
+    Function { evaluate: Callback<Evaluate>, calls_back: bool },
+}
+
+impl From<Network> for Evaluator {
+    fn from(network: Network) -> Self {
+        Self(Kind::Network(network))
+    }
+}
+
+/// A position to judge.
+#[derive(Clone, Copy)]
+pub(super) struct Query {
+    pub state: State,
+    pub legal: MoveSet,
+    pub plies_to_limit: u32,
+}
+
+/// What an evaluator makes of a position, for its mover.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Judgement {
+    pub policy: [f32; MAX_PITS],
+    pub value: f32,
+    /// In seeds. NaN except from a [`Network`].
+    pub score: f32,
 }
 
 impl Evaluator {
@@ -37,89 +64,102 @@ impl Evaluator {
     pub fn new(
         evaluate: impl Fn(Vec<i8>, Vec<bool>, usize) -> Result<Evaluations> + Send + Sync + 'static,
     ) -> Self {
-        Self { evaluate: Arc::new(evaluate), calls_back: true }
+        Self(Kind::Function { evaluate: Callback(Arc::new(evaluate)), calls_back: true })
     }
 
     /// Like [`Self::new`], but every worker calls `evaluate` itself, on batches of its own.
     pub fn on_workers(
         evaluate: impl Fn(Vec<i8>, Vec<bool>, usize) -> Result<Evaluations> + Send + Sync + 'static,
     ) -> Self {
-        Self { calls_back: false, ..Self::new(evaluate) }
+        Self(Kind::Function { evaluate: Callback(Arc::new(evaluate)), calls_back: false })
     }
 
-    pub(crate) fn calls_back(&self) -> bool {
-        self.calls_back
+    pub(super) fn network(&self) -> Option<&Network> {
+        if let Kind::Network(network) = &self.0 { Some(network) } else { None }
     }
 
-    /// Asks about positions with their legal moves.
-    pub(crate) fn ask<'a>(
+    pub(super) fn validate(&self, rules: &Rules) -> Result<()> {
+        self.network().map_or(Ok(()), |network| network.require_fits(rules))
+    }
+
+    /// How an agent runs that could fill a batch from this many games.
+    pub(super) fn profile(&self, games: usize) -> Profile {
+        match self.0 {
+            // A network gains nothing from batches, and one game at a time stays in the caches.
+            Kind::Network(_) => Profile::SEARCH,
+            Kind::Function { calls_back, .. } => {
+                Profile { calls_back, batch_size: games.max(1), ..Profile::SEARCH }
+            }
+        }
+    }
+
+    /// Gives `answered` each query's judgement and logits, in order.
+    #[inline]
+    pub(super) fn ask(
         &self,
         rules: &Rules,
-        positions: impl Iterator<Item = (&'a State, MoveSet)> + Clone,
+        queries: &[Query],
+        activations: &mut Activations,
         signal: &Signal,
-    ) -> Result<Batch> {
-        let (pits, rows) = (rules.row_len(), positions.clone().count());
-        let (mut observations, mut masks) =
-            (vec![0; rows * (2 * pits + 2)], vec![false; rows * pits]);
-        let cells = observations.chunks_exact_mut(2 * pits + 2).zip(masks.chunks_exact_mut(pits));
-        for ((state, legal), (observation, mask)) in positions.zip(cells) {
-            state.write_observation(observation);
-            legal.write_mask(mask);
+        mut answered: impl FnMut(Judgement, &[f32]),
+    ) -> Result<()> {
+        match &self.0 {
+            Kind::Network(network) => {
+                let mut inference = Inference::new(network, activations)?;
+                for Query { state, legal, plies_to_limit } in queries {
+                    let (score, value) = inference.judge(state, *plies_to_limit);
+                    let logits = inference.logits(*legal);
+                    answered(
+                        Judgement { policy: softmax(&logits, *legal, 1.0), value, score },
+                        &logits,
+                    );
+                }
+            }
+            Kind::Function { evaluate, calls_back } => {
+                let (pits, rows, evaluate) = (rules.row_len(), queries.len(), evaluate.clone());
+                let (observations, masks) = arrays(pits, queries);
+                let ask = move || evaluate.0(observations, masks, pits);
+                let answer = if *calls_back { signal.on_caller(ask) } else { ask() }?;
+                if (answer.logits.len(), answer.value.len()) != (rows * pits, rows) {
+                    return Err(Error::Argument(format!(
+                        "the evaluator must return {rows} x {pits} logits and {rows} values"
+                    )));
+                }
+                for (row, logits) in answer.logits.chunks_exact(pits).enumerate() {
+                    answered(checked(row, logits, answer.value[row], queries[row].legal)?, logits);
+                }
+            }
         }
-        let evaluate = self.evaluate.clone();
-        let ask = move || evaluate(observations, masks, pits);
-        let answer = if self.calls_back { signal.on_caller(ask) } else { ask() }?;
-        if (answer.logits.len(), answer.value.len()) != (rows * pits, rows) {
-            let message =
-                format!("the evaluator must return {rows} x {pits} logits and {rows} values");
-            return Err(Error::Argument(message));
-        }
-        Ok(Batch { answer, pits })
+        Ok(())
     }
 }
 
-impl PartialEq for Evaluator {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.evaluate, &other.evaluate)
+/// The observations and the masks.
+fn arrays(pits: usize, queries: &[Query]) -> (Vec<i8>, Vec<bool>) {
+    let mut observations = vec![0; queries.len() * (2 * pits + 2)];
+    let mut masks = vec![false; queries.len() * pits];
+    let cells = observations.chunks_exact_mut(2 * pits + 2).zip(masks.chunks_exact_mut(pits));
+    for (query, (observation, mask)) in queries.iter().zip(cells) {
+        query.state.write_observation(observation);
+        query.legal.write_mask(mask);
     }
+    (observations, masks)
 }
 
-impl std::fmt::Debug for Evaluator {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Evaluator")
+#[inline]
+fn checked(row: usize, logits: &[f32], value: f32, legal: MoveSet) -> Result<Judgement> {
+    let fault = |array: &str, rule: &str, found: String| {
+        Error::Argument(format!("the evaluator's {array} must {rule}, but row {row} is {found}"))
+    };
+    if !(-VALUE_TOLERANCE..=VALUE_TOLERANCE).contains(&value) {
+        return Err(fault("value", "be from -1 to 1", value.to_string()));
     }
-}
-
-/// An answer of the right size.
-pub(crate) struct Batch {
-    answer: Evaluations,
-    pits: usize,
-}
-
-impl Batch {
-    /// One position's probabilities and value.
-    #[inline]
-    pub fn row(&self, row: usize, legal: MoveSet) -> Result<([f32; MAX_PITS], f32)> {
-        let (logits, value) = (self.logits(row), self.answer.value[row]);
-        let fault = |array: &str, rule: &str, found: String| {
-            Error::Argument(format!(
-                "the evaluator's {array} must {rule}, but row {row} is {found}"
-            ))
-        };
-        if !(-VALUE_TOLERANCE..=VALUE_TOLERANCE).contains(&value) {
-            return Err(fault("value", "be from -1 to 1", value.to_string()));
-        }
-        let policy = softmax(logits, legal, 1.0);
-        if policy.iter().sum::<f32>().is_nan() {
-            let rule = "give some legal move a finite number, and none NaN or +inf";
-            return Err(fault("logits", rule, format!("{logits:?}")));
-        }
-        Ok((policy, value.clamp(-1.0, 1.0)))
+    let policy = softmax(logits, legal, 1.0);
+    if policy.iter().sum::<f32>().is_nan() {
+        let rule = "give some legal move a finite number, and none NaN or +inf";
+        return Err(fault("logits", rule, format!("{logits:?}")));
     }
-
-    pub fn logits(&self, row: usize) -> &[f32] {
-        &self.answer.logits[row * self.pits..][..self.pits]
-    }
+    Ok(Judgement { policy, value: value.clamp(-1.0, 1.0), score: f32::NAN })
 }
 
 /// Probabilities over `moves`. At temperature 0, the largest logits share all.

@@ -1,6 +1,6 @@
 //! Asking an agent about positions that belong to no game.
 
-use super::{Agent, Analysis, Strategy, Turn, decide_all};
+use super::{Agent, Analysis, Request, Strategy, Turn, decide_all};
 use crate::game::history::History;
 use crate::game::observations::Observations;
 use crate::game::state::Past;
@@ -18,6 +18,7 @@ impl Agent {
         rules: &Rules,
         rows: Observations,
         seed: u64,
+        all_moves: bool,
         runner: &mut Runner,
         mut sink: impl FnMut(&Analysis) + Send,
     ) -> Result<()> {
@@ -40,6 +41,7 @@ impl Agent {
                             moves: &[],
                             key,
                             draw: key.stream().draw(),
+                            request: Request { full_search: true, all_moves },
                         });
                     }
                     ended.push(ending.map(|reason| Analysis::of_ending(rules, &state, reason)));

@@ -15,14 +15,14 @@ mod turn;
 pub use alphabeta::{AlphaBeta, Budget, Evaluation};
 pub(crate) use evaluator::softmax;
 pub use evaluator::{Evaluations, Evaluator};
-pub(crate) use external::External;
-pub use mcts::Mcts;
+pub(crate) use external::{Callback, External};
+pub use mcts::{Mcts, Objective};
 pub use perfect::Perfect;
 pub use policy::Policy;
 pub(crate) use quick::{Greedy, Random};
 pub(crate) use strategy::{Choice, Profile, Scratch, Strategy, decide_all};
 pub use turn::Analysis;
-pub(crate) use turn::Turn;
+pub(crate) use turn::{Request, Turn};
 
 use crate::runtime::Signal;
 use crate::runtime::rng::GameKey;
@@ -55,13 +55,34 @@ pub enum Agent {
 impl Agent {
     /// What the agent makes of a game that still runs.
     pub fn analyse(&self, game: &Game, seed: u64, runner: &mut Runner) -> Result<Analysis> {
+        self.answer(game, seed, false, runner)
+    }
+
+    /// [`Self::analyse`], with a score and a result for each move. The move is the same.
+    pub fn analyse_all_moves(
+        &self,
+        game: &Game,
+        seed: u64,
+        runner: &mut Runner,
+    ) -> Result<Analysis> {
+        self.answer(game, seed, true, runner)
+    }
+
+    pub(crate) fn answer(
+        &self,
+        game: &Game,
+        seed: u64,
+        all_moves: bool,
+        runner: &mut Runner,
+    ) -> Result<Analysis> {
         self.validate(game.rules())?;
         game.status.require_ongoing()?;
         let key = GameKey::new(seed, 0);
         // Each ply has its own draw, so that one seed does not repeat one choice all game long.
         let mut stream = key.stream();
         let draw = game.moves().iter().fold(stream.draw(), |_, _| stream.draw());
-        let turns = [Turn::of(game, key, draw)];
+        let request = Request { full_search: true, all_moves };
+        let turns = [Turn { request, ..Turn::of(game, key, draw) }];
         Ok(runner.run(|signal| decide_all(self, &turns, signal))?.remove(0))
     }
 

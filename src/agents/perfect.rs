@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Analysis, Profile, Scratch, Strategy, Turn};
 use crate::runtime::Signal;
-use crate::{Agent, Error, Result, Rules, Tablebase};
+use crate::{Agent, Bounds, Error, Result, Rules, Tablebase};
 
 /// From a position with no history, it collects at least the table's `low` against any opponent.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,15 +22,24 @@ impl Perfect {
         Self { table, fallback: None }
     }
 
-    fn look_up(&self, &Turn { state, draw, .. }: &Turn) -> Result<Analysis> {
-        let bounds = self.table.bounds(state.board)?;
-        let lead = i16::from(state.won[0]) - i16::from(state.won[1]);
-        let result = |margin: i8| f32::from((lead + i16::from(margin)).signum());
-        let value = (result(bounds.low) + result(bounds.high)) / 2.0;
-        Ok(Analysis {
-            value,
-            ..Analysis::unsearched(self.table.collecting_moves(state.board)?, draw)
-        })
+    fn look_up(&self, turn: &Turn) -> Result<Analysis> {
+        let Turn { state, draw, .. } = *turn;
+        // The mean of the two margins that the bounds give, and of their results.
+        let judge = |Bounds { low, high }| {
+            let [low, high] = [low, high].map(|bound| state.lead() + i32::from(bound));
+            ((low + high) as f32 / 2.0, (low.signum() + high.signum()) as f32 / 2.0)
+        };
+        let mut analysis = Analysis::unsearched(self.table.collecting_moves(state.board)?, draw);
+        (analysis.score, analysis.value) = judge(self.table.bounds(state.board)?);
+        analysis.searched = true;
+        analysis.correct_by(Some(&self.table), turn)?;
+        if turn.request.all_moves {
+            let moves = self.table.move_bounds(state.board)?;
+            for pit in moves.legal.map(usize::from) {
+                (analysis.move_scores[pit], analysis.move_results[pit]) = judge(moves.bounds[pit]);
+            }
+        }
+        Ok(analysis)
     }
 }
 

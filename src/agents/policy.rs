@@ -1,6 +1,6 @@
 //! The agent that plays by an evaluator alone.
 
-use super::evaluator::LARGEST_BATCH;
+use super::evaluator::{Judgement, LARGEST_BATCH, Query};
 use super::settings::{Settings, settings};
 use super::{Analysis, Evaluator, Profile, Scratch, Strategy, Turn, softmax};
 use crate::runtime::Signal;
@@ -31,27 +31,36 @@ settings!(Policy {
 });
 
 impl Strategy for Policy {
-    fn validate(&self, _: &Rules) -> Result<()> {
-        self.check_ranges()
+    fn validate(&self, rules: &Rules) -> Result<()> {
+        self.check_ranges().and(self.evaluator.validate(rules))
     }
 
     fn profile(&self) -> Profile {
-        Profile {
-            calls_back: self.evaluator.calls_back(),
-            batch_size: self.batch_size,
-            ..Profile::SEARCH
-        }
+        self.evaluator.profile(self.batch_size)
     }
 
-    fn decide(&self, _: &mut Scratch, turns: &[Turn], signal: &Signal) -> Result<Vec<Analysis>> {
-        let positions = turns.iter().map(|turn| (&turn.state, turn.legal()));
-        let batch = self.evaluator.ask(turns[0].rules, positions, signal)?;
-        let decide = |(row, turn): (usize, &Turn)| {
-            let (policy, value) = batch.row(row, turn.legal())?;
-            let chances = softmax(batch.logits(row), turn.legal(), self.temperature);
-            let pit = turn.substream().weighted(&chances) as u8;
-            Ok(Analysis { pit, value, policy, replies: vec![], nodes: 1, depth: 0 })
+    fn decide(
+        &self,
+        scratch: &mut Scratch,
+        turns: &[Turn],
+        signal: &Signal,
+    ) -> Result<Vec<Analysis>> {
+        let queries: Vec<Query> = turns.iter().map(Turn::query).collect();
+        let mut decisions = Vec::with_capacity(turns.len());
+        let decide = |Judgement { policy, value, score }, logits: &[f32]| {
+            let chances = softmax(logits, queries[decisions.len()].legal, self.temperature);
+            let pit = turns[decisions.len()].substream().weighted(&chances) as u8;
+            decisions.push(Analysis {
+                pit,
+                value,
+                policy,
+                score,
+                nodes: 1,
+                searched: true,
+                ..Analysis::BLANK
+            });
         };
-        turns.iter().enumerate().map(decide).collect()
+        self.evaluator.ask(turns[0].rules, &queries, &mut scratch.activations, signal, decide)?;
+        Ok(decisions)
     }
 }

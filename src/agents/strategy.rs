@@ -2,9 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::alphabeta::Table;
+use super::alphabeta::Buffers;
 use super::mcts::Trees;
 use super::{Agent, Analysis, Turn};
+use crate::network::Activations;
 use crate::runtime::Signal;
 use crate::{Result, Rules};
 
@@ -61,11 +62,12 @@ impl Profile {
     }
 }
 
-/// One thread's buffers for searching. Nothing in them carries over from one move to the next.
+/// One thread's buffers for searching. Nothing in them changes a later move.
 #[derive(Default)]
 pub(crate) struct Scratch {
-    pub(super) table: Table,
+    pub(super) search: Buffers,
     pub(super) trees: Trees,
+    pub(super) activations: Activations,
 }
 
 impl Scratch {

@@ -1,11 +1,12 @@
 //! What an agent is asked, and what it answers.
 
+use super::evaluator::Query;
 use crate::game::board::MoveSet;
 use crate::game::history::History;
-use crate::game::state::State;
+use crate::game::state::{Past, State};
 use crate::rules::MAX_PITS;
 use crate::runtime::rng::{Draw, GameKey, Substream};
-use crate::{Game, Position, Reason, Rules};
+use crate::{Game, Position, Reason, Result, Rules, Tablebase};
 
 /// A game that waits for a move, with its randomness for this ply.
 #[derive(Clone, Copy)]
@@ -18,6 +19,16 @@ pub(crate) struct Turn<'a> {
     pub moves: &'a [u8],
     pub key: GameKey,
     pub draw: Draw,
+    pub request: Request,
+}
+
+/// What is wanted beyond a move.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Request {
+    /// The labels matter more than the move, so no cheap search may stand in for a full one.
+    pub full_search: bool,
+    /// [`Analysis::move_scores`] and [`Analysis::move_results`].
+    pub all_moves: bool,
 }
 
 impl<'a> Turn<'a> {
@@ -29,6 +40,7 @@ impl<'a> Turn<'a> {
             moves: game.moves(),
             key,
             draw,
+            request: Request::default(),
         }
     }
 
@@ -44,6 +56,16 @@ impl<'a> Turn<'a> {
         self.history.status(self.rules, &self.state).legal()
     }
 
+    pub fn past(&self) -> Past {
+        self.history.past(self.rules, &self.state)
+    }
+
+    pub(super) fn query(&self) -> Query {
+        let past = self.past();
+        let legal = self.state.status(self.rules, past).legal();
+        Query { state: self.state, legal, plies_to_limit: past.plies_to_limit(self.rules) }
+    }
+
     /// Randomness beyond the draw.
     pub fn substream(&self) -> Substream {
         self.key.substream(self.history.len())
@@ -51,7 +73,7 @@ impl<'a> Turn<'a> {
 }
 
 /// An agent's move, and what it thinks of the position.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Analysis {
     /// The move it plays, as an index in the mover's row.
@@ -66,6 +88,31 @@ pub struct Analysis {
     pub nodes: u64,
     /// How many plies ahead it looked.
     pub depth: u32,
+    /// The margin in seeds, captures included, that it expects for the mover; or NaN.
+    pub score: f32,
+    /// The result is certain, and is `value`.
+    pub proven: bool,
+    /// From [`Agent::analyse_all_moves`](crate::Agent::analyse_all_moves), `score` after each move.
+    /// NaN for a move that is illegal or was not searched.
+    pub move_scores: [f32; MAX_PITS],
+    /// Likewise, `value` after each move.
+    pub move_results: [f32; MAX_PITS],
+    /// Its labels are worth recording.
+    pub(crate) searched: bool,
+}
+
+/// NaN equals NaN here, since it means that there is no figure.
+impl PartialEq for Analysis {
+    fn eq(&self, other: &Self) -> bool {
+        let figures = |it: &Self| {
+            let arrays = [it.policy, it.move_scores, it.move_results].into_iter().flatten();
+            arrays.chain([it.value, it.score]).map(|figure| (!figure.is_nan()).then_some(figure))
+        };
+        let facts = |it: &Self| (it.pit, it.nodes, it.depth, it.proven);
+        facts(self) == facts(other)
+            && self.replies == other.replies
+            && figures(self).eq(figures(other))
+    }
 }
 
 impl Analysis {
@@ -77,12 +124,32 @@ impl Analysis {
         replies: Vec::new(),
         nodes: 0,
         depth: 0,
+        score: f32::NAN,
+        proven: false,
+        move_scores: [f32::NAN; MAX_PITS],
+        move_results: [f32::NAN; MAX_PITS],
+        searched: false,
     };
 
     /// The labels of a position where the game is over.
     pub(crate) fn of_ending(rules: &Rules, state: &State, reason: Reason) -> Self {
-        Self { value: state.result(rules, reason).into(), ..Self::BLANK }
+        let (value, score) = (state.result(rules, reason), state.final_margin(rules, reason));
+        Self { value: value.into(), score: score as f32, proven: true, ..Self::BLANK }
     }
+
+    /// Brings the labels within what a table proves. It knows nothing of history, so it proves
+    /// nothing about a position that follows a quiet move.
+    pub(crate) fn correct_by(&mut self, table: Option<&Tablebase>, turn: &Turn) -> Result<()> {
+        let Some(table) = table.filter(|_| turn.past().quiet == 0) else { return Ok(()) };
+        if let Some([low, high]) = table.margins(&turn.state)? {
+            self.score = self.score.clamp(low as f32, high as f32);
+            if low.signum() == high.signum() {
+                (self.value, self.proven) = (low.signum() as f32, true);
+            }
+        }
+        Ok(())
+    }
+
     /// An even choice among `moves`.
     pub(crate) fn unsearched(moves: MoveSet, draw: Draw) -> Self {
         let share = 1.0 / moves.len() as f32;

@@ -50,6 +50,11 @@ impl History {
         self.buckets.fill(0);
     }
 
+    pub fn copy_from(&mut self, other: &Self) {
+        self.entries.clone_from(&other.entries);
+        self.buckets.clone_from(&other.buckets);
+    }
+
     /// The position before each ply.
     pub fn states(&self) -> impl ExactSizeIterator<Item = &State> {
         self.entries.iter().map(|entry| &entry.state)

@@ -24,6 +24,15 @@ pub(crate) struct Past {
     pub repeated: bool,
 }
 
+impl Past {
+    /// The plies until the nearer ply limit ends the game; `u32::MAX` if there is none.
+    #[inline(always)]
+    pub fn plies_to_limit(self, rules: &Rules) -> u32 {
+        let left = |limit: Option<u32>, spent| limit.map_or(u32::MAX, |n| n.saturating_sub(spent));
+        left(rules.max_plies, self.plies).min(left(rules.max_quiet_plies, self.quiet))
+    }
+}
+
 /// Whether a game goes on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -63,6 +72,12 @@ impl State {
     pub fn start(rules: &Rules) -> Self {
         let row = Row::from_pits((0..rules.pits).map(|_| rules.seeds_per_pit));
         Self { board: Board { own: row, other: row }, won: [0, 0], player: Player::South }
+    }
+
+    /// The mover's captured seeds, less the opponent's.
+    #[inline(always)]
+    pub fn lead(&self) -> i32 {
+        i32::from(self.won[0]) - i32::from(self.won[1])
     }
 
     /// Plays a legal move.
@@ -107,6 +122,13 @@ impl State {
     #[inline]
     pub fn result(&self, rules: &Rules, reason: Reason) -> i8 {
         self.settle(rules, reason).result() * self.player.sign()
+    }
+
+    /// The mover's final seeds less the opponent's, in a game that ends here.
+    #[inline]
+    pub fn final_margin(&self, rules: &Rules, reason: Reason) -> i32 {
+        let share = self.board.share_out(rules, reason);
+        self.lead() + i32::from(share[0]) - i32::from(share[1])
     }
 
     pub fn resign(&self, rules: &Rules, loser: Player) -> Outcome {

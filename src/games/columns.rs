@@ -1,6 +1,7 @@
 //! The columns of finished games. A label that is added to the list below is recorded, stored and
 //! read back everywhere, in Python too.
 
+use crate::rules::MAX_PITS;
 use crate::runtime::memory::{Growing, Need};
 use crate::{Analysis, Game, Outcome, Result};
 
@@ -11,12 +12,19 @@ pub(crate) struct Label {
     pub range: [f32; 2],
     /// One number, or one for each pit.
     read: fn(&Analysis) -> &[f32],
+    pub write: fn(&mut Analysis, &[f32]),
+    is_flag: fn(&Analysis) -> bool,
     pub column: fn(&mut Games) -> &mut Vec<f32>,
 }
 
 impl Label {
     pub fn is_per_pit(&self) -> bool {
         (self.read)(&Analysis::BLANK).len() > 1
+    }
+
+    /// Whether it is true or false, held as 1 or 0.
+    pub fn is_flag(&self) -> bool {
+        (self.is_flag)(&Analysis::BLANK)
     }
 
     pub fn width(&self, pits: usize) -> usize {
@@ -30,10 +38,54 @@ impl Label {
     }
 }
 
+/// The type of a field of [`Analysis`] that is a label.
+trait Figure {
+    fn numbers(&self) -> &[f32];
+    fn set(&mut self, numbers: &[f32]);
+
+    fn is_flag(&self) -> bool {
+        false
+    }
+}
+
+impl Figure for f32 {
+    fn numbers(&self) -> &[f32] {
+        std::slice::from_ref(self)
+    }
+
+    fn set(&mut self, numbers: &[f32]) {
+        *self = numbers[0];
+    }
+}
+
+impl Figure for [f32; MAX_PITS] {
+    fn numbers(&self) -> &[f32] {
+        self
+    }
+
+    fn set(&mut self, numbers: &[f32]) {
+        self[..numbers.len()].copy_from_slice(numbers);
+    }
+}
+
+impl Figure for bool {
+    fn numbers(&self) -> &[f32] {
+        if *self { &[1.0] } else { &[0.0] }
+    }
+
+    fn set(&mut self, numbers: &[f32]) {
+        *self = numbers[0] != 0.0;
+    }
+
+    fn is_flag(&self) -> bool {
+        true
+    }
+}
+
 macro_rules! columns {
     (
         per_game { $($(#[$about:meta])* $fact:ident: $type:ty,)* }
-        labels { $($(#[$doc:meta])* $label:ident: $range:expr, $read:expr;)* }
+        labels { $($(#[$doc:meta])* $label:ident: $range:expr;)* }
     ) => {
         /// Finished games in the order of their ids, a column per fact.
         #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,7 +100,9 @@ macro_rules! columns {
         pub(crate) static LABELS: &[Label] = &[$(Label {
             name: stringify!($label),
             range: $range,
-            read: $read,
+            read: |found| found.$label.numbers(),
+            write: |found, numbers| found.$label.set(numbers),
+            is_flag: |found| found.$label.is_flag(),
             column: |games| &mut games.$label,
         },)*];
 
@@ -82,9 +136,17 @@ columns! {
     labels {
         /// If an agent searched, `pits` shares for each move: its [`policy`](Analysis::policy),
         /// or zeros where there was no search.
-        policy: [0.0, 1.0], |found| &found.policy;
+        policy: [0.0, 1.0];
         /// If an agent searched, each move's [`value`](Analysis::value), or NaN.
-        value: [-1.0, 1.0], |found| std::slice::from_ref(&found.value);
+        value: [-1.0, 1.0];
+        /// On request, each move's [`score`](Analysis::score).
+        score: [-126.0, 126.0];
+        /// On request, `pits` [`move_scores`](Analysis::move_scores) for each move.
+        move_scores: [-126.0, 126.0];
+        /// On request, `pits` [`move_results`](Analysis::move_results) for each move.
+        move_results: [-1.0, 1.0];
+        /// On request, 1 for each move that is [`proven`](Analysis::proven), and otherwise 0.
+        proven: [0.0, 1.0];
     }
 }
 
@@ -93,8 +155,24 @@ columns! {
 pub(crate) struct Labels(Vec<(&'static Label, usize)>);
 
 impl Labels {
+    /// Those with these names. Other names are ignored.
+    pub fn named(names: &[impl AsRef<str>], pits: usize) -> Self {
+        let find = |name: &str| LABELS.iter().find(|label| label.name == name);
+        let found = names.iter().filter_map(|name| find(name.as_ref()));
+        Self(found.map(|label| (label, label.width(pits))).collect())
+    }
+
     pub fn all(pits: usize) -> Self {
         Self(LABELS.iter().map(|label| (label, label.width(pits))).collect())
+    }
+
+    pub fn usual(pits: usize) -> Self {
+        Self::named(&["policy", "value"], pits)
+    }
+
+    /// Whether a search must judge every move.
+    pub fn need_all_moves(&self) -> bool {
+        self.0.iter().any(|(label, _)| label.name.starts_with("move_"))
     }
 
     /// Each label, with the numbers in one of its rows.

@@ -1,9 +1,10 @@
 //! The core's side of the package's agents.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -12,15 +13,16 @@ use super::arrays::{c_slice, matrix, observations};
 use super::game::PyGame;
 use super::games::label_arrays;
 use super::long_call::{LongCall, call_back};
+use super::network::PyNetwork;
 use super::rules::RulesArg;
 use super::tablebase::PyTablebase;
 use crate::agents::settings::{Number, Settings};
-use crate::agents::{External, Greedy, Strategy};
+use crate::agents::{Callback, External, Greedy, Strategy};
 use crate::games::Labels;
 use crate::runtime::memory::Need;
 use crate::{
-    Agent, AlphaBeta, Budget, Error, Evaluation, Evaluations, Evaluator, Games, Mcts, Policy,
-    Result,
+    Agent, AlphaBeta, Analysis, Budget, Error, Evaluation, Evaluations, Evaluator, Game, Games,
+    Mcts, Objective, Policy, Result, Tablebase,
 };
 
 #[pyclass(name = "NativeAgent", module = "awale._core", frozen)]
@@ -68,7 +70,7 @@ fn describe_agents(py: Python<'_>) -> PyResult<Vec<(&'static str, Bound<'_, PyDi
         ("Greedy", describe(py, &Greedy::default())?),
         ("AlphaBeta", describe(py, &AlphaBeta::new(Budget::default()))?),
         ("MCTS", describe(py, &Mcts::new(1))?),
-        ("Policy", describe(py, &Policy::new(evaluator(py.None())))?),
+        ("Policy", describe(py, &Policy::new(evaluator(py.None().into_bound(py))))?),
     ])
 }
 
@@ -78,16 +80,27 @@ pub(super) fn alphabeta(agent: &Bound<'_, PyAny>) -> PyResult<AlphaBeta> {
     let time = seconds.map(|seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default());
     let budget = Budget { depth: None, nodes: agent.getattr("nodes")?.extract()?, time };
     let mut search = with_settings(AlphaBeta::new(budget), agent)?;
-    let table: Option<Py<PyTablebase>> = agent.getattr("_native_tablebase")?.extract()?;
-    search.tablebase = table.map(|table| table.get().0.clone());
-    if agent.getattr("evaluation")?.eq("abapa-1")? {
+    search.tablebase = tablebase(agent)?;
+    let evaluation = agent.getattr("_native_evaluation")?;
+    if let Ok(network) = evaluation.cast::<PyNetwork>() {
+        search.network = Some(network.get().0.clone());
+    } else if evaluation.eq("abapa-1")? {
         search.evaluation = Evaluation::Abapa1;
     }
     Ok(search)
 }
 
-/// `function` returns float32 logits and values.
-fn evaluator(function: Py<PyAny>) -> Evaluator {
+fn tablebase(agent: &Bound<'_, PyAny>) -> PyResult<Option<Arc<Tablebase>>> {
+    let table: Option<Py<PyTablebase>> = agent.getattr("_native_tablebase")?.extract()?;
+    Ok(table.map(|table| table.get().0.clone()))
+}
+
+/// From a network, or from a function that returns float32 logits and values.
+fn evaluator(given: Bound<'_, PyAny>) -> Evaluator {
+    if let Ok(network) = given.cast::<PyNetwork>() {
+        return network.get().0.clone().into();
+    }
+    let function = given.unbind();
     Evaluator::new(move |observations, masks, pits| {
         call_back(|py| {
             let arrays = (matrix(py, observations, 2 * pits + 2)?, matrix(py, masks, pits)?);
@@ -98,8 +111,28 @@ fn evaluator(function: Py<PyAny>) -> Evaluator {
     })
 }
 
-/// The value, the policy, the line from the move on, the nodes and the depth.
-type Analysed<'py> = (f32, Bound<'py, PyArray1<f32>>, Vec<usize>, u64, u32);
+/// Asks a function that takes a list of `Game`s, and returns their moves and a dict of flat
+/// float32 labels.
+fn ask_player(choose: &Bound<'_, PyAny>, games: Vec<Game>) -> PyResult<Vec<(i64, Analysis)>> {
+    let (py, pits) = (choose.py(), games[0].rules().row_len());
+    let games: Vec<_> = games.into_iter().map(|game| PyGame::wrap(py, game)).collect();
+    let (moves, columns): (Vec<i64>, HashMap<String, PyReadonlyArray1<f32>>) =
+        choose.call1((games,))?.extract()?;
+    let mut answers: Vec<_> = moves.into_iter().map(|pit| (pit, Analysis::BLANK)).collect();
+    for (label, width) in Labels::named(&Vec::from_iter(columns.keys()), pits).iter() {
+        for ((_, analysis), row) in
+            answers.iter_mut().zip(c_slice(&columns[label.name])?.chunks(width))
+        {
+            (label.write)(analysis, row);
+            analysis.searched = true;
+        }
+    }
+    Ok(answers)
+}
+
+/// The line from the move on, the nodes, the depth, and one row of each label.
+type Analysed<'py> = (Vec<usize>, u64, u32, Bound<'py, PyDict>);
+
 #[pymethods]
 impl PyAgent {
     #[staticmethod]
@@ -118,13 +151,20 @@ impl PyAgent {
     }
 
     #[staticmethod]
-    fn mcts(agent: &Bound<'_, PyAny>, evaluate: Option<Py<PyAny>>) -> PyResult<Self> {
-        let search = Mcts { evaluator: evaluate.map(evaluator), ..Mcts::new(1) };
+    fn mcts(agent: &Bound<'_, PyAny>, evaluate: Option<Bound<'_, PyAny>>) -> PyResult<Self> {
+        let for_points = agent.getattr("objective")?.eq("points")?;
+        let search = Mcts {
+            evaluator: evaluate.map(evaluator),
+            fast: agent.getattr("fast")?.extract()?,
+            objective: if for_points { Objective::Points } else { Objective::Win },
+            tablebase: tablebase(agent)?,
+            ..Mcts::new(1)
+        };
         Ok(Self(Agent::Mcts(with_settings(search, agent)?)))
     }
 
     #[staticmethod]
-    fn policy(agent: &Bound<'_, PyAny>, evaluate: Py<PyAny>) -> PyResult<Self> {
+    fn policy(agent: &Bound<'_, PyAny>, evaluate: Bound<'_, PyAny>) -> PyResult<Self> {
         Ok(Self(Agent::Policy(with_settings(Policy::new(evaluator(evaluate)), agent)?)))
     }
 
@@ -134,12 +174,10 @@ impl PyAgent {
         Self(Agent::Perfect(crate::Perfect { table: table.0.clone(), fallback }))
     }
 
-    /// `choose` takes a `Game` and returns a move.
     #[staticmethod]
-    fn external(choose: Py<PyAny>) -> Self {
-        Self(Agent::External(External(Arc::new(move |game| {
-            call_back(|py| choose.bind(py).call1((PyGame::wrap(py, game),))?.extract())
-        }))))
+    fn external(choose: Py<PyAny>, is_engine: bool) -> Self {
+        let choose = move |games| call_back(|py| ask_player(choose.bind(py), games));
+        Self(Agent::External(External { choose: Callback(Arc::new(choose)), is_engine }))
     }
 
     /// Raises if the agent cannot play under these rules.
@@ -157,16 +195,18 @@ impl PyAgent {
         &self,
         game: &Bound<'py, PyGame>,
         seed: u64,
+        all_moves: bool,
         call: LongCall,
     ) -> PyResult<Analysed<'py>> {
         let (py, game) = (game.py(), game.try_borrow()?.game.clone());
         call.run(
             py,
-            |runner| self.0.analyse(&game, seed, runner),
+            |runner| self.0.answer(&game, seed, all_moves, runner),
             |found| {
-                let policy = PyArray1::from_slice(py, &found.policy[..game.rules().row_len()]);
+                let (labels, mut row) = (Labels::all(game.rules().row_len()), Games::default());
+                labels.push(&mut row, &found);
                 let line = [found.pit].into_iter().chain(found.replies).map(usize::from).collect();
-                Ok((found.value, policy, line, found.nodes, found.depth))
+                Ok((line, found.nodes, found.depth, label_arrays(py, &labels, &mut row)?))
             },
         )
     }
@@ -176,10 +216,11 @@ impl PyAgent {
         obs: PyReadonlyArray2<'py, i8>,
         rules: RulesArg,
         seed: u64,
+        names: Vec<String>,
         call: LongCall,
     ) -> PyResult<Bound<'py, PyDict>> {
         let (py, rules) = (obs.py(), &rules.0);
-        let (rows, labels) = (observations(rules, &obs)?, Labels::all(rules.row_len()));
+        let (rows, labels) = (observations(rules, &obs)?, Labels::named(&names, rules.row_len()));
         let (mut found, bytes) = (Games::default(), rows.len() as f64 * labels.row_bytes() as f64);
         let need = Need { what: "the labels", bytes, way_out: "pass fewer observations at a time" };
         need.check().and_then(|()| labels.reserve(&mut found, &need, rows.len()))?;
@@ -187,7 +228,9 @@ impl PyAgent {
             py,
             |runner| {
                 self.0
-                    .label(rules, rows, seed, runner, |row| labels.push(&mut found, row))
+                    .label(rules, rows, seed, labels.need_all_moves(), runner, |row| {
+                        labels.push(&mut found, row)
+                    })
                     .map(|()| found)
             },
             |mut found| label_arrays(py, &labels, &mut found),

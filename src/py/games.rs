@@ -72,6 +72,8 @@ pub(super) fn label_arrays<'py>(
         let values = std::mem::take((label.column)(games));
         let array = if label.is_per_pit() {
             matrix(py, values, width)?.into_any()
+        } else if label.is_flag() {
+            column(py, values.into_iter().map(|value| value != 0.0).collect()).into_any()
         } else {
             column(py, values).into_any()
         };
@@ -97,12 +99,12 @@ pub(super) fn game_arrays<'py>(
     Ok(arrays)
 }
 
-/// Each label's name, whether it has a number for each pit, its blank value and its range.
+/// Each label's name, whether it has a number for each pit or is a flag, its blank value and its range.
 #[pyfunction]
-fn describe_labels() -> Vec<(&'static str, bool, f32, [f32; 2])> {
+fn describe_labels() -> Vec<(&'static str, bool, bool, f32, [f32; 2])> {
     LABELS
         .iter()
-        .map(|label| (label.name, label.is_per_pit(), label.blank(), label.range))
+        .map(|label| (label.name, label.is_per_pit(), label.is_flag(), label.blank(), label.range))
         .collect()
 }
 

@@ -12,6 +12,7 @@ mod errors;
 mod game;
 mod games;
 mod long_call;
+mod network;
 mod outcome;
 mod position;
 mod records;
@@ -32,6 +33,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     env::register(module)?;
     game::register(module)?;
     long_call::register(module)?;
+    network::register(module)?;
     outcome::register(module)?;
     position::register(module)?;
     records::register(module)?;

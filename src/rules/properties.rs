@@ -3,7 +3,7 @@
 //! An option that is not listed here is taken to allow nothing. So once a new option works on the
 //! single board, every other part plays it correctly, and listing it later only adds speed.
 
-use super::Options;
+use super::{GrandSlam, Options};
 
 /// The options under which a ply that captures nothing is one plain sowing, after which the turn
 /// passes. The lanes and the endgame tables implement all of them.
@@ -29,6 +29,9 @@ const PLAIN_SOWING: [&str; 20] = [
     "leftovers",
     "unfed_takes_rest",
 ];
+
+/// The options among those that change how seeds are sown or captured.
+const SOWING_AND_CAPTURE: [&str; 3] = ["skip_origin", "capture_on", "chain"];
 
 /// With one of these set, a value depends on the plies played as well as on the board.
 const PLY_LIMITS: [&str; 2] = ["max_plies", "max_quiet_plies"];
@@ -77,6 +80,17 @@ impl Options {
     /// The options that are not at their default.
     fn changed(&self) -> impl Iterator<Item = &'static str> {
         self.differences(&Self::ABAPA).map(|option| option.name)
+    }
+
+    /// The differences after which a network for one of these rule sets misjudges the other.
+    pub(crate) fn deep_differences(&self, other: &Self) -> Vec<&'static str> {
+        let replays = [self, other].iter().any(|rules| rules.grand_slam == GrandSlam::PlayAgain);
+        let is_deep = |name: &&str| {
+            SOWING_AND_CAPTURE.contains(name)
+                || !PLAIN_SOWING.contains(name)
+                || (*name == "grand_slam" && replays)
+        };
+        self.differences(other).map(|option| option.name).filter(is_deep).collect()
     }
 
     /// The options that rule out an endgame table, if any do.

@@ -28,6 +28,8 @@ pub(crate) struct Signal {
     cancelled: AtomicBool,
     done: AtomicU64,
     caller: Option<Sender<Message>>,
+    /// Tells one runner's calls from another's.
+    pub call: u64,
 }
 
 impl Signal {
@@ -113,7 +115,9 @@ impl<'a> Runner<'a> {
             return Err(Error::Argument(message));
         }
         let (pool, (caller, inbox)) = (Some(take_pool(threads)?), mpsc::channel());
-        let signal = Signal { caller: Some(caller), ..Signal::default() };
+        static CALLS: AtomicU64 = AtomicU64::new(1);
+        let call = CALLS.fetch_add(1, Relaxed);
+        let signal = Signal { caller: Some(caller), call, ..Signal::default() };
         Ok(Self { pool, signal, inbox, watcher: None, watched_at: Instant::now() })
     }
 

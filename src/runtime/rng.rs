@@ -101,6 +101,11 @@ impl Substream {
         }
     }
 
+    /// A standard Gumbel variate.
+    pub fn gumbel(&mut self) -> f64 {
+        -libm::log(f64::MIN_POSITIVE - self.log_unit())
+    }
+
     fn log_unit(&mut self) -> f64 {
         libm::log(1.0 - self.unit())
     }

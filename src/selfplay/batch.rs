@@ -53,7 +53,7 @@ impl RunningGame {
 
     fn play(&mut self, decision: &Analysis, labels: &Labels) {
         let blank = Analysis::BLANK;
-        labels.push(&mut self.record, if decision.value.is_nan() { &blank } else { decision });
+        labels.push(&mut self.record, if decision.searched { decision } else { &blank });
         self.game.advance(decision.pit);
         self.draw = self.stream.draw();
     }

@@ -83,7 +83,7 @@ impl SelfPlay {
     /// The labels that its games will have.
     pub(crate) fn labels(&self) -> Labels {
         let labelled = self.keep_moves && self.agents.iter().any(|agent| agent.profile().searches);
-        if labelled { Labels::all(self.rules.row_len()) } else { Labels::default() }
+        if labelled { Labels::usual(self.rules.row_len()) } else { Labels::default() }
     }
 
     fn validate(&self, count: usize) -> Result<()> {

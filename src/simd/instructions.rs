@@ -8,7 +8,9 @@ use crate::{Error, Result};
 /// An instruction set that this processor has, and that the kernel is built for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Instructions {
-    /// AVX-512 machines run this too.
+    /// Networks use its width. The lanes run their AVX2 kernel.
+    #[cfg(target_arch = "x86_64")]
+    Avx512(fearless_simd::Avx512),
     #[cfg(target_arch = "x86_64")]
     Avx2(fearless_simd::Avx2),
     #[cfg(target_arch = "x86_64")]
@@ -23,6 +25,8 @@ impl Instructions {
         let level = Level::new();
         let candidates: &[(&str, Option<Self>)] = &[
             #[cfg(target_arch = "x86_64")]
+            ("avx512", level.as_avx512().map(Self::Avx512)),
+            #[cfg(target_arch = "x86_64")]
             ("avx2", level.as_avx2().map(Self::Avx2)),
             #[cfg(target_arch = "x86_64")]
             ("sse4.2", level.as_sse4_2().map(Self::Sse4)),
@@ -30,6 +34,21 @@ impl Instructions {
             ("neon", level.as_neon().map(Self::Neon)),
         ];
         candidates.iter().filter_map(|&(name, found)| Some((name, found?))).collect()
+    }
+
+    /// For `fearless_simd::dispatch!`.
+    pub fn level(chosen: Option<Self>) -> Level {
+        match chosen {
+            #[cfg(target_arch = "x86_64")]
+            Some(Self::Avx512(simd)) => Level::Avx512(simd),
+            #[cfg(target_arch = "x86_64")]
+            Some(Self::Avx2(simd)) => Level::Avx2(simd),
+            #[cfg(target_arch = "x86_64")]
+            Some(Self::Sse4(simd)) => Level::Sse4_2(simd),
+            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            Some(Self::Neon(simd)) => Level::Neon(simd),
+            None => Level::baseline(),
+        }
     }
 
     /// What `AWALE_SIMD` asks for, else the fastest. `None` is the single-board path.
@@ -57,6 +76,8 @@ impl Instructions {
 #[inline(always)]
 pub(crate) fn vectorized<T>(instructions: Option<Instructions>, job: impl FnOnce() -> T) -> T {
     match instructions {
+        #[cfg(target_arch = "x86_64")]
+        Some(Instructions::Avx512(simd)) => fearless_simd::Simd::vectorize(simd, job),
         #[cfg(target_arch = "x86_64")]
         Some(Instructions::Avx2(simd)) => fearless_simd::Simd::vectorize(simd, job),
         #[cfg(target_arch = "x86_64")]

@@ -19,6 +19,7 @@ use format::{Coding, Kind};
 use index::index_of;
 
 use crate::game::board::{Board, MoveSet, Played};
+use crate::game::state::State;
 use crate::rules::{AllowGrandSlam, GrandSlam, Leftovers, Options};
 use crate::runtime::Signal;
 use crate::{Error, Position, Reason, Result, Rules};
@@ -139,6 +140,17 @@ impl Tablebase {
     pub(crate) fn bounds(&self, board: Board) -> Result<Bounds> {
         let level = self.level(board.seeds())?;
         Ok(level.coding.decode(level.values.get(index_of(self.rules.row_len(), board))?))
+    }
+
+    /// The least and the most that the mover's final margin can be, played to the end with no
+    /// history. `None` for a board with too many seeds.
+    #[inline]
+    pub(crate) fn margins(&self, state: &State) -> Result<Option<[i32; 2]>> {
+        if state.board.seeds() > self.max_seeds() {
+            return Ok(None);
+        }
+        let Bounds { low, high } = self.bounds(state.board)?;
+        Ok(Some([low, high].map(|bound| state.lead() + i32::from(bound))))
     }
 
     #[inline(always)]

@@ -22,6 +22,9 @@ SEARCHERS = [
     aw.MCTS(12, noise=0.25, temperature_plies=8),
     aw.MCTS(6, evaluator=network, name="net"),
     aw.Policy(network),
+    aw.AlphaBeta(2, temperature=1, temperature_plies=6),
+    aw.MCTS(12, gumbel=True, leaves=3, objective="points"),
+    aw.MCTS(12, evaluator=network, name="net", leaves=4, cache=True),
 ]
 AGENTS = [aw.Random(), aw.Greedy(epsilon=0.2), *SEARCHERS]
 

@@ -2,18 +2,22 @@
 
 import abc
 import dataclasses
-from typing import Any, ClassVar, SupportsIndex
+import math
+from typing import Any, ClassVar, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
 from awale._core import Game, Position, Rules
-from awale._runtime.args import flag, integer, real, seed_or_entropy, wrong_type
+from awale._networks.network import Network
+from awale._runtime.args import choice, flag, integer, real, seed_or_entropy, wrong_type
 from awale._runtime.long_call import LongCall
 
 # `{class: {setting: (default, low, high)}}`, from the core, where each is stated once.
 _SETTINGS = dict(_core.describe_agents())
+# The line from the move on, the nodes, the depth, and one row of each label.
+Analysed = tuple[list[int], int, int, dict[str, NDArray[Any]]]
 
 
 def defaults(kind: str) -> dict[str, Any]:
@@ -22,6 +26,9 @@ def defaults(kind: str) -> dict[str, Any]:
 
 def highest(kind: str, setting: str) -> Any:
     return _SETTINGS[kind][setting][2]
+
+
+_EXTRA: dict[str, Any] = {"default": None, "init": False, "repr": False, "compare": False}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -35,6 +42,10 @@ class Analysis:
         line: The moves that it expects, from `move` on.
         nodes: The moves that its search made, or its simulations.
         depth: How many plies ahead it looked.
+        score: The margin in seeds, captures included, that it expects for the mover; or NaN.
+        proven: The result is certain, and is `value`.
+        move_scores, move_results: With `all_moves`, float32 `(pits,)`: `score` and `value` after
+            each move, and NaN for one that is illegal or was not searched. Otherwise `None`.
         seed: The seed that gives this analysis again.
     """
 
@@ -44,7 +55,11 @@ class Analysis:
     line: list[int]
     nodes: int
     depth: int
-    seed: int | None = dataclasses.field(default=None, init=False, repr=False, compare=False)
+    score: float = dataclasses.field(default=math.nan, init=False, compare=False)
+    proven: bool = dataclasses.field(default=False, init=False, compare=False)
+    move_scores: NDArray[np.float32] | None = dataclasses.field(**_EXTRA)
+    move_results: NDArray[np.float32] | None = dataclasses.field(**_EXTRA)
+    seed: int | None = dataclasses.field(**_EXTRA)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Analysis):
@@ -89,19 +104,35 @@ class Agent(abc.ABC):
         self,
         game_or_position: Game | Position | str,
         *,
+        all_moves: bool = False,
         seed: SupportsIndex | None = None,
         rules: Rules | str | None = None,
     ) -> Analysis:
-        """The move that it plays, with its value, policy and expected line."""
+        """The move that it plays, with its value, score, policy and expected line.
+
+        `all_moves` adds a score and a result for every move, and changes nothing else.
+        """
         game, seed = as_game(game_or_position, rules), seed_or_entropy(seed)
-        analysis = self._analyse(game, seed)
-        object.__setattr__(analysis, "seed", seed)
+        line, nodes, depth, found = self._analyse(game, seed, flag("all_moves", all_moves))
+        rows = {name: array[0] for name, array in found.items()}
+        analysis = Analysis(line[0], float(rows["value"]), rows["policy"], line, nodes, depth)
+        vars(analysis).update(score=float(rows["score"]), proven=bool(rows["proven"]), seed=seed)
+        if all_moves:
+            vars(analysis).update(
+                move_scores=rows["move_scores"], move_results=rows["move_results"]
+            )
         return analysis
 
-    def _analyse(self, game: Game, seed: int) -> Analysis:
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some settings changed."""
+        names = [field.name for field in dataclasses.fields(self) if field.init]
+        for name in changes:
+            choice(f"setting of {type(self).__name__}", name, names)
+        return dataclasses.replace(self, **changes)
+
+    def _analyse(self, game: Game, seed: int, all_moves: bool) -> Analysed:
         with LongCall(threads=1) as call:
-            value, policy, line, nodes, depth = self._native(game.rules).analyse(game, seed, call)
-        return Analysis(line[0], value, policy, line, nodes, depth)
+            return self._native(game.rules).analyse(game, seed, all_moves, call)
 
     @abc.abstractmethod
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
@@ -114,14 +145,12 @@ class Agent(abc.ABC):
 
     @classmethod
     def _stored(cls, options: dict[str, Any]) -> dict[str, Any]:
-        """Options as JSON holds them. Of an evaluator it holds only whether there is one."""
-        stored = {
-            name: value._settings() if hasattr(value, "_settings") else value
-            for name, value in options.items()
-            if name not in cls._unstored
-        }
+        """Options as JSON holds them. Of a function it holds only whether there is one."""
+        stored = {n: _storable(value) for n, value in options.items() if n not in cls._unstored}
         if "evaluator" in stored:
-            stored["evaluator"] = options["evaluator"] is not None
+            stored["evaluator"] = stored["evaluator"] or False
+            if isinstance(options["evaluator"], Network):
+                stored["name"] = options["name"] or stored["evaluator"]
         return stored
 
     def _keep(self, **checked: object) -> None:
@@ -156,8 +185,18 @@ class Greedy(Agent):
         return _core.NativeAgent.greedy(self)
 
 
+def _storable(value: Any) -> Any:
+    if callable(value):
+        return value.name if isinstance(value, Network) else True
+    if isinstance(value, tuple):
+        return list(value)
+    return value._settings() if hasattr(value, "_settings") else value
+
+
 def _brief(value: object) -> str:
-    """A network's own `repr` runs to many lines."""
+    """A PyTorch module's own `repr` runs to many lines."""
+    if isinstance(value, Network):
+        return f"<{value.name}>"
     if callable(value):
         return f"<{getattr(value, '__name__', type(value).__name__)}>"
     return repr(value)

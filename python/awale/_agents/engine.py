@@ -1,7 +1,6 @@
 """An outside engine as an agent."""
 
 import dataclasses
-import math
 import os
 import shlex
 import sys
@@ -12,7 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from awale import _core
-from awale._agents.base import Agent, Analysis
+from awale._agents.base import Agent, Analysed
+from awale._agents.labels import LABELS
 from awale._agents.search import checked_seconds
 from awale._agents.uci.client import Client, Reply
 from awale._agents.uci.process import EngineFault
@@ -81,15 +81,16 @@ class Engine(Agent):
         self._keep(**state, _connection=_Connection())
 
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
-        return _core.NativeAgent.external(lambda game: self._ask(game).line[0])
+        return _core.NativeAgent.external(lambda games: (self._ask(*games).line[:1], {}), True)
 
-    def _analyse(self, game: Game, seed: int) -> Analysis:
+    def _analyse(self, game: Game, seed: int, all_moves: bool) -> Analysed:
         if game.outcome is not None:
             raise IllegalMoveError(f"the game is over ({game.outcome.reason})")
         with LongCall():
             reply = self._ask(game)
-        policy = np.eye(game.rules.pits, dtype=np.float32)[reply.line[0]]
-        return Analysis(reply.line[0], math.nan, policy, reply.line, reply.nodes, reply.depth)
+        found = {name: label.blank_rows(1, game.rules.pits) for name, label in LABELS.items()}
+        found["policy"][0, reply.line[0]] = 1
+        return reply.line, reply.nodes, reply.depth, found
 
     @classmethod
     def _stored(cls, options: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from awale._core import NativeNetwork, Rules
+from awale._networks.network import SHIPPED, Network, warn_of_other_rules
 from awale._runtime.args import wrong_type
 from awale._runtime.arrays import readable_by_core
 from awale._runtime.errors import ArgumentError
@@ -14,13 +16,26 @@ from awale._runtime.errors import ArgumentError
 Evaluator = Callable[[NDArray[np.int8], NDArray[np.bool_]], tuple[Any, Any]]
 
 
-def require_evaluator(evaluator: object) -> None:
+def checked_evaluator(evaluator: Any) -> Evaluator:
+    if isinstance(evaluator, str) and evaluator in SHIPPED:
+        return Network.load(evaluator)
     if not callable(evaluator):
-        raise wrong_type("evaluator", "a callable (obs, mask) -> (logits, value)", evaluator)
+        wanted = "an aw.Network or a callable (obs, mask) -> (logits, value)"
+        raise wrong_type("evaluator", wanted, evaluator)
+    checked: Evaluator = evaluator
+    return checked
 
 
-def with_checked_shapes(agent: Any) -> Evaluator:
+def require_name(name: object) -> None:
+    if not isinstance(name, str | None):
+        raise wrong_type("name", "a string", name)
+
+
+def native_evaluator(agent: Any, rules: Rules) -> Evaluator | NativeNetwork:
     """An agent's evaluator as the core calls it, which checks the numbers themselves."""
+    if isinstance(agent.evaluator, Network):
+        warn_of_other_rules(agent.evaluator.name, agent.evaluator.rules, rules)
+        return agent.evaluator._native
     # Python cannot collect a cycle through the core, such as that of a trainer whose `VecEnv`
     # plays against one of its methods. Whoever holds the core's agent also holds this one.
     owner = weakref.proxy(agent)
@@ -55,3 +70,14 @@ def _floats(name: str, given: Any, shape: tuple[int, ...]) -> NDArray[np.float32
     # Masking with the most negative float64 is common, and means minus infinity.
     with np.errstate(over="ignore"):
         return np.ascontiguousarray(array, np.float32)
+
+
+def as_numpy(given: Any) -> NDArray[Any]:
+    """An array or a tensor as an array. Rows of different lengths give an array of objects."""
+    if hasattr(given, "detach"):
+        given = given.detach().cpu()
+        given = given.float() if given.is_floating_point() else given
+    try:
+        return np.asarray(given)
+    except (TypeError, ValueError, RuntimeError):
+        return np.empty(len(given), object)

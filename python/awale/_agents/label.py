@@ -1,11 +1,12 @@
 """Asking an agent about many positions."""
 
-from typing import SupportsIndex
+from collections.abc import Iterable
+from typing import Any, SupportsIndex
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from awale._agents.base import Agent, checked_agent
+from awale._agents.labels import USUAL, checked_labels
 from awale._core import Rules
 from awale._runtime.args import seed_or_entropy
 from awale._runtime.arrays import checked_observations
@@ -17,18 +18,27 @@ def label(
     agent: Agent,
     rules: Rules | str | None,
     *,
+    labels: str | Iterable[str] = USUAL,
     seed: SupportsIndex | None = None,
     threads: SupportsIndex | None = None,
     progress: bool | None = None,
-) -> dict[str, NDArray[np.float32]]:
-    """An agent's `policy`, float32 `(n, pits)`, and `value`, float32 `(n,)`, for observations.
+) -> dict[str, NDArray[Any]]:
+    """An agent's labels for observations, each an array with a row per observation.
+
+    | label | for the mover |
+    |---|---|
+    | `policy` | float32 `(n, pits)`: shares of the legal moves |
+    | `value` | float32: from -1 to 1 |
+    | `score` | float32: the expected margin in seeds, captures included; or NaN |
+    | `move_scores`, `move_results` | float32 `(n, pits)`: `score` and `value` after each move |
+    | `proven` | bool: the result is certain, and is `value` |
 
     Each row is a position with no history, and its labels depend only on it, its index and the
     seed. One that has ended gets an all-zero policy, and its result as the value. After Ctrl-C,
     the exception's `partial` holds the first rows.
     """
-    rules = Rules(rules)
+    rules, names = Rules(rules), checked_labels(labels)
     native = checked_agent("agent", agent)._native(rules)
     rows, seed = checked_observations(obs, rules), seed_or_entropy(seed)
     with LongCall(threads, progress, total=len(rows), unit="positions") as call:
-        return native.label(rows, rules, seed, call)
+        return native.label(rows, rules, seed, names, call)

@@ -1,17 +1,23 @@
 """The agents that search, or ask a network."""
 
 import dataclasses
+from typing import Any
 
 from awale import _core
 from awale._agents.base import Agent, defaults, highest
-from awale._agents.evaluator import Evaluator, require_evaluator, with_checked_shapes
+from awale._agents.evaluator import Evaluator, checked_evaluator, native_evaluator, require_name
+from awale._networks.network import SHIPPED, Network, nearest_shipped, warn_of_other_rules
 from awale._runtime.args import choice, integer, real, wrong_type
 from awale._runtime.errors import ArgumentError
 from awale._tables.tablebase import Tablebase
 
 DEEPEST = highest("AlphaBeta", "depth")
-_EVALUATIONS = ("material", "abapa-1")
+EVALUATIONS = ("material", "abapa-1", *SHIPPED)
 _ALPHABETA, _MCTS, _POLICY = map(defaults, ("AlphaBeta", "MCTS", "Policy"))
+
+
+def _native_tablebase(agent: Any) -> _core.NativeTablebase | None:
+    return None if agent.tablebase is None else agent.tablebase._native
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -25,43 +31,62 @@ class AlphaBeta(Agent):
         depth: In plies, at most 100. The search stops at the first budget that it reaches.
         nodes: Moves made in the search.
         seconds: For each move. This budget alone is not reproducible.
-        evaluation: `"material"` counts captured seeds, and favours no rule set. `"abapa-1"` is
-            far stronger: a small network fitted to `abapa`, for any rules with six pits.
+        evaluation: `"material"` counts captured seeds, and favours no rule set. A `Network` is
+            far stronger: one from `aw.train`, or a shipped name such as `"awale_ci-1"`.
         selective: Looks further along forcing lines, and less far along poor ones. `False` gives
             exactly the value of a plain minimax.
         epsilon: The chance of a random move instead. The labels are still the search's.
         tablebase: An endgame table for the rules, which gives proven values to its boards.
+        temperature: Early moves are drawn in proportion to `exp(score / temperature)`, in seeds.
+            The policy still marks the best moves.
+        temperature_plies: From this ply on it plays a best move.
     """
 
     depth: int | None = None
     _: dataclasses.KW_ONLY
     nodes: int | None = None
     seconds: float | None = None
-    evaluation: str = "material"
+    evaluation: str | Network = "material"
     selective: bool = _ALPHABETA["selective"]
     epsilon: float = _ALPHABETA["epsilon"]
     tablebase: Tablebase | None = None
+    temperature: float = _ALPHABETA["temperature"]
+    temperature_plies: int = _ALPHABETA["temperature_plies"]
 
     def __post_init__(self) -> None:
-        if not isinstance(self.tablebase, Tablebase | None):
-            raise wrong_type("tablebase", "a Tablebase", self.tablebase)
+        _require_tablebase(self.tablebase)
         if self.depth is None and self.nodes is None and self.seconds is None:
             raise ArgumentError("AlphaBeta needs a budget: a depth, nodes= or seconds=")
         super().__post_init__()
         self._keep(
             nodes=None if self.nodes is None else integer("nodes", self.nodes, 1),
             seconds=None if self.seconds is None else checked_seconds(self.seconds),
-            evaluation=choice("evaluation", self.evaluation, _EVALUATIONS),
         )
+        if not isinstance(self.evaluation, str | Network):
+            raise wrong_type("evaluation", "a name or an aw.Network", self.evaluation)
+        if isinstance(self.evaluation, str):
+            choice("evaluation", self.evaluation, EVALUATIONS)
 
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
         native = _core.NativeAgent.alphabeta(self)
         native.validate(rules)
+        if network := self._network:
+            warn_of_other_rules(network.name, network.rules, rules)
+        elif self.evaluation == "abapa-1":
+            warn_of_other_rules("abapa-1", _core.Rules("abapa"), rules)
         return native
 
     @property
-    def _native_tablebase(self) -> _core.NativeTablebase | None:
-        return None if self.tablebase is None else self.tablebase._native
+    def _network(self) -> Network | None:
+        if isinstance(self.evaluation, Network):
+            return self.evaluation
+        return Network.load(self.evaluation) if self.evaluation in SHIPPED else None
+
+    @property
+    def _native_evaluation(self) -> object:
+        return network._native if (network := self._network) else self.evaluation
+
+    _native_tablebase = property(_native_tablebase)
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -73,8 +98,9 @@ class MCTS(Agent):
 
     Args:
         simulations: For each move, at most 10 million. A proven result ends the search early.
-        evaluator: A callable `(obs, mask) -> (logits, value)`, with shapes `(b, pits)` and `(b,)`.
-            It runs on the calling thread, on leaves gathered across games.
+        evaluator: A `Network`, which every worker runs itself. Or a callable
+            `(obs, mask) -> (logits, value)`, with shapes `(b, pits)` and `(b,)`, which runs on the
+            calling thread, on leaves gathered across games.
         exploration: The weight of the priors against the values.
         noise: The share of Dirichlet noise in the root's priors; AlphaZero uses 0.25.
         noise_alpha: The concentration of that noise.
@@ -82,6 +108,16 @@ class MCTS(Agent):
         temperature_plies: From this ply on it plays its most visited move.
         batch_size: The most rows in one call of the evaluator. It never changes a result.
         name: Stands for the evaluator in stored settings.
+        gumbel: Sequential halving at the root, with Gumbel noise in place of `noise` and
+            `temperature`. The policy is then the priors improved by each move's value.
+        fast: `(share, simulations)`. In games, that share of the moves gets only so many
+            simulations and no noise, and is not `searched`.
+        objective: `"win"`, or `"points"` for the Ivorian points plus bonus. Values are then that
+            advantage over the largest possible, and so are a callable's.
+        leaves: Taken from one tree for each batch, so that a few games fill one.
+        cache: Within one call, the evaluator is not asked again about a recent position. `None`
+            is on for a `Network`, and off for a callable.
+        tablebase: An endgame table for the rules, which gives proven values to its boards.
     """
 
     simulations: int
@@ -94,18 +130,35 @@ class MCTS(Agent):
     temperature_plies: int = _MCTS["temperature_plies"]
     batch_size: int = _MCTS["batch_size"]
     name: str | None = None
+    gumbel: bool = _MCTS["gumbel"]
+    fast: tuple[float, int] | None = None
+    objective: str = "win"
+    leaves: int = _MCTS["leaves"]
+    cache: bool | None = _MCTS["cache"]
+    tablebase: Tablebase | None = None
 
-    _unstored = ("batch_size",)
+    _unstored = ("batch_size", "cache")
+    _native_tablebase = property(_native_tablebase)
 
     def __post_init__(self) -> None:
         if self.evaluator is not None:
-            require_evaluator(self.evaluator)
+            self._keep(evaluator=checked_evaluator(self.evaluator))
         super().__post_init__()
-        _require_name(self.name)
+        require_name(self.name)
+        _require_tablebase(self.tablebase)
+        choice("objective", self.objective, ("win", "points"))
+        if self.fast is not None:
+            if not isinstance(self.fast, tuple | list) or len(self.fast) != 2:
+                raise wrong_type("fast", "a pair (share, simulations)", self.fast)
+            share = real("the share in fast", self.fast[0], high=1)
+            simulations = integer("the simulations in fast", self.fast[1], 1, self.simulations)
+            self._keep(fast=(share, simulations))
 
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
-        evaluate = None if self.evaluator is None else with_checked_shapes(self)
-        return _core.NativeAgent.mcts(self, evaluate)
+        evaluate = None if self.evaluator is None else native_evaluator(self, rules)
+        native = _core.NativeAgent.mcts(self, evaluate)
+        native.validate(rules)
+        return native
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -131,18 +184,21 @@ class Policy(Agent):
     _unstored = ("batch_size",)
 
     def __post_init__(self) -> None:
-        require_evaluator(self.evaluator)
+        self._keep(evaluator=checked_evaluator(self.evaluator))
         super().__post_init__()
-        _require_name(self.name)
+        require_name(self.name)
 
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
-        return _core.NativeAgent.policy(self, with_checked_shapes(self))
+        native = _core.NativeAgent.policy(self, native_evaluator(self, rules))
+        native.validate(rules)
+        return native
 
 
 def strongest(
     rules: _core.Rules, seconds: float = 1.0, tablebase: Tablebase | None = None
 ) -> AlphaBeta:
-    evaluation = "abapa-1" if rules.pits == 6 else "material"
+    """The best player for these rules that needs no training."""
+    evaluation = nearest_shipped(rules) or "material"
     return AlphaBeta(seconds=seconds, evaluation=evaluation, tablebase=tablebase)
 
 
@@ -150,6 +206,6 @@ def checked_seconds(seconds: object) -> float:
     return real("seconds", seconds, 1e-6, 1e6)
 
 
-def _require_name(name: object) -> None:
-    if not isinstance(name, str | None):
-        raise wrong_type("name", "a string", name)
+def _require_tablebase(tablebase: object) -> None:
+    if not isinstance(tablebase, Tablebase | None):
+        raise wrong_type("tablebase", "a Tablebase", tablebase)

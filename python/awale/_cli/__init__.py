@@ -4,9 +4,10 @@ import argparse
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
-from awale._cli import analyse, compare, duel, play, rules, selfplay, solve, uci
+from awale._cli import analyse, compare, duel, play, rules, selfplay, solve, train, uci
 from awale._core import __version__
 from awale._runtime.errors import AwaleError
 
@@ -22,11 +23,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"awale {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in selfplay, compare, duel, solve, analyse, play, uci, rules:
+    for command in selfplay, train, compare, duel, solve, analyse, play, uci, rules:
         command.register(commands)
     options = parser.parse_args(arguments)
     try:
-        options.run(options)
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            options.run(options)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has left. Python would complain again when it flushes at exit.
@@ -39,3 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("awale: interrupted", file=sys.stderr)
         return 130
     return 0
+
+
+def _show_warning(message: object, *_: object, **__: object) -> None:
+    print(f"awale: warning: {message}", file=sys.stderr)

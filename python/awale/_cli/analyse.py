@@ -6,7 +6,7 @@ import math
 
 from awale._agents.search import strongest
 from awale._agents.uci.go import letters
-from awale._cli import common
+from awale._cli import agents, common
 from awale._core import Game
 from awale._runtime.text import SEATS, letter
 
@@ -24,7 +24,7 @@ def register(commands: common.Commands) -> None:
     parser.add_argument("--moves", help="played from the position first, as in FfBe")
     common.add_rules(parser)
     player = parser.add_mutually_exclusive_group()
-    player.add_argument("--agent", help=f"{common.AGENT_HELP} (default: the strongest player)")
+    player.add_argument("--agent", help=f"{agents.HELP} (default: the strongest player)")
     player.add_argument(
         "--seconds", type=float, default=1.0, help="the strongest player's time (default: 1)"
     )
@@ -38,7 +38,7 @@ def run(options: argparse.Namespace) -> None:
     if options.moves:
         game.play(options.moves)
     agent = (
-        common.parse_agent(options.agent)
+        agents.parse(options.agent, options.rules)
         if options.agent is not None
         else strongest(game.rules, options.seconds)
     )
@@ -54,6 +54,8 @@ def run(options: argparse.Namespace) -> None:
     print(f"Best move  {line[0]}")
     if value is not None:
         print(f"Value      {value:+.3f} for {SEATS[mover]}")
+    if not math.isnan(found.score):
+        print(f"Score      {found.score:+.2f} seeds" + (", a certain result" * found.proven))
     print("Policy     " + "  ".join(f"{move} {share:.0%}" for move, share in policy.items()))
     print(f"Line       {' '.join(line)}")
     print(f"Search     depth {found.depth}, {found.nodes:,} nodes, by {agent!r}")

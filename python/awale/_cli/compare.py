@@ -8,7 +8,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from awale._cli import common
+from awale._cli import agents, common
 from awale._runtime.args import choice
 from awale._runtime.errors import ArgumentError, Interrupted
 from awale._runtime.extras import require
@@ -44,7 +44,7 @@ def register(commands: common.Commands) -> None:
         action="append",
         dest="agents",
         metavar="AGENT",
-        help=f"{common.AGENT_HELP}; repeat it for several (default: random)",
+        help=f"{agents.HELP}; repeat it for several (default: random)",
     )
     parser.add_argument(
         "--games",
@@ -80,16 +80,17 @@ def run(options: argparse.Namespace) -> None:
     if not options.variants:
         raise ArgumentError("name the rules to compare, as in: awale compare abapa awale_ci")
     texts = options.agents or ["random"]
-    agents = {text: common.parse_agent(text) for text in texts}
-    if len(agents) < len(texts):
+    players = {text: agents.parse(text, options.variants[0]) for text in texts}
+    if len(players) < len(texts):
         raise ArgumentError(f"the agent {max(texts, key=texts.count)!r} is given twice")
     _check_outputs(options)
     try:
         # The study's warnings are printed with it, without Python's file and line.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
+            warnings.filterwarnings("default", "the network")
             study = compare(
                 options.variants,
-                agents,
+                players,
                 options.games[0] if len(options.games) == 1 else options.games,
                 metrics=[name.strip() for name in options.metrics.split(",")],
                 baseline=options.baseline,

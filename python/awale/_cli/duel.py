@@ -4,7 +4,7 @@ import argparse
 import json
 
 from awale._arena.duel import Duel, duel
-from awale._cli import common
+from awale._cli import agents, common
 from awale._runtime.errors import Interrupted
 
 
@@ -15,7 +15,7 @@ def register(commands: common.Commands) -> None:
         help=about,
         description=f"{about.capitalize()}. Each random opening is played from both seats.",
     )
-    parser.add_argument("a", metavar="A", help=common.AGENT_HELP)
+    parser.add_argument("a", metavar="A", help=agents.HELP)
     parser.add_argument("b", metavar="B", help="its opponent")
     count = parser.add_mutually_exclusive_group()
     count.add_argument(
@@ -44,8 +44,8 @@ def register(commands: common.Commands) -> None:
 def run(options: argparse.Namespace) -> None:
     try:
         result = duel(
-            common.parse_agent(options.a),
-            common.parse_agent(options.b),
+            agents.parse(options.a, options.rules),
+            agents.parse(options.b, options.rules),
             options.games if options.count is None else options.count,
             rules=options.rules,
             seed=options.seed,

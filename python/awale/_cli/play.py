@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from awale._agents.base import Agent
-from awale._cli import common
+from awale._cli import agents, common
 from awale._core import Game, Match
 from awale._display.human_game import DEFAULT_ADVISER, HumanGame, hint_text
 from awale._game.records import write_games
@@ -35,7 +35,7 @@ def register(commands: common.Commands) -> None:
         "--opponent",
         metavar="AGENT",
         default="alphabeta:4",
-        help=f"human, or {common.AGENT_HELP} (default: %(default)s)",
+        help=f"human, or {agents.HELP} (default: %(default)s)",
     )
     parser.add_argument(
         "--match",
@@ -62,8 +62,8 @@ def register(commands: common.Commands) -> None:
 
 def run(options: argparse.Namespace) -> None:
     between_people = options.opponent.strip().lower() in ("human", "person")
-    opponent = None if between_people else common.parse_agent(options.opponent)
     rules = options.rules or ("awale_ci" if options.match else None)
+    opponent = None if between_people else agents.parse(options.opponent, rules)
     start, seed = Game(rules, options.start).start, seed_or_entropy(options.seed)
     first_seat = SEATS.index(options.seat.capitalize())
     names = _names(options, opponent)

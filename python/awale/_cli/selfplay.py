@@ -5,7 +5,7 @@ import json
 import sys
 from typing import Any
 
-from awale._cli import common
+from awale._cli import agents, common
 from awale._dataset.dataset import Dataset
 from awale._dataset.generate import generate
 from awale._games.games import Games
@@ -18,7 +18,7 @@ def register(commands: common.Commands) -> None:
     parser = commands.add_parser("selfplay", help=about, description=f"{about.capitalize()}.")
     parser.add_argument("games", type=int, metavar="N", help="how many games to play")
     common.add_rules(parser)
-    parser.add_argument("--agent", default="random", help=f"{common.AGENT_HELP} (default: random)")
+    parser.add_argument("--agent", default="random", help=f"{agents.HELP} (default: random)")
     parser.add_argument("--opponent", metavar="AGENT", help="plays North (default: --agent)")
     parser.add_argument("--start", metavar="POSITION", help="where every game starts")
     common.add_opening_plies(parser, default=0)
@@ -44,9 +44,11 @@ def register(commands: common.Commands) -> None:
 def run(options: argparse.Namespace) -> None:
     if options.out is None and options.shard_games is not None:
         raise ArgumentError("--shard-games needs --out")
-    agent = common.parse_agent(options.agent)
+    agent = agents.parse(options.agent, options.rules)
     settings: dict[str, Any] = {
-        "opponent": None if options.opponent is None else common.parse_agent(options.opponent),
+        "opponent": None
+        if options.opponent is None
+        else agents.parse(options.opponent, options.rules),
         "rules": options.rules,
         "seed": options.seed,
         "first_id": options.first_id,

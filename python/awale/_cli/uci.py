@@ -1,9 +1,11 @@
 """`awale uci`."""
 
 import argparse
+import contextlib
+import functools
 import sys
 
-from awale._cli import common
+from awale._cli import agents, common
 from awale._core import Rules
 from awale._tables.tablebase import Tablebase
 
@@ -14,6 +16,7 @@ def register(commands: common.Commands) -> None:
         "uci", help=about, description="Run the strongest player as a UCI engine, as for Aualé."
     )
     common.add_rules(parser)
+    parser.add_argument("--agent", help=f"{agents.HELP} (default: the strongest player)")
     parser.add_argument("--tablebase", metavar="DIR", help="an endgame table to use")
     parser.set_defaults(run=run)
 
@@ -22,4 +25,8 @@ def run(options: argparse.Namespace) -> None:
     from awale._agents.uci.server import Server
 
     table = Tablebase.open(options.tablebase) if options.tablebase else None
-    Server(Rules(options.rules), table, sys.stdout.buffer).serve(sys.stdin.buffer)
+    output = sys.stdout.buffer
+    # What a user's own code prints must not reach the program that reads the moves.
+    with contextlib.redirect_stdout(sys.stderr):
+        agent = None if options.agent is None else functools.partial(agents.parse, options.agent)
+        Server(Rules(options.rules), table, output, agent).serve(sys.stdin.buffer)

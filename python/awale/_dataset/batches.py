@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
+from awale._agents.labels import LABELS
 from awale._core import Rules
 from awale._dataset.manifest import Shard
 from awale._dataset.rows import Piece, Selection, share, whole
-from awale._games.columns import LABELS, Columns
+from awale._games.columns import Columns
 from awale._games.games import columns_of
 from awale._games.rows import LABEL_FIELDS, checked_fields, empty_rows, row_bytes
 from awale._runtime.args import flag, integer, is_collection, seed_or_entropy, wrong_type

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any, SupportsIndex
 
 from awale import _core
+from awale._agents.labels import USUAL
 from awale._core import Rules
 from awale._dataset import parquet
 from awale._dataset.batches import Batches, Part, Pass
 from awale._dataset.manifest import Manifest
 from awale._dataset.report import Report, report
 from awale._dataset.rows import Cut, Selection
-from awale._games.columns import LABELS, Columns
+from awale._games.columns import Columns
 from awale._games.file import verify
 from awale._games.games import Games, as_games, columns_of, shared_settings
 from awale._games.rows import row_bytes
@@ -135,7 +136,7 @@ class Dataset(Rows):
         for shard in self._shards:
             shard.check_present()
         rows, pits = self.rows, self.rules.pits
-        labels = LABELS if any(s.entry.searched_rows is not None for s in self._shards) else {}
+        labels = USUAL if any(s.entry.searched_rows is not None for s in self._shards) else ()
         need = rows * (1 + row_bytes(labels, pits))
         way_out = "read it with batches(), or a shard at a time with aw.Games.load"
         _core.check_memory(f"{len(self)} games", need + _BYTES_PER_GAME * len(self), way_out)

@@ -125,10 +125,11 @@ def _require_storable(plan: Plan, games: int) -> None:
 
 
 def _require_named(settings: dict[str, Any]) -> None:
-    if settings.get("evaluator") and not settings.get("name"):
+    if (settings.get("evaluator") or settings.get("function")) and not settings.get("name"):
+        has = "an evaluator" if "evaluator" in settings else "a function"
         raise ArgumentError(
-            "an agent with an evaluator needs a name to be stored, so that a resumed run can "
-            f'tell one network from another: aw.{settings["type"]}(..., name="net-7")'
+            f"an agent with {has} needs a name to be stored, so that a resumed run can "
+            f'tell one from another: aw.{settings["type"]}(..., name="net-7")'
         )
     for value in settings.values():
         if isinstance(value, dict):

@@ -5,12 +5,13 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
+from awale._agents.labels import LABELS
 from awale._core import Game, Rules
 from awale._runtime.errors import ArgumentError
 
@@ -22,24 +23,6 @@ PER_GAME: dict[str, tuple[type[np.generic], tuple[int, ...]]] = {
     "reason": (np.int8, ()),
 }
 _ROWS_AT_ONCE = 1 << 20
-
-
-class Label(NamedTuple):
-    """A column with a row per move. `blank` fills the rows that no agent searched."""
-
-    per_pit: bool
-    blank: float
-    bounds: list[float]
-
-    def shape(self, pits: int) -> tuple[int, ...]:
-        return (pits,) if self.per_pit else ()
-
-    def blank_rows(self, rows: int, pits: int) -> NDArray[Any]:
-        return np.full((rows, *self.shape(pits)), self.blank, np.float32)
-
-
-# The one list of them is in `src/games/columns.rs`.
-LABELS: dict[str, Label] = {row[0]: Label(*row[1:]) for row in _core.describe_labels()}
 
 
 @dataclasses.dataclass(eq=False)
@@ -130,6 +113,9 @@ class Columns:
         """A label's array, which is blank if these games lack it. `searched` counts as one."""
         if name == "searched":
             searched: NDArray[np.bool_] = ~np.isnan(self.label("value"))
+            # A `Player` may give a policy and no value.
+            if "policy" in self.labels and not searched.all():
+                searched |= self.labels["policy"] @ np.ones(self.rules.pits, np.float32) > 0
             return searched
         if name in self.labels:
             return self.labels[name]

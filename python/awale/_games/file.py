@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
+from awale._agents.labels import LABELS
 from awale._game.reason import Reason
-from awale._games.columns import LABELS, PER_GAME, Columns
+from awale._games.columns import PER_GAME, Columns
 from awale._games.header import entry, new_header, read_header
 from awale._games.npz import ArrayReader, write_arrays
 from awale._runtime.args import LARGEST_ID
@@ -21,8 +22,6 @@ _LAYOUTS = [
     for ids in ("first_id", "ids")
     for per_move in ([], ["moves"], ["moves", "policy", "value"])
 ]
-# Labels are float32 results of sums and divisions, so they may pass their bounds by a little.
-_LABEL_SLACK = 1.001
 
 
 def write_games(file: BinaryIO, games: Columns, settings: dict[str, Any]) -> None:
@@ -85,9 +84,7 @@ def verify(games: Columns, call: LongCall) -> None:
     if games.moves is not None:
         _core.verify_games(games, call)
     for name, array in games.labels.items():
-        low, high = (_LABEL_SLACK * bound for bound in LABELS[name].bounds)
-        stray_nan = not np.isnan(LABELS[name].blank) and np.isnan(array).any()
-        if stray_nan or np.any(array < low) or np.any(array > high):
+        if LABELS[name].out_of_range(array).any():
             raise CorruptDataError("a search label is out of range")
 
 

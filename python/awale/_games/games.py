@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._agents.base import with_defaults
+from awale._agents.labels import LABELS
 from awale._core import Game, Rules
 from awale._game.reason import Reason
 from awale._games import file
-from awale._games.columns import LABELS, PER_GAME, Columns
+from awale._games.columns import PER_GAME, Columns
 from awale._games.rows import positions
 from awale._games.summary import Summary, summarise
 from awale._runtime import files

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._games.columns import LABELS, Columns
+from awale._agents.labels import LABELS, USUAL
+from awale._games.columns import Columns
 from awale._runtime.args import choice, flag, is_collection, wrong_type
 from awale._runtime.long_call import LongCall
 
@@ -28,7 +29,7 @@ def row_layouts(pits: int) -> dict[str, tuple[type[np.generic], tuple[int, ...]]
         "game": (np.int64, ()),
         "outcome": (np.int8, ()),
         "margin": (np.int16, ()),
-        **{name: (np.float32, label.shape(pits)) for name, label in LABELS.items()},
+        **{name: (label.dtype, label.shape(pits)) for name, label in LABELS.items()},
         "searched": (np.bool_, ()),
     }
 
@@ -46,7 +47,8 @@ def empty_rows(names: Iterable[str], rows: int, pits: int) -> dict[str, NDArray[
 def checked_fields(fields: str | Iterable[str] | None, labelled: bool) -> list[str]:
     known = list(row_layouts(0))
     if fields is None:
-        return [name for name in known if labelled or name not in LABEL_FIELDS]
+        held = (*USUAL, "searched") if labelled else ()
+        return [name for name in known if name in held or name not in LABEL_FIELDS]
     if not is_collection(fields):
         raise wrong_type("fields", "a list of names", fields)
     names = [fields] if isinstance(fields, str) else fields

@@ -1,5 +1,7 @@
 """The package's exceptions."""
 
+import sys
+import warnings
 from typing import Any
 
 from awale import _core
@@ -57,6 +59,14 @@ class Interrupted(KeyboardInterrupt):
         if self.partial is None:
             return "stopped early"
         return "stopped early; what was finished is in this exception's .partial"
+
+
+def warn(message: str) -> None:
+    """A `UserWarning` that points at the caller's own line, however deep it is raised."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("awale."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 _core.use_classes(

@@ -2,7 +2,7 @@
 
 use super::Pass;
 use super::score::{is_decisive, lead};
-use super::{AlphaBeta, Table};
+use super::{AlphaBeta, Buffers};
 use crate::agents::{Strategy, Turn};
 use crate::runtime::Signal;
 use crate::runtime::rng::{Draw, GameKey};
@@ -31,13 +31,13 @@ impl Report {
     }
 }
 
-pub(crate) struct EngineSearch(Table);
+pub(crate) struct EngineSearch(Buffers);
 
 impl EngineSearch {
     pub fn new(megabytes: usize) -> Result<Self> {
-        let mut table = Table::default();
-        table.reset(megabytes.saturating_mul(1 << 20) / ENTRY_BYTES)?;
-        Ok(Self(table))
+        let mut buffers = Buffers::default();
+        buffers.table.reset(megabytes.saturating_mul(1 << 20) / ENTRY_BYTES)?;
+        Ok(Self(buffers))
     }
 
     /// Shows `report` each finding, the final one last. A stop from `signal` ends the search,
@@ -51,9 +51,9 @@ impl EngineSearch {
     ) -> Result<()> {
         settings.validate(game.rules())?;
         game.status.require_ongoing()?;
-        self.0.age();
+        self.0.table.age();
         let turn = Turn::of(game, GameKey::new(0, 0), Draw(0));
         let show = |pass: &Pass| report(Report::of(pass));
-        settings.deepen(settings.network(), &mut self.0, &turn, signal, show).map(drop)
+        settings.deepen(settings.estimator(), &mut self.0, &turn, signal, show).map(drop)
     }
 }

@@ -1,6 +1,7 @@
 //! The alpha-beta agent: its settings, and iterative deepening at the root.
 
 mod engine;
+pub(crate) mod guided;
 mod negamax;
 mod ordering;
 pub(crate) mod pruning;
@@ -11,17 +12,19 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub(crate) use engine::{EngineSearch, Report};
+use guided::Guidance;
+pub(crate) use negamax::{Buffers, Estimator};
 use negamax::{DEEPEST, Search};
 use pruning::Pruning;
 use score::{INFINITE, Score, is_decisive};
-pub(crate) use table::Table;
 
 use super::settings::{Settings, settings};
-use super::{Analysis, Profile, Scratch, Strategy, Turn};
+use super::{Analysis, Profile, Scratch, Strategy, Turn, softmax};
 use crate::game::board::MoveSet;
-use crate::network::abapa1::{self, ABAPA_1, Network};
+use crate::network::abapa1::{self, ABAPA_1};
+use crate::rules::MAX_PITS;
 use crate::runtime::Signal;
-use crate::{Error, Result, Rules, Tablebase};
+use crate::{Error, Network, Result, Rules, Tablebase};
 
 const MOST_TABLE_ENTRIES: u64 = 1 << 21;
 
@@ -55,6 +58,8 @@ pub struct AlphaBeta {
     pub budget: Budget,
     /// How it judges a position.
     pub evaluation: Evaluation,
+    /// Judges positions in place of `evaluation`, and guides a selective search by its policy.
+    pub network: Option<Network>,
     /// Whether it looks further along forcing lines, and less far along poor ones. If not, its
     /// value is that of a plain minimax.
     pub selective: bool,
@@ -62,7 +67,12 @@ pub struct AlphaBeta {
     pub epsilon: f64,
     /// Gives proven values to the boards that it holds.
     pub tablebase: Option<Arc<Tablebase>>,
+    /// Early moves are drawn in proportion to `exp(score / temperature)`, in seeds.
+    pub temperature: f32,
+    /// From this ply on it plays a best move.
+    pub temperature_plies: u64,
     pub(crate) pruning: Pruning,
+    pub(crate) guidance: Guidance,
 }
 
 /// The result of one pass of iterative deepening.
@@ -73,14 +83,20 @@ pub(crate) struct Pass {
     /// The moves that reach the score.
     pub best: MoveSet,
     /// The expected replies to each of those.
-    pub replies: [Vec<u8>; crate::rules::MAX_PITS],
+    pub replies: [Vec<u8>; MAX_PITS],
     pub nodes: u64,
+    /// The sign of the score is the game's result.
+    pub proven: bool,
+    /// Each legal move's own score, if the turn or the temperature needs it.
+    pub move_scores: Option<[Score; MAX_PITS]>,
 }
 
 settings!(AlphaBeta {
     "depth" => budget.depth: Whole(1, DEEPEST as u64);
     "selective" => selective: Flag(false, true);
     "epsilon" => epsilon: Real(0.0, 1.0);
+    "temperature" => temperature: Real(0.0, 1e6);
+    "temperature_plies" => temperature_plies: Whole(0, u64::MAX);
 });
 
 impl Strategy for AlphaBeta {
@@ -89,7 +105,9 @@ impl Strategy for AlphaBeta {
             return Err(Error::Argument("a search needs a depth, a node count or a time".into()));
         }
         self.check_ranges()?;
-        if self.evaluation == Evaluation::Abapa1 && rules.pits != abapa1::PITS {
+        if let Some(network) = &self.network {
+            network.require_fits(rules)?;
+        } else if self.evaluation == Evaluation::Abapa1 && rules.pits != abapa1::PITS {
             return Err(Error::Rules(format!(
                 "the evaluation \"abapa-1\" needs pits=6, not pits={}: use \"material\"",
                 rules.pits
@@ -108,7 +126,7 @@ impl Strategy for AlphaBeta {
         turns: &[Turn],
         signal: &Signal,
     ) -> Result<Vec<Analysis>> {
-        turns.iter().map(|turn| self.analyse(&mut scratch.table, turn, signal)).collect()
+        turns.iter().map(|turn| self.analyse(&mut scratch.search, turn, signal)).collect()
     }
 }
 
@@ -121,25 +139,76 @@ impl AlphaBeta {
             selective: true,
             epsilon: 0.0,
             tablebase: None,
+            network: None,
+            temperature: 0.0,
+            temperature_plies: 0,
             pruning: Pruning::PLAY,
+            guidance: guided::play(),
         }
     }
 
-    fn analyse(&self, table: &mut Table, turn: &Turn, signal: &Signal) -> Result<Analysis> {
-        table.reset(self.table_entries())?;
-        let mut pass = self.deepen(self.network(), table, turn, signal, |_| {})?;
+    fn analyse(&self, buffers: &mut Buffers, turn: &Turn, signal: &Signal) -> Result<Analysis> {
+        buffers.table.reset(self.table_entries())?;
+        let mut pass = self.deepen(self.estimator(), buffers, turn, signal, |_| {})?;
         signal.check()?;
-        let mut analysis = Analysis::unsearched(pass.best, turn.draw);
-        if turn.substream().unit() < self.epsilon {
+        let mut analysis = Analysis {
+            value: score::value(turn.rules, pass.score),
+            score: score::lead(pass.score),
+            proven: pass.proven,
+            nodes: pass.nodes,
+            depth: pass.depth,
+            searched: true,
+            ..Analysis::unsearched(pass.best, turn.draw)
+        };
+        let mut random = turn.substream();
+        if random.unit() < self.epsilon {
             analysis.pit = turn.legal().pick(turn.draw);
+        } else if let Some(scores) = pass.move_scores.filter(|_| self.samples(turn)) {
+            // A certain result counts as hundreds of seeds, so no win is thrown away by chance.
+            let seeds = scores.map(|score| score as f32 / score::SEED as f32);
+            analysis.pit = random.weighted(&softmax(&seeds, turn.legal(), self.temperature)) as u8;
         }
-        let replies = std::mem::take(&mut pass.replies[usize::from(analysis.pit)]);
-        let value = score::value(turn.rules, pass.score);
-        Ok(Analysis { value, replies, nodes: pass.nodes, depth: pass.depth, ..analysis })
+        analysis.replies = std::mem::take(&mut pass.replies[usize::from(analysis.pit)]);
+        if let Some(scores) = pass.move_scores {
+            for pit in turn.legal().map(usize::from) {
+                analysis.move_scores[pit] = score::lead(scores[pit]);
+                analysis.move_results[pit] = score::value(turn.rules, scores[pit]);
+            }
+        }
+        analysis.correct_by(self.tablebase.as_deref(), turn)?;
+        Ok(analysis)
     }
 
-    pub(crate) fn network(&self) -> Option<&'static Network> {
-        (self.evaluation == Evaluation::Abapa1).then(|| &*ABAPA_1)
+    /// One pass at the budget's depth, for a score, one best move and the nodes. Training needs no
+    /// more, and gets it in half the time.
+    pub(crate) fn search_once(
+        &self,
+        buffers: &mut Buffers,
+        turn: &Turn,
+        guess: Score,
+        signal: &Signal,
+    ) -> Result<(Score, u8, u64)> {
+        buffers.table.reset(self.table_entries())?;
+        let mut search = Search::new(self, self.estimator(), buffers, turn, signal)?;
+        let depth = self.budget.depth.unwrap_or(1) as i32;
+        let (alpha, beta) = (guess - score::SEED, guess + score::SEED);
+        let (score, pit) = match search.try_root(&turn.state, depth, alpha, beta) {
+            (exact, pit) if alpha < exact && exact < beta => (exact, pit),
+            _ => search.try_root(&turn.state, depth, -INFINITE, INFINITE),
+        };
+        Ok((score, pit, search.nodes))
+    }
+
+    fn samples(&self, turn: &Turn) -> bool {
+        self.temperature > 0.0 && (turn.history.len() as u64) < self.temperature_plies
+    }
+
+    pub(crate) fn estimator(&self) -> Estimator<'_> {
+        match (&self.network, self.evaluation) {
+            (Some(network), _) => Estimator::Network(network),
+            (None, Evaluation::Abapa1) => Estimator::Abapa1(&ABAPA_1),
+            (None, Evaluation::Material) => Estimator::Material,
+        }
     }
 
     /// The table's size affects play, so it follows from the budget and never from the machine.
@@ -154,14 +223,14 @@ impl AlphaBeta {
     /// Searches ever deeper, showing `report` each pass, until the budget ends or `signal` stops it.
     pub(crate) fn deepen(
         &self,
-        network: Option<&Network>,
-        table: &mut Table,
+        estimator: Estimator,
+        buffers: &mut Buffers,
         turn: &Turn,
         signal: &Signal,
         mut report: impl FnMut(&Pass),
     ) -> Result<Pass> {
         let deadline = self.budget.time.and_then(|time| Instant::now().checked_add(time));
-        let mut search = Search::new(self, network, table, turn, signal)?;
+        let mut search = Search::new(self, estimator, buffers, turn, signal)?;
         let (mut moves, mut known): (Vec<u8>, _) = (turn.legal().collect(), Pass::default());
         for depth in 1..=self.budget.depth.unwrap_or(DEEPEST) {
             search.reached_horizon = false;
@@ -177,7 +246,7 @@ impl AlphaBeta {
             known = match has_result && pass.score < 0 && known.depth > 0 {
                 true if search.stopped => known,
                 // Every move loses, and those that looked best until now lose the most slowly.
-                true => Pass { depth, score: pass.score, nodes: pass.nodes, ..known },
+                true => Pass { depth, best: known.best, replies: known.replies, ..pass },
                 false => Pass { depth, ..pass },
             };
             report(&known);
@@ -189,6 +258,11 @@ impl AlphaBeta {
             if search.out_of_budget() {
                 break;
             }
+        }
+        if turn.request.all_moves || self.samples(turn) {
+            search.limit(None, None);
+            search.stopped = search.fault.is_some();
+            known.move_scores = Some(score_moves(&mut search, turn, &known));
         }
         search.fault.map_or(Ok(Pass { nodes: search.nodes, ..known }), Err)
     }
@@ -224,5 +298,22 @@ fn search_root(search: &mut Search, turn: &Turn, moves: &[u8], depth: u32, guess
             pass.replies[usize::from(pit)] = search.replies();
         }
     }
-    Pass { nodes: search.nodes, ..pass }
+    let proven = match is_decisive(pass.score) {
+        true => !search.doubtful && (pass.score > 0 || !search.stopped),
+        false => !search.reached_horizon && !search.stopped,
+    };
+    Pass { nodes: search.nodes, proven, ..pass }
+}
+
+/// Searches the worse moves of a pass again, with a window that gives their own scores.
+fn score_moves(search: &mut Search, turn: &Turn, pass: &Pass) -> [Score; MAX_PITS] {
+    let is_lost = is_decisive(pass.score) && pass.score < 0;
+    let mut scores = [pass.score; MAX_PITS];
+    for pit in if is_lost { turn.legal() } else { turn.legal() - pass.best } {
+        let score =
+            search.try_root_move(&turn.state, pit, pass.depth as i32 - 1, -INFINITE, INFINITE);
+        // A selective search may now rate a move above the best one, which the labels must not.
+        scores[usize::from(pit)] = score.min(pass.score);
+    }
+    scores
 }

@@ -3,16 +3,17 @@
 use std::time::Instant;
 
 use super::AlphaBeta;
+use super::guided::Guidance;
 use super::ordering::MoveHistory;
 use super::pruning::Pruning;
 use super::score::{self, INFINITE, SEED, Score, is_decisive};
-use super::table::Table;
+use super::table::{Entry, Table};
 use crate::agents::Turn;
 use crate::game::board::MoveSet;
 use crate::game::history::History;
 use crate::game::state::Status;
 use crate::game::state::{Past, State};
-use crate::network::abapa1::Network;
+use crate::network::{Activations, Inference, Network, abapa1};
 use crate::runtime::Signal;
 use crate::simd::Instructions;
 use crate::{Bounds, Error, Result, Rules, Tablebase};
@@ -23,24 +24,46 @@ const LONGEST_LINE: usize = 128;
 const HOPELESS: Score = 9_999;
 const NODES_BETWEEN_CHECKS: u64 = 2048;
 
-pub(super) struct Search<'a> {
-    rules: Rules,
-    selective: bool,
-    network: Option<&'a Network>,
-    instructions: Option<Instructions>,
-    tablebase: Option<&'a Tablebase>,
-    table: &'a mut Table,
-    /// The game's positions, then those of the line being searched.
+/// What a search borrows, so that a short one spends no time on allocation.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    pub table: Table,
     history: History,
+    lines: Vec<Vec<u8>>,
+    activations: Activations,
+}
+
+/// An [`Evaluation`](super::Evaluation), borrowed.
+#[derive(Clone, Copy)]
+pub(crate) enum Estimator<'a> {
+    Material,
+    Abapa1(&'a abapa1::Network),
+    Network(&'a Network),
+}
+
+pub(super) struct Search<'a> {
+    pub(super) rules: Rules,
+    selective: bool,
+    abapa1: Option<(&'a abapa1::Network, Option<Instructions>)>,
+    pub(super) network: Option<Inference<'a>>,
+    tablebase: Option<&'a Tablebase>,
+    pub(super) table: &'a mut Table,
+    /// The game's positions, then those of the line being searched.
+    pub(super) history: &'a mut History,
     root_ply: usize,
     /// The best line from each ply on, newest move first.
-    lines: Vec<Vec<u8>>,
+    lines: &'a mut [Vec<u8>],
     move_history: MoveHistory,
     pruning: Pruning,
+    pub(super) guidance: Guidance,
     signal: &'a Signal,
     node_limit: u64,
     deadline: Option<Instant>,
-    next_check: u64,
+    pub(super) next_check: u64,
+    /// How many scores so far have rested on a repetition.
+    pub(super) repetitions: u64,
+    /// A decisive score that may hold only for another path was taken from the table.
+    pub doubtful: bool,
     pub nodes: u64,
     /// The budget has run out, and the scores since then mean nothing.
     pub stopped: bool,
@@ -54,24 +77,35 @@ impl<'a> Search<'a> {
     /// A search that nothing stops until [`Self::limit`] is called.
     pub fn new(
         settings: &'a AlphaBeta,
-        network: Option<&'a Network>,
-        table: &'a mut Table,
+        estimator: Estimator<'a>,
+        buffers: &'a mut Buffers,
         turn: &Turn,
         signal: &'a Signal,
     ) -> Result<Self> {
+        let Buffers { table, history, lines, activations } = buffers;
+        history.copy_from(turn.history);
+        lines.resize_with(LONGEST_LINE + 2, Vec::new);
+        let (abapa1, network) = match estimator {
+            Estimator::Material => (None, None),
+            Estimator::Abapa1(network) => (Some((network, Instructions::chosen()?)), None),
+            Estimator::Network(network) => (None, Some(Inference::new(network, activations)?)),
+        };
         Ok(Self {
             rules: *turn.rules,
             selective: settings.selective,
-            instructions: if network.is_some() { Instructions::chosen()? } else { None },
+            abapa1,
             network,
             tablebase: settings.tablebase.as_deref(),
             fault: None,
             table,
-            history: turn.history.clone(),
+            history,
             root_ply: turn.history.len(),
-            lines: vec![Vec::new(); LONGEST_LINE + 2],
+            lines,
+            repetitions: 0,
+            doubtful: false,
             move_history: MoveHistory::new(),
             pruning: settings.pruning,
+            guidance: settings.guidance,
             signal,
             node_limit: u64::MAX,
             deadline: None,
@@ -99,6 +133,12 @@ impl<'a> Search<'a> {
         let score = self.descend::<true>(root, &root.play(&self.rules, pit), depth, alpha, beta);
         self.history.pop();
         score
+    }
+
+    /// The score of a position where the game goes on, and a best move if that is in the window.
+    pub fn try_root(&mut self, root: &State, depth: i32, alpha: Score, beta: Score) -> (Score, u8) {
+        let score = self.visit::<true>(root, depth, alpha, beta);
+        (score, self.lines[0].last().copied().unwrap_or_default())
     }
 
     /// The line that the last root move led to.
@@ -151,7 +191,21 @@ impl<'a> Search<'a> {
             return score;
         }
         match status {
-            Status::Over(reason) => score::finished(&self.rules, state, reason),
+            Status::Over(reason) => {
+                let score = score::finished(&self.rules, state, reason);
+                // A repetition decides nothing once a majority has been captured.
+                let is_open = state.won[0].max(state.won[1]) <= self.rules.total_seeds() / 2;
+                self.repetitions += u64::from(past.repeated && is_open);
+                score
+            }
+            Status::Ongoing(legal)
+                if depth > 0
+                    && self.network.is_some()
+                    && self.selective
+                    && self.ply() < LONGEST_LINE =>
+            {
+                self.expand_by_policy::<MAIN>(state, past, legal, depth, alpha, beta)
+            }
             Status::Ongoing(legal) if depth > 1 && self.ply() < LONGEST_LINE => {
                 self.expand::<MAIN>(state, past, legal, depth, alpha, beta)
             }
@@ -159,8 +213,12 @@ impl<'a> Search<'a> {
                 self.last_ply::<MAIN>(state, legal, alpha, beta)
             }
             Status::Ongoing(legal) => {
-                let estimate = self.estimate(state);
-                if !self.selective || self.network.is_some() || estimate >= beta {
+                let estimate = self.estimate(state, past);
+                if !self.selective
+                    || self.abapa1.is_some()
+                    || self.network.is_some()
+                    || estimate >= beta
+                {
                     return estimate;
                 }
                 // The captured seeds mislead in the middle of an exchange, so captures are played out.
@@ -173,9 +231,13 @@ impl<'a> Search<'a> {
     }
 
     #[inline(always)]
-    fn estimate(&mut self, state: &State) -> Score {
+    pub(super) fn estimate(&mut self, state: &State, past: Past) -> Score {
         self.reached_horizon = true;
-        let board = self.network.map_or(0, |network| network.judge(self.instructions, state.board));
+        let board = match (&mut self.network, self.abapa1) {
+            (Some(network), _) => network.worth(state, past.plies_to_limit(&self.rules)),
+            (None, Some((network, instructions))) => network.judge(instructions, state.board),
+            (None, None) => 0,
+        };
         let in_seeds = |bound: i8| Score::from(bound) * SEED;
         let board = match self.tablebase.and_then(|_| self.bounds(state)) {
             Some(Bounds { low, high }) => board.max(in_seeds(low)).min(in_seeds(high)),
@@ -187,7 +249,7 @@ impl<'a> Search<'a> {
     /// The endgame table's score, if that is exact or outside the window.
     fn proven(&mut self, state: &State, alpha: Score, beta: Score) -> Option<Score> {
         let bounds = self.bounds(state)?;
-        let certain = |bound: i8| score::certain(score::captured_lead(state) + Score::from(bound));
+        let certain = |bound: i8| score::certain(state.lead() + Score::from(bound));
         let (low, high) = (certain(bounds.low), certain(bounds.high));
         (low == high || low >= beta).then_some(low).or((high <= alpha).then_some(high))
     }
@@ -263,20 +325,19 @@ impl<'a> Search<'a> {
         if self.nodes >= self.next_check && self.out_of_budget() {
             return 0;
         }
-        let prunes = self.selective && self.network.is_some();
+        let prunes = self.selective && self.abapa1.is_some();
         // Near the leaves, searching a position again is faster than a look-up in the table.
         let key = (depth >= if prunes { 2 } else { 3 }).then(|| self.key(state, past));
         let entry = key.and_then(|key| self.table.find(key));
         // An entry may come from another depth or history, so a plain search takes only its move.
         if self.selective
             && !MAIN
-            && let Some(score) = entry.and_then(|e| e.answer(depth, alpha, beta))
+            && let Some(score) = self.recall(entry, depth, alpha, beta)
         {
-            self.reached_horizon = true;
             return score;
         }
         if prunes && !MAIN && !is_decisive(beta) {
-            let estimate = self.estimate(state);
+            let estimate = self.estimate(state, past);
             if self.pruning.settles(estimate, depth, beta) {
                 return estimate;
             }
@@ -286,7 +347,7 @@ impl<'a> Search<'a> {
 
         let captures = state.board.capturing(&self.rules, legal);
         let mut first = entry.map(|entry| entry.pit()).filter(|&pit| legal.contains(pit));
-        let (ply, count) = (self.ply(), legal.len());
+        let (count, repetitions) = (legal.len(), self.repetitions);
         let next_depth = depth - i32::from(!self.selective || count > 1);
         let (mut untried, mut best, mut best_pit) = (legal, -INFINITE, 0);
         self.history.push(state);
@@ -297,21 +358,8 @@ impl<'a> Search<'a> {
             let (child, floor) = (&state.play(&self.rules, pit), alpha.max(best));
             let is_reduced = prunes && !captures.contains(pit);
             let reduction = if is_reduced { self.pruning.reduction(depth, tried) } else { 0 };
-            let mut score = floor + 1;
-            if reduction > 0 {
-                score =
-                    self.descend::<false>(state, child, next_depth - reduction, floor, floor + 1);
-            }
-            if score > floor && (tried > 0 || !MAIN) {
-                score = self.descend::<false>(state, child, next_depth, floor, floor + 1);
-            }
-            if MAIN && score > floor && (tried == 0 || score < beta) {
-                score = self.descend::<true>(state, child, next_depth, floor, beta);
-                if score > floor {
-                    self.lines.swap(ply, ply + 1);
-                    self.lines[ply].push(pit);
-                }
-            }
+            let depths = (next_depth - reduction, next_depth);
+            let score = self.try_move::<MAIN>(state, child, pit, tried == 0, depths, (floor, beta));
             if score > best {
                 (best, best_pit) = (score, pit);
             }
@@ -322,14 +370,65 @@ impl<'a> Search<'a> {
         }
         self.history.pop();
         if let Some(key) = key.filter(|_| !self.stopped) {
-            self.table.store(key, depth, best_pit, best, (alpha, beta));
+            self.table.store(
+                key,
+                depth,
+                best_pit,
+                best,
+                (alpha, beta),
+                self.repetitions > repetitions,
+            );
         }
         best
     }
 
+    /// Tests a move at the reduced depth and then at the full one, for as long as it beats `floor`.
+    #[inline(always)]
+    pub(super) fn try_move<const MAIN: bool>(
+        &mut self,
+        state: &State,
+        child: &State,
+        pit: u8,
+        is_first: bool,
+        (reduced, depth): (i32, i32),
+        (floor, beta): (Score, Score),
+    ) -> Score {
+        let mut score = floor + 1;
+        if reduced < depth {
+            score = self.descend::<false>(state, child, reduced, floor, floor + 1);
+        }
+        if score > floor && !(is_first && MAIN) {
+            score = self.descend::<false>(state, child, depth, floor, floor + 1);
+        }
+        if MAIN && score > floor && (is_first || score < beta) {
+            score = self.descend::<true>(state, child, depth, floor, beta);
+            if score > floor {
+                let ply = self.ply() - 1;
+                self.lines.swap(ply, ply + 1);
+                self.lines[ply].push(pit);
+            }
+        }
+        score
+    }
+
+    /// The entry's score, if it answers this search.
+    #[inline(always)]
+    pub(super) fn recall(
+        &mut self,
+        entry: Option<Entry>,
+        depth: i32,
+        alpha: Score,
+        beta: Score,
+    ) -> Option<Score> {
+        let (score, repeats) = (entry?.answer(depth, alpha, beta)?, entry?.saw_repetition());
+        self.reached_horizon = true;
+        self.doubtful |= repeats && is_decisive(score);
+        Some(score)
+    }
+
     /// Where the rules count plies, the count is part of the position.
     #[inline(always)]
-    fn key(&self, state: &State, past: Past) -> u64 {
+    pub(super) fn key(&self, state: &State, past: Past) -> u64 {
         let left = |limit: Option<u32>, spent: u32| {
             limit.map_or(0, |limit| u64::from((limit - spent).min(LONGEST_LINE as u32)))
         };

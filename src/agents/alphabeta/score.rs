@@ -9,11 +9,6 @@ const WIN: Score = 20_000;
 /// Above every score, and within 16 bits.
 pub(crate) const INFINITE: Score = 32_000;
 
-#[inline(always)]
-pub(crate) fn captured_lead(state: &State) -> Score {
-    Score::from(state.won[0]) - Score::from(state.won[1])
-}
-
 /// A certain final margin.
 #[inline(always)]
 pub(crate) fn certain(margin: Score) -> Score {
@@ -22,8 +17,7 @@ pub(crate) fn certain(margin: Score) -> Score {
 
 #[inline]
 pub(crate) fn finished(rules: &Rules, state: &State, reason: Reason) -> Score {
-    let share = state.board.share_out(rules, reason);
-    certain(captured_lead(state) + Score::from(share[0]) - Score::from(share[1]))
+    certain(state.final_margin(rules, reason))
 }
 
 /// An unfinished position whose board is judged to be worth `board`. A player who has captured a
@@ -31,7 +25,7 @@ pub(crate) fn finished(rules: &Rules, state: &State, reason: Reason) -> Score {
 #[inline(always)]
 pub(crate) fn estimated(rules: &Rules, state: &State, board: Score) -> Score {
     let has_won = |seeds: u8| Score::from(seeds > rules.total_seeds() / 2);
-    (has_won(state.won[0]) - has_won(state.won[1])) * WIN + captured_lead(state) * SEED + board
+    (has_won(state.won[0]) - has_won(state.won[1])) * WIN + state.lead() * SEED + board
 }
 
 #[inline(always)]

@@ -9,12 +9,14 @@ use crate::runtime::memory::Need;
 pub(super) struct Entry {
     check: u32,
     score: i16,
-    /// 0 in an empty entry.
+    /// 0 in an empty entry. Its top bit is [`REPEATS`].
     depth: u8,
     /// The best move, the two flags below, and the table's age.
     details: u8,
 }
 
+/// A repetition ended some line below, so the score may hold only for the path that was taken.
+const REPEATS: u8 = 128;
 const AT_LEAST: u8 = 8;
 const AT_MOST: u8 = 16;
 const AGE_STEP: u8 = 32;
@@ -25,13 +27,18 @@ impl Entry {
         self.details & 7
     }
 
+    #[inline]
+    pub fn saw_repetition(self) -> bool {
+        self.depth & REPEATS != 0
+    }
+
     /// The score, if it answers a search to this depth with this window.
     #[inline]
     pub fn answer(self, depth: i32, alpha: Score, beta: Score) -> Option<Score> {
         let score = Score::from(self.score);
         let settles = (self.details & AT_LEAST != 0 && score >= beta)
             || (self.details & AT_MOST != 0 && score <= alpha);
-        (i32::from(self.depth) >= depth && settles).then_some(score)
+        (i32::from(self.depth & !REPEATS) >= depth && settles).then_some(score)
     }
 }
 
@@ -87,13 +94,16 @@ impl Table {
         pit: u8,
         score: Score,
         window: (Score, Score),
+        saw_repetition: bool,
     ) {
         let flags =
             (AT_LEAST * u8::from(score > window.0)) | (AT_MOST * u8::from(score < window.1));
         let (check, depth, index) = (key as u32, depth as u8, self.index(key));
         let pair = &mut self.pairs[index];
         let is_recent = pair[0].details ^ self.age < AGE_STEP;
-        let slot = usize::from(pair[0].check != check && pair[0].depth > depth && is_recent);
+        let slot =
+            usize::from(pair[0].check != check && pair[0].depth & !REPEATS > depth && is_recent);
+        let depth = depth | (REPEATS * u8::from(saw_repetition));
         pair[slot] = Entry { check, score: score as i16, depth, details: pit | flags | self.age };
     }
 }

@@ -1,20 +1,28 @@
-//! Monte Carlo tree search. Each game's tree grows a leaf at a time, and the leaves of all games
-//! are judged together: so no result depends on how many games there are.
+//! Monte Carlo tree search. Each game's tree offers a fixed number of leaves at a time, and the
+//! leaves of all games are judged together: so no result depends on how many games there are.
 
+mod cache;
+mod gumbel;
+mod labels;
 mod node;
+mod objective;
 mod tree;
 
+use std::sync::Arc;
+
+use cache::Cache;
+pub use objective::Objective;
 use rayon::prelude::*;
 use tree::Tree;
 
-use super::evaluator::LARGEST_BATCH;
+use super::evaluator::{Judgement, LARGEST_BATCH};
 use super::settings::{Settings, settings};
 use super::{Analysis, Profile, Scratch, Strategy, Turn};
+use crate::network::Activations;
 use crate::runtime::Signal;
 use crate::runtime::memory::Need;
-use crate::simd::Playouts;
-use crate::simd::{Instructions, Job, Playout};
-use crate::{Evaluator, Result, Rules};
+use crate::simd::{Instructions, Job, Playout, Playouts};
+use crate::{Error, Evaluator, Result, Rules, Tablebase};
 
 /// Lanes idle while the last playouts of a round finish, so a round needs many more than 32.
 const PLAYOUT_TREES: usize = 512;
@@ -24,6 +32,8 @@ const FEWEST_FOR_LANES: usize = 6;
 const TREES_BYTES: usize = 256 << 20;
 /// Less tree work is not worth waking a thread for.
 const TREES_PER_TASK: usize = 64;
+/// The cache has room for the leaves of this many moves.
+const CACHED_MOVES: usize = 16;
 
 /// PUCT search with proven results backed up, on random playouts or on an evaluator.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,6 +55,19 @@ pub struct Mcts {
     pub temperature_plies: u64,
     /// The most positions in one call of the evaluator.
     pub batch_size: usize,
+    /// Sequential halving at the root, with Gumbel noise in place of `noise` and `temperature`.
+    /// The policy is then the priors, improved by each move's value.
+    pub gumbel: bool,
+    /// In games, this share of the moves gets only so many simulations, no noise and no labels.
+    pub fast: Option<(f64, u32)>,
+    /// What a finished game is worth.
+    pub objective: Objective,
+    /// The leaves taken from one tree for each batch.
+    pub leaves: u32,
+    /// Whether it remembers the evaluator's recent answers. `None` does so only for a network.
+    pub cache: Option<bool>,
+    /// Gives proven values to the boards that it holds.
+    pub tablebase: Option<Arc<Tablebase>>,
 }
 
 impl Mcts {
@@ -59,6 +82,12 @@ impl Mcts {
             temperature: 1.0,
             temperature_plies: 0,
             batch_size: 256,
+            gumbel: false,
+            fast: None,
+            objective: Objective::Win,
+            leaves: 1,
+            cache: None,
+            tablebase: None,
         }
     }
 
@@ -76,19 +105,33 @@ settings!(Mcts {
     "temperature" => temperature: Real(0.0, 1e6);
     "temperature_plies" => temperature_plies: Whole(0, u64::MAX);
     "batch_size" => batch_size: Whole(1, LARGEST_BATCH);
+    "gumbel" => gumbel: Flag(false, true);
+    "leaves" => leaves: Whole(1, 4096);
+    "cache" => cache: Flag(false, true);
 });
 
 impl Strategy for Mcts {
-    fn validate(&self, _: &Rules) -> Result<()> {
-        self.check_ranges()
+    fn validate(&self, rules: &Rules) -> Result<()> {
+        self.check_ranges()?;
+        if let Some((share, simulations)) = self.fast
+            && !((0.0..=1.0).contains(&share) && (1..=self.simulations).contains(&simulations))
+        {
+            return Err(Error::Argument(format!(
+                "fast must be a share from 0 to 1 and from 1 to {} simulations, not ({share}, {simulations})",
+                self.simulations
+            )));
+        }
+        self.evaluator.iter().try_for_each(|evaluator| evaluator.validate(rules))?;
+        self.tablebase.iter().try_for_each(|table| table.require_serves(rules).and(table.refresh()))
     }
 
     fn profile(&self) -> Profile {
-        let wanted = if self.evaluator.is_some() { self.batch_size } else { PLAYOUT_TREES };
-        Profile {
-            calls_back: self.evaluator.as_ref().is_some_and(Evaluator::calls_back),
-            batch_size: wanted.min(TREES_BYTES / Tree::bytes(self.simulations)).max(1),
-            ..Profile::SEARCH
+        let trees = |leaves: usize| {
+            (leaves / self.leaves as usize).min(TREES_BYTES / Tree::bytes(self.simulations)).max(1)
+        };
+        match &self.evaluator {
+            Some(evaluator) => evaluator.profile(trees(self.batch_size)),
+            None => Profile { batch_size: trees(PLAYOUT_TREES), ..Profile::SEARCH },
         }
     }
 
@@ -98,93 +141,125 @@ impl Strategy for Mcts {
         turns: &[Turn],
         signal: &Signal,
     ) -> Result<Vec<Analysis>> {
-        scratch.trees.decide(self, turns, signal)
+        let Trees { trees, playouts, cache } = &mut scratch.trees;
+        if trees.len() < turns.len() {
+            let bytes = (turns.len() * Tree::bytes(self.simulations)) as f64;
+            let need = Need { what: "the search", bytes, way_out: "use fewer simulations" };
+            need.check()?;
+            trees.resize_with(turns.len(), Tree::default);
+            trees.iter_mut().try_for_each(|tree| tree.reserve(&need, self.simulations))?;
+        }
+        let mut pending: Vec<Pending> = trees.iter_mut().zip(turns).collect();
+        pending.iter_mut().for_each(|(tree, turn)| tree.reset(self, turn));
+        match &self.evaluator {
+            Some(evaluator) => {
+                self.grow_by_evaluator(pending, evaluator, cache, &mut scratch.activations, signal)?
+            }
+            None => self.grow_by_playouts(pending, playouts, signal)?,
+        }
+        trees.iter_mut().zip(turns).map(|(tree, turn)| tree.analysis(self, turn)).collect()
     }
 }
 
-/// One thread's trees and playout buffers.
+/// One thread's trees, playout buffers and cache.
 #[derive(Default)]
 pub(crate) struct Trees {
     trees: Vec<Tree>,
     playouts: Playouts,
+    cache: Cache,
 }
 
-/// A tree that waits to hear about its newest leaf.
+/// A tree that waits to hear about its leaves.
 type Pending<'a> = (&'a mut Tree, &'a Turn<'a>);
 
-impl Trees {
-    pub fn decide(
-        &mut self,
-        mcts: &Mcts,
-        turns: &[Turn],
+impl Mcts {
+    fn grow_by_evaluator(
+        &self,
+        mut pending: Vec<Pending>,
+        evaluator: &Evaluator,
+        cache: &mut Cache,
+        activations: &mut Activations,
         signal: &Signal,
-    ) -> Result<Vec<Analysis>> {
-        if self.trees.len() < turns.len() {
-            let bytes = (turns.len() * Tree::bytes(mcts.simulations)) as f64;
-            let need = Need { what: "the search", bytes, way_out: "use fewer simulations" };
-            need.check()?;
-            self.trees.resize_with(turns.len(), Tree::default);
-            self.trees.iter_mut().try_for_each(|tree| tree.reserve(&need, mcts.simulations))?;
+    ) -> Result<()> {
+        let (rules, is_network) = (pending[0].1.rules, evaluator.network().is_some());
+        let caches = self.cache.unwrap_or(is_network);
+        if caches {
+            cache.prepare(signal.call, CACHED_MOVES * pending.len() * self.simulations as usize);
         }
-        let mut pending: Vec<Pending> = self.trees.iter_mut().zip(turns).collect();
-        pending.iter_mut().for_each(|(tree, turn)| tree.reset(turn));
-        match &mcts.evaluator {
-            Some(evaluator) => grow_by_evaluator(pending, mcts, evaluator, signal)?,
-            None => grow_by_playouts(pending, mcts, &mut self.playouts, signal)?,
+        let (mut queries, mut judgements, mut firsts) = (Vec::new(), Vec::new(), Vec::new());
+        while !pending.is_empty() {
+            queries.clear();
+            judgements.clear();
+            firsts.clear();
+            for (tree, _) in &pending {
+                firsts.push(queries.len());
+                queries.extend(tree.queries());
+            }
+            let mut ask = |queries: &[_], answers: &mut Vec<Judgement>| {
+                queries.chunks(self.batch_size).try_for_each(|batch| {
+                    evaluator
+                        .ask(rules, batch, activations, signal, |answer, _| answers.push(answer))
+                })
+            };
+            match caches {
+                true => cache.judge(&queries, is_network, &mut judgements, ask)?,
+                false => ask(&queries, &mut judgements)?,
+            }
+            let step = |((tree, turn), &first): (&mut Pending, &usize)| {
+                for leaf in 0..tree.leaves.len() {
+                    tree.judge_leaf(self, leaf, &judgements[first + leaf]);
+                }
+                tree.find_leaves(self, turn, signal)
+            };
+            if pending.len() < 2 * TREES_PER_TASK {
+                pending.iter_mut().zip(&firsts).try_for_each(step)?;
+            } else {
+                pending
+                    .par_iter_mut()
+                    .zip(&firsts)
+                    .with_min_len(TREES_PER_TASK)
+                    .try_for_each(step)?;
+            }
+            pending.retain(|(tree, _)| !tree.leaves.is_empty());
         }
-        Ok(self.trees.iter_mut().zip(turns).map(|(tree, turn)| tree.analysis(mcts, turn)).collect())
+        Ok(())
     }
-}
 
-fn grow_by_evaluator(
-    mut pending: Vec<Pending>,
-    mcts: &Mcts,
-    evaluator: &Evaluator,
-    signal: &Signal,
-) -> Result<()> {
-    while let Some((_, first)) = pending.first() {
-        let leaves = pending.iter().map(|(tree, _)| (&tree.leaf().state, tree.leaf().legal));
-        let batch = evaluator.ask(first.rules, leaves, signal)?;
-        let step = |(row, (tree, turn)): (usize, &mut Pending)| {
-            let (priors, value) = batch.row(row, tree.leaf().legal)?;
-            tree.open_leaf(mcts, priors, value);
-            tree.back_up(value);
-            tree.find_leaf(mcts, turn, signal)
-        };
-        pending.par_iter_mut().with_min_len(TREES_PER_TASK).enumerate().try_for_each(step)?;
-        pending.retain(|(tree, _)| tree.is_waiting());
-    }
-    Ok(())
-}
-
-fn grow_by_playouts(
-    mut pending: Vec<Pending>,
-    mcts: &Mcts,
-    player: &mut Playouts,
-    signal: &Signal,
-) -> Result<()> {
-    let (instructions, rules) = (Instructions::chosen()?, pending[0].1.rules);
-    // The root needs no playout: no move leads to it.
-    let (mut values, mut playouts) = (vec![0; pending.len()], Vec::<Playout>::new());
-    while !pending.is_empty() {
-        playouts.clear();
-        for ((tree, turn), south_result) in pending.iter_mut().zip(values.drain(..)) {
-            tree.open_leaf_evenly(mcts);
-            tree.back_up(f32::from(south_result * tree.leaf().state.player.sign()));
-            tree.find_leaf(mcts, turn, signal)?;
-            playouts.extend(tree.is_waiting().then(|| tree.playout(turn)));
+    fn grow_by_playouts(
+        &self,
+        mut pending: Vec<Pending>,
+        player: &mut Playouts,
+        signal: &Signal,
+    ) -> Result<()> {
+        let (instructions, rules, payoff) =
+            (Instructions::chosen()?, pending[0].1.rules, pending[0].0.payoff);
+        // The root needs no playout: no move leads to it.
+        let (mut results, mut playouts) = (vec![0; pending.len()], Vec::<Playout>::new());
+        while !pending.is_empty() {
+            playouts.clear();
+            let mut unread = results.drain(..);
+            for (tree, turn) in &mut pending {
+                for (leaf, south_result) in (0..tree.leaves.len()).zip(&mut unread) {
+                    tree.finish_playout(self, leaf, south_result);
+                }
+                tree.find_leaves(self, turn, signal)?;
+                playouts.extend(tree.playouts(turn));
+            }
+            drop(unread);
+            pending.retain(|(tree, _)| !tree.leaves.is_empty());
+            let job = Job {
+                rules,
+                playouts: &playouts,
+                greedy: [false; 2],
+                opening: 0,
+                keep_moves: false,
+                signal,
+            };
+            let instructions = instructions.filter(|_| playouts.len() >= FEWEST_FOR_LANES);
+            player.play(instructions, &job, &mut Vec::new(), |end, _| {
+                results.push(payoff.of_outcome(&end))
+            })?;
         }
-        pending.retain(|(tree, _)| tree.is_waiting());
-        let job = Job {
-            rules,
-            playouts: &playouts,
-            greedy: [false; 2],
-            opening: 0,
-            keep_moves: false,
-            signal,
-        };
-        let instructions = instructions.filter(|_| playouts.len() >= FEWEST_FOR_LANES);
-        player.play(instructions, &job, &mut Vec::new(), |end, _| values.push(end.result()))?;
+        Ok(())
     }
-    Ok(())
 }

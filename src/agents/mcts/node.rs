@@ -1,5 +1,6 @@
 //! A position in a tree, with what is known of each of its moves.
 
+use super::objective::Payoff;
 use crate::game::board::MoveSet;
 use crate::game::state::State;
 use crate::rules::MAX_PITS;
@@ -7,7 +8,8 @@ use crate::rules::MAX_PITS;
 /// Values are for this position's mover.
 #[derive(Clone)]
 pub(super) struct Node {
-    /// Each move's mean value. Minus infinity bars a move that is illegal or proven lost.
+    /// Each move's mean value. Minus infinity bars a move that is illegal, or proven to be a worst one or
+    /// worse than another.
     pub means: [f32; MAX_PITS],
     /// `prior / (1 + visits)`, kept so that choosing a move needs no division.
     pub prior_weights: [f32; MAX_PITS],
@@ -16,11 +18,17 @@ pub(super) struct Node {
     pub children: [u32; MAX_PITS],
     pub state: State,
     pub quiet: u32,
-    /// Its own evaluation counts as one.
-    total_visits: u32,
+    /// The margin in seeds, if a network has judged it or the game ends here; else NaN.
+    pub score: f32,
+    /// Its own evaluation counts as one, so it has none while it waits for that.
+    pub total_visits: u32,
     pub legal: MoveSet,
-    /// The moves proven to lose, to draw and to win.
-    proven: [MoveSet; 3],
+    /// The moves with a certain result, and those results.
+    pub proven: MoveSet,
+    pub results: [i8; MAX_PITS],
+    best_result: i8,
+    /// The moves that may still be the best; none if all are the worst possible.
+    open: MoveSet,
 }
 
 impl Node {
@@ -32,9 +40,13 @@ impl Node {
             children: [0; MAX_PITS],
             state,
             quiet,
-            total_visits: 1,
+            score: f32::NAN,
+            total_visits: 0,
             legal,
-            proven: [MoveSet::EMPTY; 3],
+            proven: MoveSet::EMPTY,
+            results: [0; MAX_PITS],
+            best_result: i8::MIN,
+            open: legal,
         }
     }
 
@@ -59,29 +71,30 @@ impl Node {
     }
 
     /// Marks a visited move with its certain result.
-    pub fn prove(&mut self, pit: usize, result: i8) {
-        self.proven[(result + 1) as usize].0 |= 1 << pit;
-        self.means[pit] = if result < 0 { f32::NEG_INFINITY } else { result.into() };
-    }
-
-    #[inline]
-    pub fn is_drawn(&self, pit: usize) -> bool {
-        self.proven[1].contains(pit as u8)
+    pub fn prove(&mut self, pit: usize, result: i8, payoff: Payoff) {
+        self.proven.0 |= 1 << pit;
+        self.results[pit] = result;
+        self.best_result = self.best_result.max(result);
+        let is_worse = |result: i8| result < self.best_result || result == -payoff.most;
+        let worse = self.proven.keep(|pit| is_worse(self.results[usize::from(pit)]));
+        self.open = if self.best_result == payoff.most { self.proven } else { self.legal } - worse;
+        self.means[pit] = payoff.value(result);
+        worse.for_each(|pit| self.means[usize::from(pit)] = f32::NEG_INFINITY);
     }
 
     /// The certain result of this position, if there is one yet.
     #[inline]
     pub fn proof(&self) -> Option<i8> {
-        let [losing, drawing, winning] = self.proven;
-        if !winning.is_empty() {
-            return Some(1);
-        }
-        (self.legal - losing - drawing).is_empty().then_some(-i8::from(drawing.is_empty()))
+        (self.open - self.proven).is_empty().then_some(self.best_result)
     }
 
     /// The moves that no proof shows to be worse than another.
     pub fn candidates(&self) -> MoveSet {
-        self.proven[2].or_if_empty((self.legal - self.proven[0]).or_if_empty(self.legal))
+        self.open.or_if_empty(self.legal)
+    }
+
+    pub fn visited(&self, moves: MoveSet) -> MoveSet {
+        moves.keep(|pit| self.visits[usize::from(pit)] > 0)
     }
 
     /// The candidates with the most visits, and among those the best mean.

@@ -1,9 +1,12 @@
-//! One game's search tree.
+//! One game's search tree. It grows in rounds: some leaves are found, judged, and backed up.
 
 use super::Mcts;
+use super::gumbel::Halving;
 use super::node::Node;
+use super::objective::{Objective, Payoff};
 use crate::Result;
-use crate::agents::{Analysis, Turn, softmax};
+use crate::agents::evaluator::{Judgement, Query};
+use crate::agents::{Turn, softmax};
 use crate::game::history::quiet_after;
 use crate::game::state::Status;
 use crate::rules::MAX_PITS;
@@ -17,16 +20,40 @@ const UNTRIED: f32 = 1e3;
 /// Times a random byte, it breaks ties between untried moves.
 const JITTER: f32 = 1.0 / (1 << 21) as f32;
 
+/// A new position that waits for its value.
+#[derive(Clone, Copy)]
+pub(super) struct Leaf {
+    node: u32,
+    path: Path,
+    plies_to_limit: u32,
+    /// What a table allows its value to be.
+    range: [f32; 2],
+}
+
+/// Where a simulation's steps start and end in [`Tree::steps`].
+type Path = [u32; 2];
+
 #[derive(Default)]
 pub(super) struct Tree {
-    /// The root comes first, and the leaf last.
-    nodes: Vec<Node>,
-    /// The nodes and moves that lead to the leaf.
-    path: Vec<(u32, u8)>,
-    random: Substream,
-    simulations: u32,
-    deepest: u32,
-    waiting: bool,
+    /// The root comes first.
+    pub nodes: Vec<Node>,
+    pub leaves: Vec<Leaf>,
+    /// This round's simulations that ended in a certain result, with that result for South.
+    proofs: Vec<(Path, i8)>,
+    /// The nodes and moves of this round's simulations.
+    steps: Vec<(u32, u8)>,
+    /// The mean and the prior weight that each step had before its virtual loss.
+    before_losses: Vec<[f32; 2]>,
+    pub halving: Option<Halving>,
+    pub payoff: Payoff,
+    /// The sums of the values backed up, and of their squares.
+    moments: [f32; 2],
+    pub random: Substream,
+    /// It has the smaller budget of [`Mcts::fast`].
+    pub is_fast: bool,
+    budget: u32,
+    pub simulations: u32,
+    pub deepest: u32,
 }
 
 impl Tree {
@@ -38,165 +65,259 @@ impl Tree {
         need.reserve(&mut self.nodes, simulations as usize + 1)
     }
 
-    /// Starts afresh, with the root as the leaf.
-    pub fn reset(&mut self, turn: &Turn) {
+    /// Starts afresh, with the root as the only leaf.
+    pub fn reset(&mut self, mcts: &Mcts, turn: &Turn) {
+        let Query { state, legal, plies_to_limit } = turn.query();
         self.nodes.clear();
-        self.nodes.push(Node::new(turn.state, turn.history.quiet_plies(&turn.state), turn.legal()));
-        self.path.clear();
+        self.nodes.push(Node::new(state, turn.history.quiet_plies(&state), legal));
+        self.proofs.clear();
+        self.leaves.clear();
+        self.leaves.push(Leaf { node: 0, path: [0, 0], plies_to_limit, range: [-1.0, 1.0] });
         (self.random, self.simulations, self.deepest) = (turn.substream(), 0, 0);
+        (self.payoff, self.halving, self.moments) =
+            (Payoff::new(mcts.objective, turn.rules), None, [0.0, 1.0]);
+        let fast =
+            mcts.fast.filter(|&(share, _)| self.random.unit() < share && !turn.request.full_search);
+        (self.is_fast, self.budget) =
+            (fast.is_some(), fast.map_or(mcts.simulations, |fast| fast.1));
     }
 
     #[inline]
-    pub fn leaf(&self) -> &Node {
-        &self.nodes[self.nodes.len() - 1]
+    pub fn queries(&self) -> impl Iterator<Item = Query> {
+        self.leaves.iter().map(|&Leaf { node, plies_to_limit, .. }| {
+            let Node { state, legal, .. } = self.nodes[node as usize];
+            Query { state, legal, plies_to_limit }
+        })
     }
 
-    pub fn is_waiting(&self) -> bool {
-        self.waiting
-    }
-
-    /// A playout from the leaf.
+    /// A playout from each leaf.
     #[inline]
-    pub fn playout(&mut self, turn: &Turn) -> Playout {
-        let plies = (turn.history.len() + self.path.len()) as u32;
-        Playout { state: self.leaf().state, stream: Stream::from_bits(self.random.bits()), plies }
+    pub fn playouts(&mut self, turn: &Turn) -> impl Iterator<Item = Playout> {
+        self.leaves.iter().map(|&Leaf { node, path: [start, end], .. }| Playout {
+            state: self.nodes[node as usize].state,
+            stream: Stream::from_bits(self.random.bits()),
+            plies: turn.history.len() as u32 + end - start,
+        })
     }
 
-    /// Gives the leaf its priors, and the value that its moves have until they are tried.
+    /// Takes an evaluator's word on the leaf at this index.
     #[inline]
-    pub fn open_leaf(&mut self, mcts: &Mcts, mut priors: [f32; MAX_PITS], untried: f32) {
-        if self.path.is_empty() && mcts.noise > 0.0 {
-            self.add_noise(mcts, &mut priors);
+    pub fn judge_leaf(&mut self, mcts: &Mcts, index: usize, judgement: &Judgement) {
+        let (leaf, value) = (self.leaves[index], self.payoff.of_judgement(judgement));
+        let value = value.max(leaf.range[0]).min(leaf.range[1]);
+        self.nodes[leaf.node as usize].score = judgement.score;
+        self.open_leaf(mcts, leaf, judgement.policy, value, value);
+    }
+
+    /// Takes the result, for South, of a playout from the leaf at this index.
+    #[inline]
+    pub fn finish_playout(&mut self, mcts: &Mcts, index: usize, south_result: i8) {
+        let leaf = self.leaves[index];
+        let node = &self.nodes[leaf.node as usize];
+        let value = self.payoff.value(south_result * node.state.player.sign());
+        let priors = [1.0 / node.legal.len() as f32; MAX_PITS];
+        self.open_leaf(mcts, leaf, priors, value.max(leaf.range[0]).min(leaf.range[1]), UNTRIED);
+    }
+
+    /// Backs up a leaf's value. Its moves get their priors, and are worth `untried` until tried.
+    #[inline(always)]
+    fn open_leaf(
+        &mut self,
+        mcts: &Mcts,
+        leaf: Leaf,
+        mut priors: [f32; MAX_PITS],
+        value: f32,
+        untried: f32,
+    ) {
+        if leaf.node == 0 {
+            self.open_root(mcts, &mut priors, value);
         }
-        let (jitter, index) = (self.random.bits().to_le_bytes(), self.nodes.len() - 1);
-        let (leaf, step) = (&mut self.nodes[index], JITTER * untried.abs().max(1.0));
-        leaf.prior_weights = priors;
-        for pit in leaf.legal.map(usize::from) {
-            leaf.means[pit] = untried + step * f32::from(jitter[pit]);
+        let (node, jitter) =
+            (&mut self.nodes[leaf.node as usize], self.random.bits().to_le_bytes());
+        let step = JITTER * untried.abs().max(1.0);
+        (node.prior_weights, node.total_visits) = (priors, 1);
+        for pit in node.legal.map(usize::from) {
+            node.means[pit] = untried + step * f32::from(jitter[pit]);
+        }
+        let south_value = value * f32::from(node.state.player.sign());
+        self.back_up(leaf.path, south_value);
+    }
+
+    fn open_root(&mut self, mcts: &Mcts, priors: &mut [f32; MAX_PITS], value: f32) {
+        if mcts.gumbel {
+            let random = (!self.is_fast).then_some(&mut self.random);
+            self.halving = Some(Halving::new(&self.nodes[0], *priors, value, self.budget, random));
+        } else if mcts.noise > 0.0 && !self.is_fast {
+            let logs = priors.map(|_| self.random.log_gamma(mcts.noise_alpha.into()) as f32);
+            for (prior, noise) in priors.iter_mut().zip(softmax(&logs, self.nodes[0].legal, 1.0)) {
+                *prior += mcts.noise * (noise - *prior);
+            }
         }
     }
 
-    #[inline]
-    pub fn open_leaf_evenly(&mut self, mcts: &Mcts) {
-        self.open_leaf(mcts, [1.0 / self.leaf().legal.len() as f32; MAX_PITS], UNTRIED);
-    }
-
-    fn add_noise(&mut self, mcts: &Mcts, priors: &mut [f32; MAX_PITS]) {
-        let logs = priors.map(|_| self.random.log_gamma(mcts.noise_alpha.into()) as f32);
-        for (prior, noise) in priors.iter_mut().zip(softmax(&logs, self.leaf().legal, 1.0)) {
-            *prior += mcts.noise * (noise - *prior);
-        }
-    }
-
-    /// Counts the leaf's value, which is for its mover, along the path.
-    #[inline]
-    pub fn back_up(&mut self, value: f32) {
-        self.record(value * f32::from(self.leaf().state.player.sign()));
-    }
-
-    #[inline]
-    fn record(&mut self, south_value: f32) {
-        for &(index, pit) in &self.path {
+    #[inline(always)]
+    fn back_up(&mut self, [start, end]: Path, south_value: f32) {
+        self.moments = [self.moments[0] + south_value, self.moments[1] + south_value * south_value];
+        for &(index, pit) in &self.steps[start as usize..end as usize] {
             let node = &mut self.nodes[index as usize];
             node.record(pit.into(), south_value * f32::from(node.state.player.sign()));
         }
     }
 
-    /// The path's last move ends the game, which may settle the positions above it.
-    fn back_up_proof(&mut self, south_result: i8) {
-        self.record(south_result.into());
-        let mut result = south_result;
-        for &(index, pit) in self.path.iter().rev() {
+    /// A path's last move has a certain result, which may settle the positions above it.
+    fn back_up_proof(&mut self, [start, end]: Path, mut south_result: i8) {
+        self.back_up([start, end], self.payoff.value(south_result));
+        for &(index, pit) in self.steps[start as usize..end as usize].iter().rev() {
             let node = &mut self.nodes[index as usize];
-            node.prove(pit.into(), result * node.state.player.sign());
+            node.prove(pit.into(), south_result * node.state.player.sign(), self.payoff);
             let Some(proof) = node.proof() else { break };
-            result = proof * node.state.player.sign();
+            south_result = proof * node.state.player.sign();
         }
     }
 
-    /// Simulates until a new leaf waits for its value, or the search is over.
+    /// Once the leaves have been judged, finds new ones. There are none if the search is over.
     #[inline]
-    pub fn find_leaf(&mut self, mcts: &Mcts, turn: &Turn, signal: &Signal) -> Result<()> {
-        self.waiting = false;
-        while !self.waiting
-            && self.simulations < mcts.simulations
-            && self.nodes[0].proof().is_none()
-        {
+    pub fn find_leaves(&mut self, mcts: &Mcts, turn: &Turn, signal: &Signal) -> Result<()> {
+        self.leaves.clear();
+        while self.leaves.is_empty() {
+            while let Some((path, south_result)) = self.proofs.pop() {
+                self.back_up_proof(path, south_result);
+            }
+            if self.simulations >= self.budget || self.nodes[0].proof().is_some() {
+                break;
+            }
             signal.check()?;
-            self.simulations += 1;
-            self.simulate(mcts.exploration_weight(), turn);
+            self.steps.clear();
+            let exploration = self.exploration(mcts);
+            if mcts.leaves == 1 {
+                self.simulate(mcts, exploration, turn)?;
+            } else {
+                self.simulate_several(mcts, exploration, turn)?;
+            }
         }
         Ok(())
     }
 
     #[inline]
-    fn simulate(&mut self, exploration: f32, Turn { rules, history, .. }: &Turn) {
-        self.path.clear();
-        let mut index = 0;
-        let (parent, pit) = loop {
+    fn exploration(&self, mcts: &Mcts) -> f32 {
+        if mcts.objective == Objective::Win {
+            return mcts.exploration_weight();
+        }
+        // In a decided game the values differ by a few seeds, which a full weight would drown.
+        let [mean, square] = self.moments.map(|sum| sum / (self.simulations + 1) as f32);
+        mcts.exploration_weight()
+            * (square - mean * mean).max(1e-4).sqrt()
+            * crate::agents::alphabeta::guided::k(17) as f32
+            / 100.0
+    }
+
+    /// Each simulation counts as a loss until the round ends, so that the next goes elsewhere.
+    fn simulate_several(&mut self, mcts: &Mcts, exploration: f32, turn: &Turn) -> Result<()> {
+        let end = self.budget.min(self.simulations + mcts.leaves);
+        self.before_losses.clear();
+        // Some attempts only reach a leaf that is already waiting.
+        for _ in 0..2 * mcts.leaves {
+            self.simulate(mcts, exploration, turn)?;
+            for &(index, pit) in &self.steps[self.before_losses.len()..] {
+                let (node, pit) = (&mut self.nodes[index as usize], usize::from(pit));
+                self.before_losses.push([node.means[pit], node.prior_weights[pit]]);
+                node.record(pit, -1.0);
+            }
+            // Halving must wait for real values.
+            let halves_next =
+                self.halving.as_ref().is_some_and(|it| it.next(&self.nodes[0]).is_none());
+            if self.simulations == end || halves_next {
+                break;
+            }
+        }
+        for (&(index, pit), &[mean, weight]) in self.steps.iter().zip(&self.before_losses).rev() {
+            let (node, pit) = (&mut self.nodes[index as usize], usize::from(pit));
+            (node.means[pit], node.prior_weights[pit]) = (mean, weight);
+            node.visits[pit] -= 1;
+            node.total_visits -= 1;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn root_move(&mut self, exploration: f32) -> usize {
+        let Some(halving) = &mut self.halving else { return self.nodes[0].select(exploration) };
+        loop {
+            match halving.next(&self.nodes[0]) {
+                Some(pit) => return pit,
+                None => halving.halve(&self.nodes[0]),
+            }
+        }
+    }
+
+    /// Follows the best moves to a new leaf or to a certain result.
+    #[inline(always)]
+    fn simulate(&mut self, mcts: &Mcts, exploration: f32, turn: &Turn) -> Result<()> {
+        let start = self.steps.len() as u32;
+        let (mut index, mut pit) = (0, self.root_move(exploration));
+        loop {
+            self.steps.push((index, pit as u8));
             let node = &self.nodes[index as usize];
-            let pit = node.select(exploration);
-            self.path.push((index, pit as u8));
-            if node.is_drawn(pit) {
-                return self.record(0.0);
+            if node.proven.contains(pit as u8) {
+                let south_result = node.results[pit] * node.state.player.sign();
+                self.proofs.push(([start, self.steps.len() as u32], south_result));
+                break;
             } else if node.children[pit] == 0 {
-                break (node, pit);
+                self.expand(mcts, turn, start)?;
+                break;
             }
             index = node.children[pit];
-        };
-        self.deepest = self.deepest.max(self.path.len() as u32);
-        let state = parent.state.play(rules, pit as u8);
+            let child = &self.nodes[index as usize];
+            if child.total_visits == 0 {
+                return Ok(());
+            }
+            pit = child.select(exploration);
+        }
+        self.simulations += 1;
+        Ok(())
+    }
+
+    /// Plays the last step of the path that starts at `start`.
+    #[inline(always)]
+    fn expand(
+        &mut self,
+        mcts: &Mcts,
+        Turn { rules, history, .. }: &Turn,
+        start: u32,
+    ) -> Result<()> {
+        let (steps, path) = (&self.steps[start as usize..], [start, self.steps.len() as u32]);
+        let ((index, pit), node) = (steps[steps.len() - 1], self.nodes.len() as u32);
+        self.deepest = self.deepest.max(steps.len() as u32);
+        let parent = &self.nodes[index as usize];
+        let state = parent.state.play(rules, pit);
         let quiet = quiet_after(&parent.state, parent.quiet, &state);
-        let line = self.path.iter().map(|&(index, _)| &self.nodes[index as usize].state);
-        match state.status(rules, history.past_after(rules, line, &state, quiet)) {
-            Status::Ongoing(legal) => {
-                self.nodes[index as usize].children[pit] = self.nodes.len() as u32;
-                self.nodes.push(Node::new(state, quiet, legal));
-                self.waiting = true;
-            }
-            Status::Over(reason) => self.back_up_proof(state.settle(rules, reason).result()),
+        let line = steps.iter().map(|&(index, _)| &self.nodes[index as usize].state);
+        let past = history.past_after(rules, line, &state, quiet);
+        let status = state.status(rules, past);
+        self.nodes[index as usize].children[usize::from(pit)] = node;
+        self.nodes.push(Node::new(state, quiet, status.legal()));
+        let mut leaf =
+            Leaf { node, path, plies_to_limit: past.plies_to_limit(rules), range: [-1.0, 1.0] };
+        if let Status::Over(reason) = status {
+            let outcome = state.settle(rules, reason);
+            self.nodes[node as usize].score =
+                f32::from(outcome.margin() * i16::from(state.player.sign()));
+            self.proofs.push((path, self.payoff.of_outcome(&outcome)));
+            return Ok(());
         }
-    }
-
-    /// The move and the labels, once the search is over.
-    pub fn analysis(&mut self, mcts: &Mcts, turn: &Turn) -> Analysis {
-        let root = &self.nodes[0];
-        let tried = root.candidates().keep(|pit| root.visits[usize::from(pit)] > 0);
-        let total: u32 = tried.map(|pit| root.visits[usize::from(pit)]).sum();
-        // No move was tried if each one visited is proven lost.
-        let mut analysis = Analysis::unsearched(root.candidates(), turn.draw);
-        analysis.value = -1.0;
-        if total > 0 {
-            (analysis.policy, analysis.value) = (Default::default(), 0.0);
-            for pit in tried.map(usize::from) {
-                analysis.policy[pit] = root.visits[pit] as f32 / total as f32;
-                analysis.value += analysis.policy[pit] * root.means[pit];
-            }
-            analysis.pit = root.most_visited().pick(turn.draw);
-            if (turn.history.len() as u64) < mcts.temperature_plies && mcts.temperature > 0.0 {
-                let chances = softmax(&analysis.policy.map(libm::logf), tried, mcts.temperature);
-                analysis.pit = self.random.weighted(&chances) as u8;
-            }
-        }
-        Analysis {
-            value: root.proof().map_or(analysis.value.clamp(-1.0, 1.0), f32::from),
-            replies: self.line_from(root.children[usize::from(analysis.pit)]),
-            nodes: self.simulations.into(),
-            depth: self.deepest,
-            ..analysis
-        }
-    }
-
-    fn line_from(&self, mut index: u32) -> Vec<u8> {
-        let mut line = Vec::new();
-        while let node = &self.nodes[index as usize]
-            && let Some(pit) = node.most_visited().next()
-            && index > 0
-            && node.visits[usize::from(pit)] > 0
+        if let Some(table) = &mcts.tablebase
+            && let Some(margins) = table.margins(&state)?
         {
-            line.push(pit);
-            index = node.children[usize::from(pit)];
+            let [low, high] = margins.map(|margin| self.payoff.of_margin(margin));
+            // A table knows nothing of history, and just after a capture there is none that matters.
+            if low == high && quiet == 0 && self.payoff.follows_from_margin {
+                self.nodes[node as usize].score = (margins[0] + margins[1]) as f32 / 2.0;
+                self.proofs.push((path, low * state.player.sign()));
+                return Ok(());
+            }
+            leaf.range = [low, high].map(|result| self.payoff.value(result));
         }
-        line
+        self.leaves.push(leaf);
+        Ok(())
     }
 }

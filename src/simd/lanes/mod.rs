@@ -79,6 +79,10 @@ impl Lanes {
         self.move_log.clear();
         match instructions.filter(|_| job.rules.properties.runs_on_lanes) {
             #[cfg(target_arch = "x86_64")]
+            Some(Instructions::Avx512(simd)) => {
+                self.play_with(simd.level().as_avx2().expect("AVX-512 includes AVX2"), job)?
+            }
+            #[cfg(target_arch = "x86_64")]
             Some(Instructions::Avx2(simd)) => self.play_with(simd, job)?,
             #[cfg(target_arch = "x86_64")]
             Some(Instructions::Sse4(simd)) => self.play_with(simd, job)?,

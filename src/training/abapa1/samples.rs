@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use crate::agents::Turn;
 use crate::agents::alphabeta::pruning::Pruning;
-use crate::agents::alphabeta::score::{captured_lead, finished, lead};
-use crate::agents::alphabeta::{AlphaBeta, Budget, Table};
+use crate::agents::alphabeta::score::{finished, lead};
+use crate::agents::alphabeta::{AlphaBeta, Budget, Buffers, Estimator};
 use crate::game::board::Board;
 use crate::game::state::Status;
 use crate::network::abapa1::Network;
@@ -37,7 +37,7 @@ pub(super) fn play(
     let rules: Rules = "abapa stop_at_majority=false".parse()?;
     let budget = Budget { depth: Some(depth), ..Budget::default() };
     let search = AlphaBeta { pruning: Pruning::TRAINING, ..AlphaBeta::new(budget) };
-    let play_one = |table: &mut Table, id: usize| {
+    let play_one = |buffers: &mut Buffers, id: usize| {
         let key = GameKey::new(seed, id as u64);
         let (mut game, mut stream, mut random) = (Game::new(rules), key.stream(), key.substream(0));
         let (opening, mut plies) = ((random.unit() * LONGEST_OPENING) as usize, Vec::new());
@@ -47,8 +47,8 @@ pub(super) fn play(
                 Status::Over(reason) => break reason,
             };
             let turn = Turn::of(&game, key, stream.draw());
-            table.reset(search.table_entries())?;
-            let pass = search.deepen(Some(network), table, &turn, signal, |_| {})?;
+            buffers.table.reset(search.table_entries())?;
+            let pass = search.deepen(Estimator::Abapa1(network), buffers, &turn, signal, |_| {})?;
             let explores = plies.len() < opening || random.unit() < EXPLORATION;
             let pit = if explores { legal } else { pass.best }.pick(turn.draw);
             plies.push((game.state, lead(pass.score), pass.best.contains(pit)));
@@ -57,11 +57,11 @@ pub(super) fn play(
         let mut target = lead(finished(&rules, &game.state, reason));
         let samples = plies.into_iter().rev().map(|(state, searched, played_best)| {
             target = searched + if played_best { TRUST * (-target - searched) } else { 0.0 };
-            Sample { board: state.board, worth: target - captured_lead(&state) as f32 }
+            Sample { board: state.board, worth: target - state.lead() as f32 }
         });
         Ok(samples.collect())
     };
     let games: Vec<Vec<Sample>> =
-        (0..games).into_par_iter().map_init(Table::default, play_one).collect::<Result<_>>()?;
+        (0..games).into_par_iter().map_init(Buffers::default, play_one).collect::<Result<_>>()?;
     Ok(games.concat())
 }

@@ -1,16 +1,17 @@
 """One `go` command: its limits, and the search that answers it."""
 
 import copy
-import dataclasses
+import math
 import threading
 import time
 from collections.abc import Callable
 
 from awale import _core
+from awale._agents.base import Agent
 from awale._agents.search import DEEPEST, AlphaBeta
 from awale._core import Game
 from awale._runtime.args import choice
-from awale._runtime.errors import AwaleError, ParseError
+from awale._runtime.errors import ParseError
 
 # The depth, the lead in seeds, whether it is decisive, the nodes and the line.
 Report = tuple[int, float, bool, int, list[int]]
@@ -46,6 +47,10 @@ def _seconds(limits: dict[str, int], player: int) -> float | None:
     return min(max(1, min(allowed)), _LONGEST_MILLISECONDS) / 1000 if allowed else None
 
 
+def _least(*limits: float | None) -> float | None:
+    return min((limit for limit in limits if limit is not None), default=None)
+
+
 def letters(game: Game, moves: list[int]) -> str:
     """`moves`, played on from `game`, as letters."""
     return copy.copy(game).play(moves).notation[len(game.moves) :]
@@ -54,19 +59,25 @@ def letters(game: Game, moves: list[int]) -> str:
 class Go:
     """`run` searches, on its own thread. The other methods are for the thread that reads."""
 
-    def __init__(self, game: Game, limits: dict[str, int], player: AlphaBeta) -> None:
+    def __init__(self, game: Game, limits: dict[str, int], player: Agent) -> None:
         self._game, self._seconds = game, _seconds(limits, game.position.player)
         unlimited = self._seconds is None and not {"depth", "nodes"} & limits.keys()
-        self._infinite = "infinite" in limits or unlimited
+        has_own_budget = not isinstance(player, AlphaBeta) or (
+            player.depth,
+            player.nodes,
+            player.seconds,
+        ) != (DEEPEST, None, None)
+        self._infinite = "infinite" in limits or (unlimited and not has_own_budget)
         self._stop, self._may_answer = _core.StopFlag(), threading.Event()
         if not self._infinite and "ponder" not in limits:
             self._may_answer.set()
-        self._player = dataclasses.replace(
-            player,
-            depth=min(max(1, limits.get("depth", DEEPEST)), DEEPEST),
-            nodes=max(1, limits["nodes"]) if "nodes" in limits else None,
-            seconds=self._seconds if self.ends_by_itself else None,
-        )
+        self._player = player
+        if isinstance(player, AlphaBeta):
+            self._player = player.replace(
+                depth=_least(player.depth, DEEPEST, max(1, limits.get("depth", DEEPEST))),
+                nodes=_least(player.nodes, max(1, limits["nodes"]) if "nodes" in limits else None),
+                seconds=_least(player.seconds, self._seconds if self.ends_by_itself else None),
+            )
 
     @property
     def ends_by_itself(self) -> bool:
@@ -101,9 +112,16 @@ class Go:
             say(f"info depth {depth} score cp {score} nodes {nodes} time {spent} pv {line}")
 
         try:
-            if self._game.outcome is None:
-                engine_search.search(self._player, self._game, self._stop, report)
-        except AwaleError as error:
+            player = self._player
+            if self._game.outcome is not None:
+                pass
+            elif isinstance(player, AlphaBeta) and not (player.epsilon or player.temperature):
+                engine_search.search(player, self._game, self._stop, report)
+            else:
+                found = player.analyse(self._game)
+                lead = 0.0 if math.isnan(found.score) else found.score
+                report((found.depth, lead, found.proven and lead != 0, found.nodes, found.line))
+        except Exception as error:  # a user's function may raise anything
             complain(error)
         finally:
             self._may_answer.wait()

@@ -1,4 +1,4 @@
-"""`awale uci`: our strongest player, as an engine."""
+"""`awale uci`: our strongest player, or any agent, as an engine."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -6,7 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import BinaryIO
 
 from awale import _core
-from awale._agents.search import strongest
+from awale._agents.base import Agent
+from awale._agents.search import DEEPEST, MCTS, AlphaBeta, strongest
 from awale._agents.uci.go import Go, parse_limits
 from awale._core import Game, Rules
 from awale._runtime.args import choice, integer
@@ -19,8 +20,17 @@ _MOST_HASH_MEGABYTES = 4096
 
 
 class Server:
-    def __init__(self, rules: Rules, tablebase: Tablebase | None, output: BinaryIO) -> None:
-        self._tablebase = tablebase
+    """`agent_for` makes the player for some rules. `None` is the strongest."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        tablebase: Tablebase | None,
+        output: BinaryIO,
+        agent_for: Callable[[Rules], Agent] | None = None,
+    ) -> None:
+        self._tablebase, self._agent_for = tablebase, agent_for or _strongest
+        self._agent = self._checked_agent(rules)
         self._rules, self._output, self._output_lock = rules, output, threading.Lock()
         # `None` after a `position` that was refused, so that the one before it is not searched.
         self._game: Game | None = Game(rules)
@@ -95,7 +105,7 @@ class Server:
         name, value = " ".join(words[1:split]), " ".join(words[split + 1 :])
         match choice("option", name.lower(), ("rules", "hash", "tablebase", "ponder")):
             case "rules" if (rules := Rules(value)) != self._rules:
-                self._rules = rules
+                self._agent, self._rules = self._checked_agent(rules), rules
                 self._new_game([])
             case "tablebase":
                 self._tablebase = None if value in ("", "<empty>") else Tablebase.open(value)
@@ -134,10 +144,18 @@ class Server:
         if table is not None and not table.serves(self._rules):
             self._complain(f'the table does not serve "{self._rules}", and is not used')
             table = None
-        go = Go(self._game, limits, strongest(self._rules, tablebase=table))
+        uses_table = table is not None and isinstance(self._agent, AlphaBeta | MCTS)
+        go = Go(
+            self._game, limits, self._agent.replace(tablebase=table) if uses_table else self._agent
+        )
         self._searches[
             self._searcher.submit(go.run, self._engine_search, self._say, self._complain)
         ] = go
+
+    def _checked_agent(self, rules: Rules) -> Agent:
+        agent = self._agent_for(rules)
+        agent._native(rules)
+        return agent
 
     def _each_search(self, action: Callable[[Go], None]) -> None:
         for go in self._searches.values():
@@ -145,3 +163,8 @@ class Server:
 
     def _stop_endless_searches(self) -> None:
         self._each_search(lambda go: None if go.ends_by_itself else go.stop())
+
+
+def _strongest(rules: Rules) -> Agent:
+    """With no budget of its own, so that `go` sets it."""
+    return strongest(rules).replace(depth=DEEPEST, seconds=None)

@@ -1,0 +1,34 @@
+"""A strong player for any rules, in one call."""
+
+from typing import SupportsIndex
+
+from awale._agents.search import AlphaBeta
+from awale._core import Rules
+from awale._networks.network import Network
+from awale._networks.train import checked_effort, train
+from awale._runtime.args import seed_or_entropy
+
+_networks: dict[tuple[Rules, float, int], Network] = {}
+
+
+def expert(
+    rules: Rules | str | None = None,
+    depth: int = 8,
+    *,
+    temperature: float = 0.5,
+    temperature_plies: int = 20,
+    effort: float = 1.0,
+    seed: SupportsIndex | None = 0,
+    threads: SupportsIndex | None = None,
+    progress: bool | None = None,
+) -> AlphaBeta:
+    """An `AlphaBeta` with a network trained for these rules, and varied openings.
+
+    It always trains, so that every variant of a study gets the same effort, and it remembers its
+    networks for the life of the process. The arguments are those of `AlphaBeta` and `train`.
+    """
+    agent = AlphaBeta(depth, temperature=temperature, temperature_plies=temperature_plies)
+    key = rules, effort, seed = Rules(rules), checked_effort(effort), seed_or_entropy(seed)
+    if key not in _networks:
+        _networks[key] = train(rules, effort=effort, seed=seed, threads=threads, progress=progress)
+    return agent.replace(evaluation=_networks[key])

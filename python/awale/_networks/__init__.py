@@ -1,0 +1,1 @@
+"""Networks that run natively: their files, and training them."""

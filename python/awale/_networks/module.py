@@ -1,0 +1,132 @@
+"""The native network's twin in PyTorch. It must compute what `src/network/` does."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, SupportsIndex
+
+import numpy as np
+
+from awale import _core
+from awale._core import Rules
+from awale._games.selfplay import selfplay
+from awale._networks import network
+from awale._runtime.args import integer, is_collection, wrong_type
+from awale._runtime.errors import ArgumentError
+from awale._runtime.extras import require
+
+if TYPE_CHECKING:
+    import torch
+else:
+    torch = require("torch", "torch")
+
+# A stage's outputs are the board's worth, two terms of the value, and then the logits.
+_OUTPUTS_BEFORE_LOGITS = 3
+_TOLERANCES = {"move probabilities": 0.02, "value": 0.02, "score": 0.2}
+_CHECKED_GAMES, _CHECKED_PLIES = 20, 300
+
+
+class Network(torch.nn.Module):
+    """A module to train in your own loop, which `export` turns into an `aw.Network`.
+
+    `module(obs)` gives the logits `(n, pits)`, the value `(n,)` and the score `(n,)` in seeds.
+
+    Args:
+        rules: A `Rules` or its text. `None` is `abapa`.
+        hidden: The widths of one to four hidden layers, each of at most 1,024 units.
+    """
+
+    def __init__(
+        self, rules: Rules | str | None = None, hidden: Iterable[SupportsIndex] = (128, 64)
+    ) -> None:
+        super().__init__()
+        if not is_collection(hidden):
+            raise wrong_type("hidden", "a tuple of widths, such as (128, 64)", hidden)
+        self.rules = Rules(rules)
+        self.hidden = tuple(integer("each of hidden", width, 1) for width in hidden)
+        self._layout = layout = _core.network_layout(self.rules, self.hidden)
+        pits, limits = self.rules.pits, layout["limit_rows"]
+        rows = 2 * pits * layout["pit_rows"] + layout["seed_rows"] + limits
+        self.embedding = torch.nn.EmbeddingBag(rows, self.hidden[0], mode="sum")
+        widths = *self.hidden, layout["stages"] * (_OUTPUTS_BEFORE_LOGITS + pits)
+        self.layers = torch.nn.ModuleList(
+            itertools.starmap(torch.nn.Linear, itertools.pairwise(widths))
+        )
+        torch.nn.init.normal_(self.embedding.weight, std=(2 * pits + 1) ** -0.5)
+        # A limit that training never comes near must mean nothing.
+        torch.nn.init.zeros_(self.embedding.weight[-limits:])
+
+    def forward(
+        self, obs: Any, plies_to_limit: Any = None
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """`plies_to_limit` is as for `aw.Network`."""
+        layout, pits, device = self._layout, 2 * self.rules.pits, self.embedding.weight.device
+        obs = torch.as_tensor(obs, device=device).long()
+        if obs.ndim != 2 or obs.shape[1] != pits + 2:
+            raise ArgumentError(f"obs must have the shape (n, {pits + 2}), not {tuple(obs.shape)}")
+        seeds, first_seed_row = obs[:, :pits].sum(1), pits * layout["pit_rows"]
+        first_rows = torch.arange(0, first_seed_row, layout["pit_rows"], device=device)
+        rows = first_rows + obs[:, :pits].clamp(max=layout["pit_rows"] - 1)
+        units = self.embedding(torch.column_stack([rows, first_seed_row + seeds]))
+        if plies_to_limit is not None:
+            units = units + self._limit_units(torch.as_tensor(plies_to_limit, device=device).long())
+        for layer in self.layers:
+            units = layer(units.clamp(0, layout["clip"]))
+        stage = (seeds * layout["stages"] // (self.rules.total_seeds + 1)).clamp(
+            max=layout["stages"] - 1
+        )
+        outputs = units.unflatten(1, (layout["stages"], -1))[
+            torch.arange(len(obs), device=device), stage
+        ]
+        worth, offset, slope = outputs[:, :_OUTPUTS_BEFORE_LOGITS].unbind(1)
+        # No board is worth more than its seeds. The gradient passes, so that an excess is unlearnt.
+        worth = worth + (worth.clamp(-seeds, seeds) - worth).detach()
+        score = obs[:, pits] - obs[:, pits + 1] + worth
+        value = torch.tanh(offset + (1 + slope) * score / layout["value_seeds"])
+        return outputs[:, _OUTPUTS_BEFORE_LOGITS:], value, score
+
+    def _limit_units(self, plies: torch.Tensor) -> torch.Tensor:
+        count = self._layout["limit_rows"]
+        step = torch.minimum(plies, 15 + plies // 8)
+        return self.embedding.weight[step.clamp(0, count - 1) - count] * (step < count)[:, None]
+
+    def export(self) -> network.Network:
+        """The native network, with value and move probabilities within 0.02, and score within 0.2.
+
+        Weights that are not finite, or that the integers cannot follow so closely, are refused.
+        """
+        arrays = {n: t.detach().cpu().float().numpy() for n, t in self.state_dict().items()}
+        tensors = [(n, list(a.shape), a.astype("<f4").tobytes()) for n, a in arrays.items()]
+        native = network.as_network(_core.NativeNetwork(self.rules, tensors), {})
+        self.from_native(native)._require_close(native)
+        return native
+
+    @staticmethod
+    def from_native(net: network.Network) -> Network:
+        """A module with a native network's weights, to train further."""
+        if not isinstance(net, network.Network):
+            raise wrong_type("net", "an aw.Network", net)
+        # Its random first weights must not advance the user's generator.
+        with torch.random.fork_rng(devices=[]), torch.device("cpu"):
+            module = Network(net.rules, net._native.hidden).float()
+        tensors = net._native.tensors()
+        module.load_state_dict(
+            {n: torch.tensor(np.frombuffer(b, "<f4").reshape(s)) for n, s, b in tensors}
+        )
+        return module
+
+    @torch.no_grad()
+    def _require_close(self, native: network.Network) -> None:
+        rules = self.rules.replace(max_plies=_CHECKED_PLIES, stop_at_majority=False)
+        rows = selfplay(_CHECKED_GAMES, rules=rules, seed=0, threads=1).positions(threads=1)
+        illegal, obs = torch.from_numpy(~rows["mask"]), rows["obs"]
+        ours, theirs = list(self(obs)), list(map(torch.from_numpy, native._outputs(obs, None)))
+        for outputs in ours, theirs:
+            outputs[0] = outputs[0].masked_fill(illegal, -torch.inf).softmax(1)
+        for (name, tolerance), a, b in zip(_TOLERANCES.items(), ours, theirs, strict=True):
+            if (gap := (a - b).abs().numpy().max(initial=0)) > tolerance:
+                raise ArgumentError(
+                    f"the weights are too large for 16-bit integers, which miss the {name} by "
+                    f"{gap:.3f}: train with weight decay or a lower learning rate"
+                )
