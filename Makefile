@@ -46,7 +46,7 @@ check-installs: check-wheel
 check-arm:
 	scripts/check_aarch64
 
-check-evaluation:
+check-evaluation: build
 	scripts/check_evaluation
 
 build: .venv/build-installed

@@ -1,7 +1,11 @@
 """`compare` against self-play and the yardstick, and its memory."""
 
+from statistics import median
+from typing import Any
+
 import awale as aw
 
+from benches.beside import GRID
 from benches.measure import Report, Yardstick, best_rate, peak_bytes, per_second
 
 GAMES = 500_000
@@ -15,7 +19,7 @@ def selfplay_rate(threads: int | None) -> float:
     return best_rate(lambda: sum(map(play, VARIANTS.values())))
 
 
-def compare_rate(metrics: str, threads: int | None) -> float:
+def compare_rate(metrics: Any, threads: int | None) -> float:
     def study() -> float:
         table = aw.compare(VARIANTS, games=GAMES, metrics=metrics, seed=0, threads=threads).table()
         return float(GAMES * table[table["metric"] == "plies"]["estimate"].sum())
@@ -38,3 +42,21 @@ def run(report: Report, yardstick: Yardstick) -> None:
     measured = f"{few / 1e6:.0f} MB, then {many / 1e6:.0f} MB"
     # The allocator's own variation between runs is a few percent.
     report.at_most("compare, peak memory at 10 M games a variant", measured, many / few, 1.1, "1 M")
+    mine = ["default", {"rout": lambda games: abs(games.margin) > 20}]
+    cost = median(compare_rate("default", 1) / compare_rate(mine, 1) for _ in range(3))
+    report.at_most(
+        "compare with a vectorised metric of your own", "", cost, 1.2, "the time without"
+    )
+    grid = [str(rules) for rules in GRID.values()]
+    few, many = (
+        peak_bytes(f"aw.compare({grid}, games={games}, seed=0).effects()")
+        for games in (10**5, 10**6)
+    )
+    measured = f"{few / 1e6:.0f} MB, then {many / 1e6:.0f} MB"
+    report.at_most(
+        "128 variants and `effects()`, peak memory at 1 M games a cell",
+        measured,
+        many / few,
+        1.1,
+        "100,000",
+    )

@@ -16,6 +16,17 @@ import numpy as np
 
 PAIRS = 9
 ONE: dict[str, Any] = {"seed": 0, "threads": 1}
+FLAGS = [
+    "must_feed",
+    "avoid_singles",
+    "three_seed_end",
+    "no_capture_end",
+    "unfed_takes_rest",
+    "feed_with_last_seed",
+    "ignore_one_sided_repeats",
+]
+AXES: dict[str, Any] = dict.fromkeys(FLAGS, (False, True))
+GRID = aw.Rules().vary(**AXES)
 
 
 @functools.cache
@@ -44,6 +55,12 @@ def step(opponent: aw.Agent | None) -> None:
         env.step(env.mask.argmax(axis=1))
 
 
+def grid() -> None:
+    """With `effects`, in a release that has them."""
+    study = aw.compare(GRID, games=20_000, **ONE)
+    getattr(study, "effects", study.table)()
+
+
 def loop() -> None:
     for _ in range(20_000):
         game = aw.Game()
@@ -66,7 +83,8 @@ JOBS: dict[str, Callable[[], object]] = {
     "generate": lambda: aw.generate(tempfile.mkdtemp(dir="."), 300_000, **ONE),
     "batches": lambda: sum(1 for _ in dataset().batches(4096, seed=0)),
     "report": lambda: dataset().report(threads=1),
-    "compare": lambda: aw.compare(["abapa", "awale_ci"], games=300_000, **ONE),
+    "compare": lambda: aw.compare(["awale_es", "awale_ci"], games=300_000, **ONE),
+    "grid": grid,
     "metrics": lambda: aw.compare(["abapa"], games=50_000, metrics="all", **ONE),
     "table": lambda: aw.Tablebase.build(12, threads=1),
     "VecEnv": lambda: step(None),

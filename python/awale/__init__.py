@@ -14,6 +14,7 @@ from awale._agents.label import label
 from awale._agents.perfect import Perfect
 from awale._agents.player import Player
 from awale._agents.search import MCTS, AlphaBeta, Policy
+from awale._agents.versus import Versus
 from awale._arena.duel import Duel, duel
 from awale._arena.matches import Matches, play_matches
 from awale._arena.tournament import Tournament, tournament
@@ -86,6 +87,7 @@ __all__ = [
     "Tablebase",
     "Tournament",
     "VecEnv",
+    "Versus",
     "__version__",
     "apply_moves",
     "board",

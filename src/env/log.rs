@@ -6,7 +6,7 @@
 use std::hint::select_unpredictable;
 
 use crate::game::state::State;
-use crate::{Game, Rules};
+use crate::{Game, Position, Rules};
 
 const BLOCK: usize = 32;
 /// Most games fit, and a longer one gives its memory back when it ends.
@@ -29,6 +29,7 @@ pub(super) struct Log {
     unplayed: u16,
     len: usize,
     full_blocks: Vec<Block>,
+    start: State,
     /// The first plies of the game, replayed.
     replay: Option<Box<Game>>,
 }
@@ -58,6 +59,7 @@ impl Log {
             unplayed: every_pit(rules),
             len: 0,
             full_blocks,
+            start: *start,
             replay: None,
         }
     }
@@ -68,7 +70,7 @@ impl Log {
         }
         self.full_blocks.clear();
         (self.now, self.unplayed) = (fingerprint(start), every_pit(rules));
-        (self.len, self.replay) = (0, None);
+        (self.len, self.start, self.replay) = (0, *start, None);
     }
 
     /// A copy that can undo a step which fails.
@@ -130,9 +132,14 @@ impl Log {
         (0..self.len).map(|ply| self.pit(ply))
     }
 
+    /// The game before its first move.
+    pub fn first_game(&self, rules: &Rules) -> Game {
+        Game::from_position(Position { rules: *rules, state: self.start })
+    }
+
     /// The game so far, with its full history.
     pub fn game(&mut self, rules: &Rules) -> &Game {
-        let mut game = self.replay.take().unwrap_or_else(|| Box::new(Game::new(*rules)));
+        let mut game = self.replay.take().unwrap_or_else(|| Box::new(self.first_game(rules)));
         (game.moves().len()..self.len).for_each(|ply| game.advance(self.pit(ply)));
         self.replay.insert(game)
     }

@@ -17,21 +17,28 @@ use crate::game::state::{State, Status};
 use crate::notation::Move;
 use crate::runtime::Signal;
 use crate::runtime::memory::Need;
-use crate::runtime::rng::GameKey;
+use crate::runtime::rng::{Draw, GameKey, Substream};
 use crate::{Agent, Error, Game, Player, Result, Rules};
 
 /// A game's id holds its environment's index in the low half.
 const MOST_GAMES: usize = u32::MAX as usize;
-/// The caller's seat is drawn from the random substream of this ply, which no game reaches.
-const SEAT_PLY: usize = u32::MAX as usize;
+/// A game's seat, start, opponent and opening are drawn from the random substream of this ply,
+/// which no game reaches.
+const SETUP_PLY: usize = u32::MAX as usize;
 
 /// All that decides an environment's games, but for the caller's actions.
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
     pub rules: Rules,
     pub seed: u64,
-    /// `None` has the caller play both sides.
-    pub opponent: Option<Agent>,
+    /// One is drawn for each game.
+    pub starts: Vec<State>,
+    /// How many plies after the start are random.
+    pub opening_plies: usize,
+    /// Without any, the caller plays both sides.
+    pub opponents: Vec<Agent>,
+    /// New games draw from this many of the first opponents. The rest only finish their games.
+    pub pool: usize,
     /// The caller's seat against an opponent. `None` draws one for each game.
     pub seat: Option<Player>,
     /// An illegal action resigns its game instead of failing the step.
@@ -45,15 +52,15 @@ impl Settings {
         GameKey::new(self.seed, u64::from(episode) << 32 | index as u64)
     }
 
-    fn side(&self, key: GameKey) -> Player {
-        let drawn =
-            || if key.substream(SEAT_PLY).unit() < 0.5 { Player::South } else { Player::North };
-        self.seat.unwrap_or_else(drawn)
-    }
-
-    fn slot(&self, index: usize, episode: u32) -> Slot {
+    /// A game at its start, and the randomness of its opening.
+    #[inline]
+    fn slot(&self, index: usize, episode: u32) -> (Slot, Substream) {
         let key = self.key(index, episode);
-        Slot::new(&self.rules, key, episode, self.side(key))
+        let mut random = key.substream(SETUP_PLY);
+        let mut below = |count: usize| (random.unit() * count as f64) as usize;
+        let side = self.seat.unwrap_or([Player::South, Player::North][below(2)]);
+        let (start, opponent) = (self.starts[below(self.starts.len())], below(self.pool) as u16);
+        (Slot::new(&self.rules, start, key, episode, side, opponent), random)
     }
 }
 
@@ -79,14 +86,9 @@ impl VecEnv {
             way_out: "use fewer",
         };
         need.check()?;
-        let (rules, start) = (settings.rules, State::start(&settings.rules));
-        let slots = (0..count).map(|index| settings.slot(index, 0)).collect();
-        Ok(Self {
-            settings,
-            slots,
-            logs: (0..count).map(|_| Log::new(&rules, &start)).collect(),
-            searches,
-        })
+        let slots: Vec<Slot> = (0..count).map(|index| settings.slot(index, 0).0).collect();
+        let logs = slots.iter().map(|slot| Log::new(&settings.rules, &slot.state)).collect();
+        Ok(Self { settings, slots, logs, searches })
     }
 
     pub fn rules(&self) -> &Rules {
@@ -104,8 +106,8 @@ impl VecEnv {
 
     pub fn game(&self, index: usize) -> Result<Game> {
         let missing = || Error::Argument(format!("there is no environment {index}"));
-        let (slot, mut game) =
-            (self.slots.get(index).ok_or_else(missing)?, Game::new(*self.rules()));
+        let slot = self.slots.get(index).ok_or_else(missing)?;
+        let mut game = self.logs[index].first_game(self.rules());
         self.logs[index].moves().for_each(|pit| game.advance(pit));
         if slot.resigned() {
             game.resign(slot.side)?;
@@ -113,8 +115,9 @@ impl VecEnv {
         Ok(game)
     }
 
-    /// Lets the opponent make the first moves of the first games.
+    /// Brings the first games to the caller's turn.
     pub fn open(&mut self, signal: &Signal) -> Result<()> {
+        (0..self.slots.len()).for_each(|index| self.start_game(index, 0));
         self.await_caller((0..self.slots.len()).collect(), signal)
     }
 
@@ -131,6 +134,16 @@ impl VecEnv {
             let (waiting, mut ended) = env.act(&rules, &pits);
             ended.extend(env.reply(0..pits.len(), signal)?);
             let mut endings = Endings::none(&rules, pits.len());
+            if env.settings.opponents.len() == 1 {
+                endings.opponent.fill(0);
+            } else if env.settings.pool > 0 {
+                let in_pool = |slot: &Slot| usize::from(slot.opponent) < env.settings.pool;
+                let each = env
+                    .slots
+                    .iter()
+                    .map(|slot| if in_pool(slot) { slot.opponent as i16 } else { -1 });
+                endings.opponent = each.collect();
+            }
             ended.iter().for_each(|&index| endings.record(&rules, index, &env.slots[index]));
             env.restart(if env.settings.restart_next_step { waiting } else { ended }, signal)?;
             Ok(endings)
@@ -194,10 +207,21 @@ impl VecEnv {
 
     fn start_next_games(&mut self, indices: &[usize]) {
         for &index in indices {
-            self.slots[index] =
-                self.settings.slot(index, self.slots[index].episode.wrapping_add(1));
-            self.logs[index].restart(&self.settings.rules, &self.slots[index].state);
+            self.start_game(index, self.slots[index].episode.wrapping_add(1));
         }
+    }
+
+    #[inline]
+    fn start_game(&mut self, index: usize, episode: u32) {
+        let (Settings { rules, opening_plies, .. }, log) = (&self.settings, &mut self.logs[index]);
+        let (mut slot, mut random) = self.settings.slot(index, episode);
+        log.restart(rules, &slot.state);
+        while log.len() < *opening_plies
+            && let Status::Ongoing(legal) = slot.status
+        {
+            slot.play(rules, log, legal.pick(Draw(random.bits() as u16)));
+        }
+        self.slots[index] = slot;
     }
 
     fn all_or_nothing<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -240,7 +264,10 @@ mod tests {
             let settings = Settings {
                 rules,
                 seed: 0,
-                opponent: None,
+                starts: vec![State::start(&rules)],
+                opening_plies: 0,
+                opponents: vec![],
+                pool: 0,
                 seat: None,
                 illegal_loses: false,
                 restart_next_step: false,

@@ -5,20 +5,20 @@ use crate::agents::{Choice, Strategy, Turn, decide_all};
 use crate::game::state::Status;
 use crate::runtime::Signal;
 use crate::simd::greediest;
-use crate::{Error, Game, Player, Result};
+use crate::{Error, Game, Player, Position, Result};
 
 /// An opponent that ends this many games in a row before the caller's first turn always will.
 const MOST_SKIPPED_GAMES: usize = 256;
 
-/// Over every way to play South's first turn: whether it can end the game, and whether it must.
-fn first_turn_ends(game: &Game) -> (bool, bool) {
-    if game.status.is_over() || game.state.player == Player::North {
+/// Over every way to play the first mover's turn: whether it can end the game, and whether it must.
+fn first_turn_ends(game: &Game, mover: Player) -> (bool, bool) {
+    if game.status.is_over() || game.state.player != mover {
         return (game.status.is_over(), game.status.is_over());
     }
     game.legal_moves().fold((false, true), |(any, all), pit| {
         let mut next = game.clone();
         next.advance(pit);
-        let (can, must) = first_turn_ends(&next);
+        let (can, must) = first_turn_ends(&next, mover);
         (any || can, all && must)
     })
 }
@@ -26,28 +26,38 @@ fn first_turn_ends(game: &Game) -> (bool, bool) {
 impl Settings {
     /// Refuses settings that never give the caller a move. Says whether a reply can be slow or fail.
     pub(super) fn check_opponent(&self) -> Result<bool> {
-        let start = Game::new(self.rules);
-        if let Status::Over(reason) = start.status {
-            return Err(Error::Rules(format!(
-                "under the rules \"{}\" the game is over before it starts ({reason})",
-                self.rules
-            )));
+        self.opponents.iter().try_for_each(|agent| agent.validate(&self.rules))?;
+        let (mut can_fail, mut must_fail) = (false, true);
+        for &state in &self.starts {
+            let start = Game::from_position(Position { rules: self.rules, state });
+            if let Status::Over(reason) = start.status {
+                return Err(Error::Rules(format!(
+                    "under the rules \"{}\" the game is over before it starts ({reason}), at {}",
+                    self.rules,
+                    start.position()
+                )));
+            }
+            let may_wait = !self.opponents.is_empty() && self.seat != Some(state.player);
+            let (can_end, must_end) =
+                if may_wait { first_turn_ends(&start, state.player) } else { (false, false) };
+            (can_fail, must_fail) =
+                (can_fail || can_end, must_fail && must_end && self.seat.is_some());
         }
-        let Some(agent) = &self.opponent else { return Ok(false) };
-        agent.validate(&self.rules)?;
-        let (can_end, must_end) = first_turn_ends(&start);
-        if must_end && self.seat == Some(Player::North) {
-            return Err(self.north_never_moves());
+        if must_fail {
+            return Err(self.caller_never_moves());
         }
-        Ok(agent.profile().on_lanes.is_none() || can_end && self.seat != Some(Player::South))
+        Ok(can_fail || self.opponents.iter().any(|agent| agent.profile().on_lanes.is_none()))
     }
 
-    fn north_never_moves(&self) -> Error {
-        Error::Rules(format!(
-            "under the rules \"{}\" the opponent ends the game before North's first move: \
-             use seat=0",
-            self.rules
-        ))
+    fn caller_never_moves(&self) -> Error {
+        let cause = match (self.opening_plies, self.seat) {
+            (1.., _) => "the games end before your first move: use fewer opening_plies",
+            (_, Some(Player::South)) => {
+                "the opponent ends the game before South's first move: use seat=1"
+            }
+            _ => "the opponent ends the game before North's first move: use seat=0",
+        };
+        Error::Rules(format!("under the rules \"{}\" {cause}", self.rules))
     }
 }
 
@@ -55,13 +65,14 @@ impl VecEnv {
     /// Brings new games to the caller's first turn. One that ends sooner is replaced.
     pub(super) fn await_caller(&mut self, mut indices: Vec<usize>, signal: &Signal) -> Result<()> {
         for _ in 0..MOST_SKIPPED_GAMES {
-            indices = self.reply(indices.into_iter(), signal)?;
+            self.reply(indices.iter().copied(), signal)?;
+            indices.retain(|&index| self.slots[index].status.is_over());
             if indices.is_empty() {
                 return Ok(());
             }
             self.start_next_games(&indices);
         }
-        Err(self.settings.north_never_moves())
+        Err(self.settings.caller_never_moves())
     }
 
     /// Plays the opponent's turn, of one ply or several, in those of these games that await it.
@@ -71,10 +82,29 @@ impl VecEnv {
         indices: impl Iterator<Item = usize>,
         signal: &Signal,
     ) -> Result<Vec<usize>> {
-        match self.settings.opponent.as_ref().map(|agent| agent.profile().on_lanes) {
-            None => Ok(Vec::new()),
-            Some(Some(choice)) => Ok(self.reply_at_once(indices, choice == Choice::Greedy)),
-            Some(None) => self.reply_together(indices.collect(), signal),
+        if self.settings.opponents.len() == 1 {
+            return self.reply_by(0, indices, signal);
+        }
+        let mut games = vec![Vec::new(); self.settings.opponents.len()];
+        if self.settings.pool > 0 {
+            indices.for_each(|index| games[usize::from(self.slots[index].opponent)].push(index));
+        }
+        let each = games
+            .into_iter()
+            .enumerate()
+            .map(|(opponent, games)| self.reply_by(opponent, games.into_iter(), signal));
+        Ok(each.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    fn reply_by(
+        &mut self,
+        opponent: usize,
+        indices: impl Iterator<Item = usize>,
+        signal: &Signal,
+    ) -> Result<Vec<usize>> {
+        match self.settings.opponents[opponent].profile().on_lanes {
+            Some(choice) => Ok(self.reply_at_once(indices, choice == Choice::Greedy)),
+            None => self.reply_together(opponent, indices.collect(), signal),
         }
     }
 
@@ -95,9 +125,14 @@ impl VecEnv {
         ended
     }
 
-    fn reply_together(&mut self, mut indices: Vec<usize>, signal: &Signal) -> Result<Vec<usize>> {
+    fn reply_together(
+        &mut self,
+        opponent: usize,
+        mut indices: Vec<usize>,
+        signal: &Signal,
+    ) -> Result<Vec<usize>> {
         let Self { settings, slots, logs, .. } = self;
-        let (Some(agent), rules) = (&settings.opponent, &settings.rules) else { return Ok(vec![]) };
+        let (agent, rules) = (&settings.opponents[opponent], &settings.rules);
         let mut ended = Vec::new();
         loop {
             indices.retain(|&index| slots[index].awaits_opponent());

@@ -55,6 +55,8 @@ pub(crate) struct Endings {
     pub margin: Vec<i16>,
     /// -1 where the game goes on.
     pub reason: Vec<i8>,
+    /// For every game, ended or not: its opponent's index in the pool, or -1.
+    pub opponent: Vec<i16>,
 }
 
 impl Endings {
@@ -65,6 +67,7 @@ impl Endings {
             final_obs: vec![0; count * rules.observation_len()],
             margin: vec![0; count],
             reason: vec![-1; count],
+            opponent: vec![-1; count],
         }
     }
 

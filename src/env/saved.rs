@@ -9,6 +9,7 @@ pub(crate) struct Saved {
     pub plies: Vec<u32>,
     pub resigned: Vec<bool>,
     pub moves: Vec<u8>,
+    pub opponents: Vec<u16>,
 }
 
 impl VecEnv {
@@ -18,6 +19,7 @@ impl VecEnv {
             episodes: slots.iter().map(|slot| slot.episode).collect(),
             plies: logs.iter().map(|log| log.len() as u32).collect(),
             resigned: slots.iter().map(|slot| slot.resigned()).collect(),
+            opponents: slots.iter().map(|slot| slot.opponent).collect(),
             moves: logs.iter().flat_map(|log| log.moves()).collect(),
         }
     }
@@ -31,14 +33,17 @@ impl VecEnv {
 
     fn replay(&mut self, saved: &Saved) -> Option<()> {
         let Self { settings, slots, logs, .. } = self;
-        let (alone, mut moves) = (settings.opponent.is_none(), &saved.moves[..]);
+        let (alone, mut moves) = (settings.opponents.is_empty(), &saved.moves[..]);
         for (index, (slot, log)) in slots.iter_mut().zip(logs).enumerate() {
-            *slot = settings.slot(index, saved.episodes[index]);
+            *slot = settings.slot(index, saved.episodes[index]).0;
+            slot.opponent = *saved.opponents.get(index)?;
+            (alone || usize::from(slot.opponent) < settings.opponents.len()).then_some(())?;
+            log.restart(&settings.rules, &slot.state);
             for &pit in moves.split_off(..*saved.plies.get(index)? as usize)? {
                 slot.status.legal().contains(pit).then_some(())?;
                 if alone {
                     slot.side = slot.state.player;
-                } else if slot.awaits_opponent() {
+                } else if slot.awaits_opponent() && log.len() >= settings.opening_plies {
                     slot.stream.draw();
                 }
                 slot.play(&settings.rules, log, pit);

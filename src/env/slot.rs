@@ -16,14 +16,22 @@ pub(super) struct Slot {
     pub episode: u32,
     /// One draw for each of the opponent's plies.
     pub stream: Stream,
+    /// Its index among the settings' opponents.
+    pub opponent: u16,
     quiet: u32,
 }
 
 impl Slot {
-    pub fn new(rules: &Rules, key: GameKey, episode: u32, side: Player) -> Self {
-        let (state, stream) = (State::start(rules), key.stream());
+    pub fn new(
+        rules: &Rules,
+        state: State,
+        key: GameKey,
+        episode: u32,
+        side: Player,
+        opponent: u16,
+    ) -> Self {
         let status = state.status(rules, Past::default());
-        Self { state, status, side, episode, stream, quiet: 0 }
+        Self { state, status, side, episode, stream: key.stream(), opponent, quiet: 0 }
     }
 
     /// Plays a legal move.

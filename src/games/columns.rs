@@ -6,6 +6,7 @@ use crate::runtime::memory::{Growing, Need};
 use crate::{Analysis, Game, Outcome, Result};
 
 /// A column with a row for each move, taken from the [`Analysis`] of the agent that made it.
+#[derive(Debug)]
 pub(crate) struct Label {
     pub name: &'static str,
     /// The lowest value that a sound file holds, and the highest.
@@ -151,7 +152,7 @@ columns! {
 }
 
 /// The labels to record, on a board of some width.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Labels(Vec<(&'static Label, usize)>);
 
 impl Labels {

@@ -206,16 +206,30 @@ impl<'a> GamesRef<'a> {
 
     /// A hash of the start and the moves, for counting distinct games.
     pub fn fingerprint(&self, game: usize) -> u64 {
+        self.line_fingerprint(game, usize::MAX)
+    }
+
+    /// The same for a game's first plies.
+    fn line_fingerprint(&self, game: usize, plies: usize) -> u64 {
+        let moves = self.moves(game);
         let State { board, won, player } = self.start(game);
         let start = [board.own.0, board.other.0, u64::from(won[0]) << 1 | player as u64];
         let seed = xxh3_64(start.map(u64::to_le_bytes).as_flattened());
-        xxh3_64_with_seed(bytemuck::cast_slice(self.moves(game)), seed)
+        xxh3_64_with_seed(bytemuck::cast_slice(&moves[..plies.min(moves.len())]), seed)
     }
 
-    /// Every game's fingerprint, made on the current pool.
-    pub fn fingerprints(&self, signal: &Signal) -> Result<Vec<u64>> {
-        let hash = |game| if signal.stopped() { 0 } else { self.fingerprint(game) };
-        let hashes = (0..self.len()).into_par_iter().map(hash).collect();
+    /// For each of the first `games`, the fingerprints of its lines of these lengths.
+    pub fn fingerprints(
+        &self,
+        games: usize,
+        lengths: &[usize],
+        signal: &Signal,
+    ) -> Result<Vec<u64>> {
+        let hash = |index: usize| match signal.stopped() {
+            true => 0,
+            false => self.line_fingerprint(index / lengths.len(), lengths[index % lengths.len()]),
+        };
+        let hashes = (0..games.min(self.len()) * lengths.len()).into_par_iter().map(hash).collect();
         signal.check().map(|()| hashes)
     }
 }

@@ -17,6 +17,7 @@ const UNIT_BITS: u32 = 10;
 const CEILING: i16 = (CLIP as i16) << UNIT_BITS;
 /// A layer's weights get as many fractional bits as cannot overflow, and need the first of these.
 const WEIGHT_BITS: std::ops::RangeInclusive<u32> = 7..=14;
+const LARGEST_BIAS: f32 = 8192.0;
 
 pub(super) struct Integers {
     embedding: Matrix<i16>,
@@ -48,6 +49,9 @@ impl Integers {
             return Err(too_large(0));
         }
         let layer = |(index, dense): (usize, &Dense)| {
+            if dense.bias.values().any(|bias| bias.abs() > LARGEST_BIAS) {
+                return Err(too_large(2 + 2 * index));
+            }
             let finest = WEIGHT_BITS.rev().find_map(|bits| Layer::new(dense, bits));
             finest.ok_or_else(|| too_large(1 + 2 * index))
         };

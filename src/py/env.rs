@@ -12,6 +12,7 @@ use super::long_call::LongCall;
 use super::rules::RulesArg;
 use crate::env::stateless::{self, Encoding};
 use crate::env::{Endings, Saved, Settings, VecEnv, View};
+use crate::games::replay::read_starts;
 use crate::runtime::Signal;
 use crate::{Result, Rules};
 
@@ -23,7 +24,10 @@ type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 struct EnvSettings<'py> {
     rules: RulesArg,
     seed: u64,
-    native_opponent: Option<Bound<'py, PyAgent>>,
+    native_starts: PyReadonlyArray2<'py, i8>,
+    opening_plies: usize,
+    native_opponents: Vec<Bound<'py, PyAgent>>,
+    pool_size: usize,
     fixed_seat: Option<Bound<'py, PyAny>>,
     illegal_loses: bool,
     restart_next_step: bool,
@@ -34,7 +38,10 @@ impl EnvSettings<'_> {
         Ok(Settings {
             rules: self.rules.0,
             seed: self.seed,
-            opponent: self.native_opponent.map(|agent| agent.get().0.clone()),
+            starts: read_starts(&self.rules.0, c_slice(&self.native_starts)?)?,
+            opening_plies: self.opening_plies,
+            opponents: self.native_opponents.iter().map(|agent| agent.get().0.clone()).collect(),
+            pool: self.pool_size,
             seat: self.fixed_seat.as_ref().map(player).transpose()?,
             illegal_loses: self.illegal_loses,
             restart_next_step: self.restart_next_step,
@@ -89,15 +96,16 @@ impl PyVecEnv {
         plies: Vec<u32>,
         resigned: Vec<bool>,
         moves: Vec<u8>,
+        opponents: Vec<u16>,
     ) -> PyResult<Self> {
-        let saved = Saved { episodes, plies, resigned, moves };
+        let saved = Saved { episodes, plies, resigned, moves, opponents };
         Ok(Self(VecEnv::restore(settings.read()?, &saved)?))
     }
 
     /// What `restore` takes after the settings.
     fn save<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let Saved { episodes, plies, resigned, moves } = self.0.save();
-        (episodes, plies, resigned, moves).into_pyobject(py)
+        let Saved { episodes, plies, resigned, moves, opponents } = self.0.save();
+        (episodes, plies, resigned, moves, opponents).into_pyobject(py)
     }
 
     fn view<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
@@ -120,16 +128,21 @@ impl PyVecEnv {
     ) -> PyResult<(Bound<'py, PyTuple>, Bound<'py, PyTuple>)> {
         let (py, rules, actions) = (call.py(), *self.0.rules(), c_slice(&actions)?);
         let step = |env: &mut VecEnv, signal: &Signal| Ok((env.step(actions, signal)?, env.view()));
-        self.run(call, step, |(Endings { reward, terminated, final_obs, margin, reason }, view)| {
-            let endings = (
-                column(py, reward),
-                column(py, terminated),
-                obs_matrix(py, &rules, final_obs)?,
-                column(py, margin),
-                column(py, reason),
-            );
-            Ok((view_arrays(py, &rules, view)?, endings.into_pyobject(py)?))
-        })
+        self.run(
+            call,
+            step,
+            |(Endings { reward, terminated, final_obs, margin, reason, opponent }, view)| {
+                let endings = (
+                    column(py, reward),
+                    column(py, terminated),
+                    obs_matrix(py, &rules, final_obs)?,
+                    column(py, margin),
+                    column(py, reason),
+                    column(py, opponent),
+                );
+                Ok((view_arrays(py, &rules, view)?, endings.into_pyobject(py)?))
+            },
+        )
     }
 }
 

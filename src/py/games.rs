@@ -1,8 +1,7 @@
 //! What `Games` asks of the core: replaying, hashing, scoring and gathering.
 
 use numpy::{
-    PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArrayDyn,
-    PyUntypedArrayMethods,
+    PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArrayDyn, PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -158,13 +157,15 @@ fn verify_games(py: Python<'_>, games: Columns<'_>, call: LongCall) -> PyResult<
 fn fingerprint_games<'py>(
     py: Python<'py>,
     games: Columns<'py>,
+    count: usize,
+    lengths: Vec<usize>,
     call: LongCall,
-) -> PyResult<Bound<'py, PyArray1<u64>>> {
+) -> PyResult<Bound<'py, PyArray2<u64>>> {
     let games = games.replayable()?;
     call.run(
         py,
-        |runner| runner.run(|signal| games.fingerprints(signal)),
-        |hashes| Ok(column(py, hashes)),
+        |runner| runner.run(|signal| games.fingerprints(count, &lengths, signal)),
+        |hashes| matrix(py, hashes, lengths.len()),
     )
 }
 

@@ -158,13 +158,7 @@ fn deep_differences(trained: RulesArg, played: RulesArg) -> Vec<&'static str> {
     trained.0.deep_differences(&played.0)
 }
 
-#[pyfunction]
-fn set_knob(index: usize, value: i32) {
-    unsafe { (*&raw mut crate::agents::alphabeta::guided::KNOBS)[index] = value }
-}
-
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(set_knob, module)?)?;
     module.add_class::<PyNetwork>()?;
     module.add_class::<PyTraining>()?;
     module.add_function(wrap_pyfunction!(network_layout, module)?)?;

@@ -137,10 +137,13 @@ impl PyRules {
     ///
     /// `rules.vary(seeds_per_pit=[3, 4], must_feed=[True, False])` gives four rule sets, the first
     /// labelled `"seeds_per_pit=3 must_feed=true"`.
-    #[pyo3(signature = (**options))]
+    ///
+    /// `skip_invalid` leaves out the combinations that are no valid rules.
+    #[pyo3(signature = (*, skip_invalid=false, **options))]
     fn vary<'py>(
         &self,
         py: Python<'py>,
+        skip_invalid: bool,
         options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyDict>> {
         let axes = keywords(options).map(|axis| {
@@ -149,7 +152,7 @@ impl PyRules {
             let values = values.iter().map(|value| read_value(option.name, value));
             Ok((option, values.collect::<PyResult<_>>()?))
         });
-        labelled(py, self.0.grid(&axes.collect::<PyResult<Vec<_>>>()?)?)
+        labelled(py, self.0.grid(&axes.collect::<PyResult<Vec<_>>>()?, skip_invalid)?)
     }
 
     /// These rules, then each option that differs in `other` changed alone, as `{label: Rules}`.

@@ -59,6 +59,7 @@ pub(super) struct Plan<'py> {
     opening_plies: usize,
     keep_moves: bool,
     paired: bool,
+    labels: Vec<String>,
 }
 
 impl Plan<'_> {
@@ -70,6 +71,7 @@ impl Plan<'_> {
         settings.opening_plies = self.opening_plies;
         settings.keep_moves = self.keep_moves;
         settings.paired = self.paired;
+        settings.labels = Labels::named(&self.labels, self.rules.0.row_len());
         Ok(settings)
     }
 }

@@ -1,26 +1,52 @@
 //! What `compare` asks of the core: measuring games, and sums over them.
 
-use numpy::{PyArray2, PyReadonlyArray2};
+use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
+use pyo3::types::PyInt;
 
 use super::arrays::{c_slice, matrix};
 use super::games::Columns;
 use super::long_call::LongCall;
+use super::rules::RulesArg;
 use crate::Result;
-use crate::games::metrics::{self, MOVE_METRICS, Measured, Metric, Sums};
+use crate::games::metrics::{
+    self, MOVE_METRICS, Measured, Metric, RESEARCH_METRICS, Sums, Weights,
+};
 
-/// `awale._study.cell.Measured`.
+/// What `awale._study.cell.combined_sums` makes of a variant's records.
 #[derive(FromPyObject)]
+#[pyo3(from_item_all)]
 struct MeasuredArg<'py> {
-    games: Columns<'py>,
+    rules: RulesArg,
+    result: PyReadonlyArray1<'py, i8>,
+    final_seeds: PyReadonlyArray2<'py, i16>,
+    plies: PyReadonlyArray1<'py, i32>,
+    reason: PyReadonlyArray1<'py, i8>,
+    #[pyo3(default)]
     of_moves: Option<PyReadonlyArray2<'py, i32>>,
+    given: Vec<PyReadonlyArray1<'py, i64>>,
 }
 
 impl MeasuredArg<'_> {
     fn borrowed(&self) -> PyResult<Measured<'_>> {
         let of_moves = self.of_moves.as_ref().map(c_slice).transpose()?.unwrap_or_default();
-        Ok(Measured { games: self.games.borrowed()?, of_moves: of_moves.as_chunks().0 })
+        Ok(Measured {
+            rules: self.rules.0,
+            result: c_slice(&self.result)?,
+            final_seeds: c_slice(&self.final_seeds)?.as_chunks().0,
+            plies: c_slice(&self.plies)?,
+            reason: c_slice(&self.reason)?,
+            of_moves: of_moves.as_chunks().0,
+            given: self.given.iter().map(c_slice).collect::<Result<_, _>>()?,
+        })
     }
+}
+
+/// A metric's name, or its index among those given.
+#[derive(FromPyObject)]
+enum MetricArg {
+    Given(usize),
+    Named(String),
 }
 
 /// A row per game, and a column per metric that needs its moves.
@@ -38,33 +64,66 @@ fn measure_moves<'py>(
     )
 }
 
-/// The fields of `awale._stats.sums.Sums`, after its count.
-type Fields = (i128, i128, i128, u64, i32, u64, i32, u64);
-
-fn fields(Sums { sums, zeros, least, most }: Sums) -> Fields {
-    (sums[0], sums[1], sums[2], zeros, least.0, least.1, most.0, most.1)
-}
-
-/// For each metric, the sums of its values and of their differences from the baseline's.
+/// A row per game, and a column per research metric. The labels are flat.
 #[pyfunction]
-fn sum_metrics(
-    py: Python<'_>,
-    metrics: Vec<String>,
-    games: MeasuredArg<'_>,
-    baseline: Option<MeasuredArg<'_>>,
+fn measure_research<'py>(
+    py: Python<'py>,
+    games: Columns<'py>,
+    score: PyReadonlyArray1<'py, f32>,
+    move_scores: PyReadonlyArray1<'py, f32>,
     call: LongCall,
-) -> PyResult<Vec<[Fields; 2]>> {
-    let metrics: Vec<Metric> = metrics.iter().map(|name| name.parse()).collect::<Result<_>>()?;
-    let (games, baseline) = (games.borrowed()?, baseline.as_ref().map(MeasuredArg::borrowed));
-    let baseline = baseline.transpose()?;
+) -> PyResult<Bound<'py, PyArray2<i64>>> {
+    let (games, score, move_scores) =
+        (games.replayable()?, c_slice(&score)?, c_slice(&move_scores)?);
     call.run(
         py,
-        |runner| runner.run(|_| metrics::sum(&metrics, &games, baseline.as_ref())),
-        |sums| Ok(sums.into_iter().map(|pair| pair.map(fields)).collect()),
+        |runner| runner.run(|signal| metrics::measure_research(&games, score, move_scores, signal)),
+        |rows| matrix(py, rows.into_flattened(), RESEARCH_METRICS.len()),
+    )
+}
+
+/// The fields of `awale._stats.sums.Sums`, after its count.
+type Fields<'py> =
+    (Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyAny>, u64, i64, u64, i64, u64);
+
+fn fields(py: Python<'_>, Sums { sums, zeros, least, most }: Sums) -> PyResult<Fields<'_>> {
+    let [total, squares, cubes] = sums.map(|sum| match i64::try_from(sum) {
+        Ok(small) => Ok(PyInt::new(py, small).into_any()),
+        Err(_) => py.get_type::<PyInt>().call1((sum.to_string(),)),
+    });
+    Ok((total?, squares?, cubes?, zeros, least.0, least.1, most.0, most.1))
+}
+
+/// For each metric, the sums of each combination of the variants.
+#[pyfunction]
+fn sum_metrics<'py>(
+    py: Python<'py>,
+    metrics: Vec<MetricArg>,
+    variants: Vec<MeasuredArg<'py>>,
+    weights: Weights,
+    paired: bool,
+    call: LongCall,
+) -> PyResult<Vec<Vec<Fields<'py>>>> {
+    let metrics = metrics.into_iter().map(|metric| match metric {
+        MetricArg::Given(index) => Ok(Metric::Given(index)),
+        MetricArg::Named(name) => name.parse(),
+    });
+    let metrics: Vec<Metric> = metrics.collect::<Result<_>>()?;
+    let variants: Vec<Measured> =
+        variants.iter().map(MeasuredArg::borrowed).collect::<PyResult<_>>()?;
+    call.run(
+        py,
+        |runner| runner.run(|signal| metrics::sum(&metrics, &variants, &weights, paired, signal)),
+        |sums| {
+            sums.into_iter()
+                .map(|row| row.into_iter().map(|sums| fields(py, sums)).collect())
+                .collect()
+        },
     )
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(measure_moves, module)?)?;
+    module.add_function(wrap_pyfunction!(measure_research, module)?)?;
     module.add_function(wrap_pyfunction!(sum_metrics, module)?)
 }

@@ -18,10 +18,12 @@ impl Rules {
         Ok((if pairs.is_empty() { rules.to_string() } else { pairs.join(" ") }, rules))
     }
 
-    /// Every combination of the values; the last option changes fastest.
+    /// Every combination of the values; the last option changes fastest. Even with
+    /// `skip_invalid`, one must be valid.
     pub(crate) fn grid(
         &self,
         axes: &[(&'static OptionSpec, Vec<Value>)],
+        skip_invalid: bool,
     ) -> Result<Vec<(String, Self)>> {
         let mut cells: Vec<Vec<Change>> = vec![Vec::new()];
         for (option, values) in axes {
@@ -35,7 +37,9 @@ impl Rules {
                 |cell: &[Change], value: &Value| [cell, &[(*option, value.clone())]].concat();
             cells = cells.iter().flat_map(|cell| values.iter().map(|v| with(cell, v))).collect();
         }
-        cells.iter().map(|changes| self.changed(changes)).collect()
+        let variants: Vec<_> = cells.iter().map(|changes| self.changed(changes)).collect();
+        let skips = skip_invalid && variants.iter().any(Result::is_ok);
+        variants.into_iter().filter(|variant| !skips || variant.is_ok()).collect()
     }
 
     /// These rules, then each option that differs in `target`, changed alone. A change that is

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use super::SelfPlay;
-use crate::agents::{Analysis, Scratch, Strategy, Turn};
+use crate::agents::{Analysis, Request, Scratch, Strategy, Turn};
 use crate::game::state::Status;
 use crate::games::Labels;
 use crate::runtime::memory::Need;
@@ -79,6 +79,7 @@ pub(super) fn play(
     Need { what: "the games in progress", bytes, way_out: "use a smaller batch_size" }.check()?;
     // An agent that plays itself decides both seats' turns in one batch.
     let last_agent = usize::from(run.agents[0] != run.agents[1]);
+    let request = Request { full_search: false, all_moves: labels.need_all_moves() };
     let (next, output) = (AtomicUsize::new(0), Mutex::new((InOrder::new(), sink)));
     let play_batches = || {
         let (mut running, mut scratches) = (Vec::new(), <[Scratch; 2]>::default());
@@ -94,8 +95,10 @@ pub(super) fn play(
                 let moves_now =
                     |it: &&mut RunningGame| it.mover().is_some_and(|n| n.min(last_agent) == number);
                 let waiting: Vec<_> = running.iter_mut().filter(moves_now).collect();
-                let turns: Vec<_> =
-                    waiting.iter().map(|it| Turn::of(&it.game, it.key, it.draw)).collect();
+                let turns: Vec<_> = waiting
+                    .iter()
+                    .map(|it| Turn { request, ..Turn::of(&it.game, it.key, it.draw) })
+                    .collect();
                 let decisions = match one_batch {
                     true => scratch.decide_on_pool(&run.agents[number], &turns, signal)?,
                     false => run.agents[number].decide(scratch, &turns, signal)?,

@@ -44,6 +44,8 @@ pub struct SelfPlay {
     pub(crate) starts: Vec<State>,
     /// Games `2k` and `2k + 1` share their opening, and the agents swap seats in the second.
     pub(crate) paired: bool,
+    /// What is recorded of each move, if an agent searches.
+    pub(crate) labels: Labels,
     /// What to do instead, if the games would not fit in memory.
     pub(crate) way_out: String,
 }
@@ -54,7 +56,18 @@ impl SelfPlay {
         let (agents, starts) = (Default::default(), vec![State::start(&rules)]);
         let (first_id, opening_plies, keep_moves, paired) = (0, 0, true, false);
         let way_out = "clear keep_moves, or play fewer games at a time, moving first_id on".into();
-        Self { agents, first_id, opening_plies, keep_moves, rules, seed, starts, paired, way_out }
+        Self {
+            agents,
+            first_id,
+            opening_plies,
+            keep_moves,
+            rules,
+            seed,
+            starts,
+            paired,
+            labels: Labels::usual(rules.row_len()),
+            way_out,
+        }
     }
 
     /// Starts every game from one position, or each from its own.
@@ -83,7 +96,7 @@ impl SelfPlay {
     /// The labels that its games will have.
     pub(crate) fn labels(&self) -> Labels {
         let labelled = self.keep_moves && self.agents.iter().any(|agent| agent.profile().searches);
-        if labelled { Labels::usual(self.rules.row_len()) } else { Labels::default() }
+        if labelled { self.labels.clone() } else { Labels::default() }
     }
 
     fn validate(&self, count: usize) -> Result<()> {

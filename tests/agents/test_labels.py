@@ -105,10 +105,10 @@ def test_every_agent_gives_every_label(agent, scores):
 
 def test_temperature_draws_early_moves_by_their_scores():
     agent = aw.AlphaBeta(3, evaluation="abapa-2", temperature=0.7, temperature_plies=1)
-    games = aw.selfplay(3000, agent, rules="abapa max_plies=2", seed=0)
+    games = aw.selfplay(3000, agent, rules="abapa max_plies=40", seed=0)
     found = agent.analyse(aw.Game(games.rules), all_moves=True)
     rows, weights = games.positions(), np.exp(found.move_scores / 0.7)
-    assert np.bincount(rows["action"][::2]) / 3000 == pytest.approx(
+    assert np.bincount(rows["action"][rows["ply"] == 0], minlength=6) / 3000 == pytest.approx(
         weights / weights.sum(), abs=0.03
     )
     rows = aw.selfplay(200, agent, rules="abapa max_plies=9", seed=0).positions()

@@ -269,7 +269,7 @@ def test_a_second_writer_in_the_same_process_is_refused(tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
 def test_a_forked_worker_does_not_keep_the_lock(tmp_path):
-    from awale._dataset.lock import LOCK, sole_writer
+    from awale._runtime.folder_lock import LOCK, sole_writer
 
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
         with sole_writer(tmp_path):

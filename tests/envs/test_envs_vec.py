@@ -255,7 +255,7 @@ def test_a_stored_environment_and_its_seed_still_give_the_same_games():
 
 def test_a_damaged_or_newer_pickle_is_refused():
     state = stored_environment().__getstate__()
-    episodes, plies, resigned, moves = state["games"]
+    episodes, plies, resigned, moves, _ = state["games"]
     for games in [
         (episodes, plies, resigned, moves[:-1]),
         (episodes, plies, resigned, moves + b"\0"),
@@ -266,7 +266,7 @@ def test_a_damaged_or_newer_pickle_is_refused():
         with pytest.raises(aw.CorruptDataError, match="do not replay"):
             aw.VecEnv(1).__setstate__(state | {"games": games})
     with pytest.raises(aw.CorruptDataError, match="newer"):
-        aw.VecEnv(1).__setstate__(state | {"version": 2})
+        aw.VecEnv(1).__setstate__(state | {"version": 3})
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import awale as aw
 import numpy as np
 import pytest
 import released
-from awale._agents.base import with_defaults
+from awale._agents.stored import with_defaults
 
 PICKLES = pickle.loads((released.FOLDER / "pickles.pickle").read_bytes())
 

@@ -8,7 +8,7 @@ import random
 import awale as aw
 import numpy as np
 import pytest
-from awale._study import compare as engine
+from awale._study import run as engine
 from clusters import dask_client
 from scipy import stats
 from support import ctrl_c, random_rules
@@ -148,7 +148,7 @@ def test_one_game_gives_no_nan():
 
 
 def test_it_warns_of_duplicates_and_of_playing_on():
-    with pytest.warns(UserWarning, match="many games are duplicates.*opening_plies"):
+    with pytest.warns(UserWarning, match="many games are duplicates.*temperature"):
         aw.compare("abapa max_plies=2", games=500)
     with pytest.warns(UserWarning, match="stop_at_majority: 'abapa' stops.*'awale_es' plays on"):
         aw.compare(["abapa", "awale_es"], games=50)

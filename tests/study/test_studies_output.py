@@ -11,7 +11,7 @@ import matplotlib
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
-from awale._study import storage
+from awale._runs.document import checksum
 from support import ROOT, run_cli
 
 matplotlib.use("agg")
@@ -68,7 +68,9 @@ def resealed(change):
     def edit(data):
         stored = json.loads(data)
         change(stored)
-        stored["sha256"] = storage._checksum({k: stored[k] for k in ("settings", "cells")})
+        stored["sha256"] = checksum(
+            {k: stored[k] for k in ("settings", "order", "cells", "effects")}
+        )
         return json.dumps(stored).encode()
 
     return edit
@@ -80,9 +82,9 @@ def resealed(change):
         (lambda data: data[:-100], "is not a study, or is damaged"),
         (lambda data: b"", "is not a study, or is damaged"),
         (lambda data: pickle.dumps([1]), "is not a study, or is damaged"),
-        (lambda data: b"[1]", "not a study that Study.save wrote"),
+        (lambda data: b"[1]", "not a study that awale wrote"),
         (lambda data: data.replace(b'"games": 200', b'"games": 201'), "checksum"),
-        (resealed(lambda s: s.update(format_version=2)), "format version 2.*upgrade"),
+        (resealed(lambda s: s.update(format_version=3)), "format version 3.*upgrade"),
         (resealed(lambda s: s["settings"].pop("seed")), "lacks 'seed'"),
         (resealed(lambda s: s["cells"].pop(0)), "do not fit together"),
         (resealed(lambda s: s["cells"][0].update(games=0)), "do not fit together"),

@@ -28,9 +28,6 @@ def highest(kind: str, setting: str) -> Any:
     return _SETTINGS[kind][setting][2]
 
 
-_EXTRA: dict[str, Any] = {"default": None, "init": False, "repr": False, "compare": False}
-
-
 @dataclasses.dataclass(frozen=True, eq=False)
 class Analysis:
     """An agent's move, and what it thinks of the position.
@@ -55,11 +52,15 @@ class Analysis:
     line: list[int]
     nodes: int
     depth: int
-    score: float = dataclasses.field(default=math.nan, init=False, compare=False)
-    proven: bool = dataclasses.field(default=False, init=False, compare=False)
-    move_scores: NDArray[np.float32] | None = dataclasses.field(**_EXTRA)
-    move_results: NDArray[np.float32] | None = dataclasses.field(**_EXTRA)
-    seed: int | None = dataclasses.field(**_EXTRA)
+    score: float = dataclasses.field(default=math.nan, init=False, repr=False, compare=False)
+    proven: bool = dataclasses.field(default=False, init=False, repr=False, compare=False)
+    move_scores: NDArray[np.float32] | None = dataclasses.field(
+        default=None, init=False, repr=False, compare=False
+    )
+    move_results: NDArray[np.float32] | None = dataclasses.field(
+        default=None, init=False, repr=False, compare=False
+    )
+    seed: int | None = dataclasses.field(default=None, init=False, repr=False, compare=False)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Analysis):
@@ -138,6 +139,11 @@ class Agent(abc.ABC):
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
         """The agent as the core plays it. Raises if it cannot play under these rules."""
 
+    @property
+    def _scores(self) -> frozenset[str]:
+        """Which of the labels `score` and `move_scores` it gives."""
+        return frozenset()
+
     def _settings(self) -> dict[str, Any]:
         """All that decides its play, ready for JSON."""
         options = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
@@ -200,21 +206,6 @@ def _brief(value: object) -> str:
     if callable(value):
         return f"<{getattr(value, '__name__', type(value).__name__)}>"
     return repr(value)
-
-
-def with_defaults(settings: Any) -> Any:
-    """Stored settings, with each agent's absent options at their defaults.
-
-    Compare settings only in this form: an older release did not store the options added since.
-    """
-    if not isinstance(settings, dict):
-        return settings
-    complete = {name: with_defaults(value) for name, value in settings.items()}
-    for kind in Agent.__subclasses__():
-        if kind.__name__ == settings.get("type"):
-            fields = [f for f in dataclasses.fields(kind) if f.default is not dataclasses.MISSING]
-            return kind._stored({field.name: field.default for field in fields}) | complete
-    return complete
 
 
 def as_game(given: Game | Position | str, rules: Rules | str | None) -> Game:

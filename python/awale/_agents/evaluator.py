@@ -20,7 +20,7 @@ def checked_evaluator(evaluator: Any) -> Evaluator:
     if isinstance(evaluator, str) and evaluator in SHIPPED:
         return Network.load(evaluator)
     if not callable(evaluator):
-        wanted = "an aw.Network or a callable (obs, mask) -> (logits, value)"
+        wanted = "a callable (obs, mask) -> (logits, value), or an aw.Network"
         raise wrong_type("evaluator", wanted, evaluator)
     checked: Evaluator = evaluator
     return checked

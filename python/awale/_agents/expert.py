@@ -5,7 +5,7 @@ from typing import SupportsIndex
 from awale._agents.search import AlphaBeta
 from awale._core import Rules
 from awale._networks.network import Network
-from awale._networks.train import checked_effort, train
+from awale._networks.train import checked_effort, kept_file, train
 from awale._runtime.args import seed_or_entropy
 
 _networks: dict[tuple[Rules, float, int], Network] = {}
@@ -28,7 +28,11 @@ def expert(
     networks for the life of the process. The arguments are those of `AlphaBeta` and `train`.
     """
     agent = AlphaBeta(depth, temperature=temperature, temperature_plies=temperature_plies)
-    key = rules, effort, seed = Rules(rules), checked_effort(effort), seed_or_entropy(seed)
-    if key not in _networks:
-        _networks[key] = train(rules, effort=effort, seed=seed, threads=threads, progress=progress)
+    key = Rules(rules), checked_effort(effort), seed_or_entropy(seed)
+    if seed is None or key not in _networks:
+        network = train(rules, effort=effort, seed=seed, threads=threads, progress=progress)
+        key = *key[:2], network._training["seed"]
+        _networks[key] = network
+    elif (file := kept_file(*key, None)) and not file.exists():
+        _networks[key].save(file)
     return agent.replace(evaluation=_networks[key])

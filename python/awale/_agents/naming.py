@@ -1,12 +1,16 @@
 """The names that variants and agents carry through tables and plots."""
 
 import contextlib
+import functools
+import inspect
 import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from awale._agents.base import Agent, checked_agent, with_defaults
+from awale._agents.base import Agent, checked_agent
 from awale._agents.perfect import Perfect
+from awale._agents.stored import with_defaults
+from awale._agents.versus import Versus
 from awale._core import Rules
 from awale._runtime.args import choice, is_collection, wrong_type
 from awale._runtime.errors import ArgumentError, AwaleError
@@ -23,15 +27,23 @@ def labelled_variants(variants: Variants) -> dict[str, Rules]:
             raise wrong_type("each of variants", "a Rules or its text", variant)
         return Rules(variant)
 
-    return _labelled("variant", variants, check, str)
+    return labelled("variant", variants, check, str)
 
 
 def labelled_agents(agents: Agents) -> dict[str, Agent]:
-    return _labelled("agent", agents, lambda a: checked_agent("each of agents", a), agent_label)
+    return labelled("agent", agents, lambda a: checked_agent("each of agents", a), agent_label)
 
 
-def agent_label(agent: Agent) -> str:
-    return getattr(agent, "name", None) or repr(agent)
+def agent_label(agent: object) -> str:
+    """Of an agent, a `Versus`, or a function that makes either."""
+    if isinstance(agent, Versus):
+        return f"{agent_label(agent.a)} vs {agent_label(agent.b)}"
+    if isinstance(agent, functools.partial):
+        given = [*map(repr, agent.args), *(f"{n}={v!r}" for n, v in agent.keywords.items())]
+        return f"{agent_label(agent.func)}({', '.join(given)})"
+    if isinstance(agent, Agent):
+        return getattr(agent, "name", None) or repr(agent)
+    return str(getattr(agent, "__name__", type(agent).__name__))
 
 
 def find_label(kind: str, wanted: object, labels: Mapping[str, object]) -> str:
@@ -40,10 +52,12 @@ def find_label(kind: str, wanted: object, labels: Mapping[str, object]) -> str:
     if of_rules and isinstance(wanted, str) and wanted not in labels:
         with contextlib.suppress(AwaleError):
             wanted = Rules(wanted)
-    if isinstance(wanted, Agent | Rules):
-        known = wanted._settings() if isinstance(wanted, Agent) else wanted
+    if inspect.isfunction(wanted) or isinstance(wanted, functools.partial):
+        wanted = agent_label(wanted)
+    if isinstance(wanted, Agent | Versus | Rules):
+        known = wanted if isinstance(wanted, Rules) else wanted._settings()
         matches = [label for label, item in labels.items() if with_defaults(item) == known]
-        own = agent_label(wanted) if isinstance(wanted, Agent) else str(wanted)
+        own = str(wanted) if isinstance(wanted, Rules) else agent_label(wanted)
         if len(matches) > 1 and own not in matches:
             raise ArgumentError(f"the {kind} could be any of {matches}: give its label")
         return choice(kind, matches[0] if len(matches) == 1 else own, labels)
@@ -69,7 +83,7 @@ def _require_whole_game(agent: Agent, rules: Rules) -> None:
         agent = agent.fallback
 
 
-def _labelled(
+def labelled(
     kind: str, given: Any, check: Callable[[Any], _Item], label_of: Callable[[Any], str]
 ) -> dict[str, _Item]:
     if isinstance(given, Mapping):
@@ -79,14 +93,14 @@ def _labelled(
         pairs = [(label_of(item), checked) for item in items for checked in [check(item)]]
     if not pairs:
         raise ArgumentError(f"{kind}s is empty: give at least one {kind}")
-    labelled: dict[str, _Item] = {}
+    items_by_label: dict[str, _Item] = {}
     for label, item in pairs:
         if any("\ud800" <= letter <= "\udfff" for letter in label):
             raise ArgumentError(f"the label {label[:80]!r} holds a lone surrogate")
-        if label in labelled:
+        if label in items_by_label:
             raise ArgumentError(
                 f"duplicate label: two {kind}s are called {label!r}; "
                 f"name them apart in a dict, as in {{'first': ..., 'second': ...}}"
             )
-        labelled[label] = item
-    return labelled
+        items_by_label[label] = item
+    return items_by_label

@@ -43,6 +43,10 @@ class Perfect(Agent):
         fallback = None if self.fallback is None else self.fallback._native(rules)
         return _core.NativeAgent.perfect(table, fallback)
 
+    @property
+    def _scores(self) -> frozenset[str]:
+        return self.fallback._scores if self.fallback else frozenset({"score", "move_scores"})
+
     def _settings(self) -> dict[str, Any]:
         settings = super()._settings()
         fallback = settings["fallback"]

@@ -13,6 +13,7 @@ from awale._tables.tablebase import Tablebase
 
 DEEPEST = highest("AlphaBeta", "depth")
 EVALUATIONS = ("material", "abapa-1", *SHIPPED)
+_SCORES = frozenset({"score", "move_scores"})
 _ALPHABETA, _MCTS, _POLICY = map(defaults, ("AlphaBeta", "MCTS", "Policy"))
 
 
@@ -75,6 +76,8 @@ class AlphaBeta(Agent):
         elif self.evaluation == "abapa-1":
             warn_of_other_rules("abapa-1", _core.Rules("abapa"), rules)
         return native
+
+    _scores = _SCORES
 
     @property
     def _network(self) -> Network | None:
@@ -160,6 +163,10 @@ class MCTS(Agent):
         native.validate(rules)
         return native
 
+    @property
+    def _scores(self) -> frozenset[str]:
+        return _SCORES if isinstance(self.evaluator, Network) else frozenset()
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Policy(Agent):
@@ -192,6 +199,10 @@ class Policy(Agent):
         native = _core.NativeAgent.policy(self, native_evaluator(self, rules))
         native.validate(rules)
         return native
+
+    @property
+    def _scores(self) -> frozenset[str]:
+        return frozenset({"score"} if isinstance(self.evaluator, Network) else ())
 
 
 def strongest(

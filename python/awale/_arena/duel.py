@@ -15,10 +15,12 @@ import numpy as np
 from awale._agents.base import Agent, checked_agent
 from awale._agents.naming import agent_label, require_playable
 from awale._core import Rules, __version__
+from awale._games import lines
 from awale._games.games import Games
 from awale._games.selfplay import Plan
+from awale._games.starts import Start
 from awale._runtime.args import integer, is_collection, real, wrong_type
-from awale._runtime.errors import ArgumentError, Interrupted
+from awale._runtime.errors import ArgumentError, warn
 from awale._runtime.html import table_html
 from awale._runtime.long_call import LongCall
 from awale._runtime.text import finite_or_none
@@ -107,6 +109,12 @@ class Duel:
     def seed(self) -> int | None:
         return self.games.seed
 
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What could mislead a reader of these figures. `duel` also issues each as a warning."""
+        seats = [self.games[seat : 2 * lines.SAMPLE : 2] for seat in (0, 1)]
+        return lines.judged(seats, "pairs of games") if self.games.moves is not None else []
+
     def to_dict(self) -> dict[str, Any]:
         """The figures and the settings, ready for JSON. An infinite Elo is `None`."""
         return {
@@ -152,7 +160,7 @@ class Duel:
             between = f"between H0 ({self.sprt[0]:+g}) and H1 ({self.sprt[1]:+g})"
             verdict = f"chose {self.decision}" if self.decision else "undecided"
             rows.append(("SPRT", f"{verdict} {between}, log-likelihood ratio {self.llr:+.2f}"))
-        return rows
+        return rows + [("Warning", warning) for warning in self.warnings]
 
 
 def duel(
@@ -162,6 +170,7 @@ def duel(
     *,
     rules: Rules | str | None = None,
     seed: SupportsIndex | None = None,
+    start: Start = None,
     opening_plies: SupportsIndex = 4,
     sprt: Iterable[float] | None = None,
     threads: SupportsIndex | None = None,
@@ -176,6 +185,7 @@ def duel(
         games: An even number. With `sprt`, the most to play.
         rules: A `Rules` or its text. `None` is `abapa`.
         seed: From 0 to 2**64 - 1. `None` draws one, which the result records.
+        start: A position, or a list or array of them, each used in turn for a pair of games.
         opening_plies: How many plies at the start of each pair of games are random.
         sprt: `(elo0, elo1)` stops at the first pair that tells these two differences apart,
             with at most a 5% chance of either error.
@@ -185,21 +195,32 @@ def duel(
     labels = agent_label(checked_agent("a", a)), agent_label(checked_agent("b", b))
     games, bounds = even_games(games), _checked_sprt(sprt)
     plan = Plan.checked(
-        a, opponent=b, rules=rules, seed=seed, opening_plies=opening_plies, paired=True
+        a,
+        opponent=b,
+        rules=rules,
+        seed=seed,
+        start=start,
+        opening_plies=opening_plies,
+        paired=True,
+        in_turn=True,
     )
     require_playable(zip(labels, (a, b), strict=True), {str(plan.rules): plan.rules})
     parts: list[Games] = []
-    try:
-        with LongCall(threads, progress, total=None if bounds else games) as call:
-            if bounds is None:
-                return Duel(plan.play(games, call), labels)
+
+    def partial(stopped: Games | None) -> Duel | None:
+        if stopped is not None and len(stopped) >= 2:
+            parts.append(stopped[: len(stopped) // 2 * 2])
+        return _first_decision(Duel(Games.concat(parts), labels, bounds)) if parts else None
+
+    with LongCall(threads, progress, total=None if bounds else games, partial=partial) as call:
+        if bounds is None:
+            result = Duel(plan.play(games, call), labels)
+        else:
             _play_until_decided(plan, games, bounds, call, parts)
-    except Interrupted as stop:
-        if isinstance(stop.partial, Games) and len(stop.partial) >= 2:
-            parts.append(stop.partial[: len(stop.partial) // 2 * 2])
-        stop.partial = _first_decision(Duel(Games.concat(parts), labels, bounds)) if parts else None
-        raise
-    return Duel(Games.concat(parts), labels, bounds)
+            result = Duel(Games.concat(parts), labels, bounds)
+    for warning in result.warnings:
+        warn(warning)
+    return result
 
 
 def even_games(games: SupportsIndex) -> int:

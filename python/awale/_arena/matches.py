@@ -14,9 +14,12 @@ from awale import _core
 from awale._agents.base import Agent, checked_agent
 from awale._agents.naming import agent_label, require_playable
 from awale._core import Match, Rules
+from awale._games import lines
 from awale._games.games import Games, concat_later
 from awale._games.selfplay import Plan
+from awale._games.starts import Start
 from awale._runtime.args import integer, whole_number
+from awale._runtime.errors import warn
 from awale._runtime.html import table_html
 from awale._runtime.long_call import LongCall
 from awale._runtime.text import counted
@@ -65,6 +68,11 @@ class Matches:
     def seed(self) -> int | None:
         return self.games[0].seed
 
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What could mislead a reader of these figures. Each is also issued as a warning."""
+        return lines.judged(self.games, "matches")
+
     def summary(self) -> pd.DataFrame:
         """The first agent's shares of matches won, drawn and lost, and mean advantage.
 
@@ -110,7 +118,7 @@ class Matches:
                 format(x, "+.2f" if name == "advantage" else ".1%") for x in figures
             )
             rows.append((name.capitalize(), f"{value} (95% interval {low} to {high})"))
-        return rows
+        return rows + [("Warning", warning) for warning in self.warnings]
 
 
 def play_matches(
@@ -120,6 +128,7 @@ def play_matches(
     *,
     rules: Rules | str | None = "awale_ci",
     seed: SupportsIndex | None = None,
+    start: Start = None,
     opening_plies: SupportsIndex = 0,
     threads: SupportsIndex | None = None,
     progress: bool | None = None,
@@ -133,13 +142,22 @@ def play_matches(
         matches: How many to play.
         rules: A `Rules` or its text.
         seed: From 0 to 2**64 - 1. `None` draws one, which the result records.
+        start: A position, or a list or array of them, each used in turn for a whole match.
         opening_plies: How many plies at the start of each game are random.
         threads: `None` is every core that this process may use.
         progress: `None` shows a bar after a second, in a terminal or a notebook.
     """
     labels = agent_label(checked_agent("a", a)), agent_label(checked_agent("b", b))
     matches = integer("matches", matches, low=1, high=_IDS_PER_GAME)
-    first = Plan.checked(a, opponent=b, rules=rules, seed=seed, opening_plies=opening_plies)
+    first = Plan.checked(
+        a,
+        opponent=b,
+        rules=rules,
+        seed=seed,
+        start=start,
+        opening_plies=opening_plies,
+        in_turn=True,
+    )
     require_playable(zip(labels, (a, b), strict=True), {str(first.rules): first.rules})
     way_out = "play fewer at a time, with another seed for each lot"
     _core.check_memory(f"{matches:,} matches", _BYTES_PER_MATCH * matches, way_out)
@@ -162,4 +180,7 @@ def play_matches(
                 call.advance(count)
             lots.append(lot)
             call.report(0)
-        return finished(Games.concat)
+        result = finished(Games.concat)
+    for warning in result.warnings:
+        warn(warning)
+    return result

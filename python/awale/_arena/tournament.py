@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import copy
 import dataclasses
+from collections.abc import Iterator
 from html import escape
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
@@ -12,13 +14,22 @@ import numpy as np
 
 from awale._agents.base import Agent, Random
 from awale._agents.naming import Agents, find_label, labelled_agents, require_playable
+from awale._agents.stored import require_named, with_defaults
 from awale._arena.duel import Duel, even_games
 from awale._core import Rules, __version__
+from awale._games.games import Games
 from awale._games.selfplay import Plan
-from awale._runtime.errors import ArgumentError
-from awale._runtime.executor import Executor, checked_executor, run_in_order
+from awale._games.starts import Start, stored_starts
+from awale._runs import document
+from awale._runs.checkpoint import Checkpoint
+from awale._runs.part import Part, games_as_bytes, games_from_bytes
+from awale._runs.schedule import Schedule, Stretch
+from awale._runtime.errors import ArgumentError, warn
+from awale._runtime.executor import Executor, checked_executor
+from awale._runtime.files import StrPath, existing_file, writable_path
 from awale._runtime.html import NO_FORMULAS
 from awale._runtime.long_call import LongCall
+from awale._runtime.text import finite_or_none
 from awale._stats.ratings import fit_ratings
 
 if TYPE_CHECKING:
@@ -45,6 +56,13 @@ class Tournament:
     @property
     def seed(self) -> int:
         return int(self.settings["seed"])
+
+    @property
+    def warnings(self) -> list[str]:
+        """What could mislead a reader of these figures. Each is also issued as a warning."""
+        found = [(pair, warning) for pair, duel in self.duels.items() for warning in duel.warnings]
+        others = f", and {len(found) - 1} more duels" if len(found) > 1 else ""
+        return [f"{warning} (in {a!r} against {b!r}{others})" for (a, b), warning in found[:1]]
 
     def ratings(self, anchor: Agent | str | None = None) -> pd.DataFrame:
         """A row per agent, strongest first: `agent`, `elo`, and its 95% interval `low` to `high`.
@@ -77,13 +95,59 @@ class Tournament:
             table.loc[a, b], table.loc[b, a] = duel.score, 1 - duel.score
         return table.rename_axis(index="agent", columns="against")
 
+    def to_dict(self) -> dict[str, Any]:
+        """The `settings`, `warnings`, `ratings` and `duels`, ready for JSON. Infinity is `None`."""
+        ratings = self.ratings().to_dict("records")
+        return {
+            "settings": copy.deepcopy(self.settings),
+            "warnings": self.warnings,
+            "ratings": [
+                {name: finite_or_none(value) for name, value in row.items()} for row in ratings
+            ],
+            "duels": [{"a": a, "b": b, **duel.to_dict()} for (a, b), duel in self.duels.items()],
+        }
+
+    def save(self, path: StrPath) -> None:
+        """Write the whole tournament, with its games, to one JSON file."""
+        duels = [
+            {"agents": pair, "games": base64.b64encode(games_as_bytes(duel.games)).decode()}
+            for pair, duel in self.duels.items()
+        ]
+        content = {"settings": self.settings, "order": self.agents, "duels": duels}
+        document.write(writable_path("path", path), "tournament", 1, content)
+
+    @staticmethod
+    def load(path: StrPath) -> Tournament:
+        """Read what `save` wrote. Nothing in the file is unpickled or run."""
+        file = existing_file("path", path, "to resume a checkpoint, call tournament with that path")
+        with document.reading(file, "tournament", 1) as (_, content):
+            settings, duels = dict(content["settings"]), {}
+            settings["agents"] = document.in_order(settings["agents"], content["order"])
+            for stored in content["duels"]:
+                (a, b), games = (
+                    stored["agents"],
+                    games_from_bytes(base64.b64decode(stored["games"], validate=True)),
+                )
+                fits = {a, b} <= settings["agents"].keys() and len(games) == settings["games"]
+                document.require(fits, f"the duel of {a!r} and {b!r} does not fit its settings")
+                duels[a, b] = Duel(games, (a, b))
+        return Tournament(duels, settings)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Tournament):
+            return NotImplemented
+        return self.duels == other.duels and with_defaults(self.settings) == with_defaults(
+            other.settings
+        )
+
     def __repr__(self) -> str:
         ratings = self.ratings().to_string(index=False, float_format="{:+.0f}".format)
-        return f"{self._title()}\n{ratings}"
+        return "\n".join([self._title(), ratings, *(f"Warning: {text}" for text in self.warnings)])
 
     def _repr_html_(self) -> str:
         ratings = self.ratings().to_html(index=False, float_format="{:+.0f}".format, border=0)
         body = f"<p>{escape(self._title())}</p>{ratings}"
+        body += "".join(f"<p><small>Note: {escape(text)}.</small></p>" for text in self.warnings)
         return f"<div {NO_FORMULAS}>{body}</div>"
 
     def _title(self) -> str:
@@ -97,21 +161,25 @@ def tournament(
     *,
     rules: Rules | str | None = None,
     seed: SupportsIndex | None = None,
+    start: Start = None,
     opening_plies: SupportsIndex = 4,
+    path: StrPath | None = None,
     executor: Executor | None = None,
     threads: SupportsIndex | None = None,
     progress: bool | None = None,
 ) -> Tournament:
     """Play a duel between every two agents, and rate them.
 
-    After Ctrl-C, the exception's `partial` is the `Tournament` of the duels that were finished.
+    After Ctrl-C or an error, the exception's `partial` is the `Tournament` of the finished duels.
 
     Args:
         agents: A `{label: agent}` dict or a list, of at least two.
         games: How many in each duel: an even number.
         rules: A `Rules` or its text. `None` is `abapa`.
         seed: From 0 to 2**64 - 1. `None` draws one, which the result records.
+        start: A position, or a list or array of them, which each duel goes through in turn.
         opening_plies: How many plies at the start of each pair of games are random.
+        path: A folder of checkpoints. The same call resumes, and more agents extend it.
         executor: A `concurrent.futures.Executor` or a Dask `Client`, which gets a task a duel.
         threads: `None` is every core that this process may use; with an executor, one a task.
         progress: `None` shows a bar after a second, in a terminal or a notebook.
@@ -120,7 +188,17 @@ def tournament(
     if len(players) < 2:
         raise ArgumentError("a tournament needs at least two agents")
     executor = checked_executor(executor)
-    base = Plan.checked(Random(), rules=rules, seed=seed, opening_plies=opening_plies, paired=True)
+    checkpoint = None if path is None else Checkpoint(path)
+    seed = checkpoint.seed_or(seed) if checkpoint else seed
+    base = Plan.checked(
+        Random(),
+        rules=rules,
+        seed=seed,
+        start=start,
+        opening_plies=opening_plies,
+        paired=True,
+        in_turn=True,
+    )
     require_playable(players.items(), {str(base.rules): base.rules})
     # In this order, an agent added at the end leaves the others' games as they were. Each duel has
     # ids of its own, so their results are independent.
@@ -138,16 +216,41 @@ def tournament(
         "opening_plies": base.opening_plies,
         "version": __version__,
     }
+    if start is not None:
+        settings["start"] = stored_starts(base.starts)
     duels: dict[tuple[str, str], Duel] = {}
-    result, tasks = Tournament(duels, settings), ((plan, games) for plan in plans)
-    call = LongCall(
-        threads, progress, total=games * len(plans), partial=lambda _: result if duels else None
-    )
+    result, total = Tournament(duels, settings), games * len(plans)
+    call = LongCall(threads, progress, total=total, partial=lambda _: result if duels else None)
+    stretches = [
+        Stretch(pairing, Part(plan, games), 0, games, games)
+        for pairing, plan in zip(pairings, plans, strict=True)
+    ]
     with (
+        _writing(checkpoint, settings) if checkpoint else contextlib.nullcontext(),
         call,
-        contextlib.closing(run_in_order(executor, Plan.play, tasks, call)) as results,
+        contextlib.closing(Schedule(executor, call, checkpoint).play(stretches)) as results,
     ):
-        for pairing, played in zip(pairings, results, strict=True):
-            duels[pairing] = Duel(played, pairing)
-            call.advance(games)
+        for stretch, parts in results:
+            played = Games.concat(part.games for part in parts if part.games is not None)
+            duels[stretch.key] = Duel(played, stretch.key)
+    for warning in result.warnings:
+        warn(warning)
     return result
+
+
+@contextlib.contextmanager
+def _writing(checkpoint: Checkpoint, settings: dict[str, Any]) -> Iterator[None]:
+    """A duel's ids follow from `games` and from its agents' places, so those cannot change."""
+    require_named(settings["agents"])
+    fixed = {
+        name: settings.get(name)
+        for name in ("rules", "agents", "games", "seed", "start", "opening_plies")
+    }
+    fixed |= {
+        "of": "tournament",
+        "places": {label: i for i, label in enumerate(settings["agents"])},
+    }
+    checkpoint.require_same(fixed, growing=("agents", "places"))
+    with checkpoint.writing():
+        checkpoint.record(fixed)
+        yield

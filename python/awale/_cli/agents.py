@@ -74,6 +74,12 @@ def parse(text: str, rules: Rules | str | None) -> Agent:
         raise ArgumentError(f"cannot read the agent {text!r}: {error}") from None
 
 
+def entry(text: str) -> Agent | Callable[[Rules], Agent]:
+    """For a study, where an expert is trained for each variant."""
+    is_trained = re.search(r"(^|fallback\s*=)\s*expert\b", text, re.IGNORECASE)
+    return functools.partial(parse, text) if is_trained else parse(text, None)
+
+
 def _from_python(name: str) -> Agent:
     """An agent, or a `Player`'s function, from a module on the path or in the working folder."""
     if not re.fullmatch(r"[\w.]+:[\w.]+", name):

@@ -20,6 +20,11 @@ def add_threads(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=int, metavar="N", help="(default: every core)")
 
 
+def add_start(parser: argparse.ArgumentParser) -> None:
+    about = "where the games start; repeat it for several, which they go through in turn"
+    parser.add_argument("--start", action="append", metavar="POSITION", help=about)
+
+
 def add_opening_plies(parser: argparse.ArgumentParser, default: int) -> None:
     parser.add_argument(
         "--opening-plies",

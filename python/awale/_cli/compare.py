@@ -10,7 +10,7 @@ from typing import Any
 
 from awale._cli import agents, common
 from awale._runtime.args import choice
-from awale._runtime.errors import ArgumentError, Interrupted
+from awale._runtime.errors import ArgumentError
 from awale._runtime.extras import require
 from awale._runtime.files import writable_path
 from awale._study.compare import compare
@@ -58,13 +58,14 @@ def register(commands: common.Commands) -> None:
         "--metrics",
         default="default",
         metavar="NAMES",
-        help="default, all, or names apart by commas",
+        help="default, all, research, or names apart by commas",
     )
     parser.add_argument(
         "--baseline",
         metavar="RULES",
         help="what the others are tested against (default: the first)",
     )
+    common.add_start(parser)
     common.add_opening_plies(parser, default=0)
     common.add_seed(parser)
     common.add_threads(parser)
@@ -72,6 +73,9 @@ def register(commands: common.Commands) -> None:
     form.add_argument("--csv", action="store_true", help="print CSV instead of tables")
     form.add_argument("--json", action="store_true", help="print JSON instead of tables")
     parser.add_argument("--out", type=Path, metavar="FILE", help="save the study, for Study.load")
+    parser.add_argument(
+        "--path", metavar="DIR", help="keep checkpoints; run it again to resume or extend"
+    )
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw it, as .png, .svg or .pdf")
     parser.set_defaults(run=run)
 
@@ -80,7 +84,7 @@ def run(options: argparse.Namespace) -> None:
     if not options.variants:
         raise ArgumentError("name the rules to compare, as in: awale compare abapa awale_ci")
     texts = options.agents or ["random"]
-    players = {text: agents.parse(text, options.variants[0]) for text in texts}
+    players = {text: agents.entry(text) for text in texts}
     if len(players) < len(texts):
         raise ArgumentError(f"the agent {max(texts, key=texts.count)!r} is given twice")
     _check_outputs(options)
@@ -96,11 +100,13 @@ def run(options: argparse.Namespace) -> None:
                 baseline=options.baseline,
                 seed=options.seed,
                 opening_plies=options.opening_plies,
+                start=options.start,
+                path=options.path,
                 threads=options.threads,
             )
-    except Interrupted as stop:
-        if stop.partial:
-            _deliver(stop.partial, options)
+    except BaseException as stop:
+        if partial := getattr(stop, "partial", None):
+            _deliver(partial, options)
         raise
     _deliver(study, options)
 

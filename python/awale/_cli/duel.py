@@ -27,6 +27,7 @@ def register(commands: common.Commands) -> None:
     )
     count.add_argument("--games", type=int, default=1000, metavar="N", help="the same as N")
     common.add_rules(parser)
+    common.add_start(parser)
     common.add_opening_plies(parser, default=4)
     parser.add_argument(
         "--sprt",
@@ -50,6 +51,7 @@ def run(options: argparse.Namespace) -> None:
             rules=options.rules,
             seed=options.seed,
             opening_plies=options.opening_plies,
+            start=options.start,
             sprt=options.sprt,
             threads=options.threads,
         )

@@ -10,17 +10,19 @@ from pathlib import Path
 from typing import Any, NamedTuple, SupportsIndex
 
 from awale._agents.base import Agent, Random
+from awale._agents.stored import require_named
 from awale._core import Rules, __version__
 from awale._dataset import resume
 from awale._dataset.dataset import Dataset
-from awale._dataset.lock import sole_writer
 from awale._dataset.manifest import MANIFEST, SHARDS, Entry, Manifest
 from awale._dataset.writer import Encoded, Writer, encode
-from awale._games.selfplay import Plan, Start
+from awale._games.selfplay import Plan
+from awale._games.starts import Start
 from awale._runtime import files
 from awale._runtime.args import LARGEST_ID, integer
 from awale._runtime.errors import ArgumentError, Interrupted
 from awale._runtime.executor import Executor, checked_executor, count_workers, run_in_order
+from awale._runtime.folder_lock import sole_writer
 from awale._runtime.long_call import LongCall
 
 # A few megabytes each: random games take a byte a ply, and search labels about thirty.
@@ -121,19 +123,7 @@ def _require_storable(plan: Plan, games: int) -> None:
         )
     for agent in filter(None, [plan.agent, plan.opponent]):
         agent._native(plan.rules)
-        _require_named(agent._settings())
-
-
-def _require_named(settings: dict[str, Any]) -> None:
-    if (settings.get("evaluator") or settings.get("function")) and not settings.get("name"):
-        has = "an evaluator" if "evaluator" in settings else "a function"
-        raise ArgumentError(
-            f"an agent with {has} needs a name to be stored, so that a resumed run can "
-            f'tell one from another: aw.{settings["type"]}(..., name="net-7")'
-        )
-    for value in settings.values():
-        if isinstance(value, dict):
-            _require_named(value)
+        require_named(agent._settings())
 
 
 def _write(

@@ -16,7 +16,7 @@ from typing import Any, BinaryIO, Self
 
 import numpy as np
 
-from awale._agents.base import with_defaults
+from awale._agents.stored import with_defaults
 from awale._core import Rules, __version__
 from awale._games.file import read_games
 from awale._games.games import Games, as_games, columns_of

@@ -1,7 +1,6 @@
 """What a folder already holds of a run."""
 
 import dataclasses
-import json
 import re
 from io import BytesIO
 from pathlib import Path
@@ -9,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from awale._agents.base import with_defaults
-from awale._dataset.lock import LOCK
+from awale._agents.stored import differences, with_defaults
 from awale._dataset.manifest import MANIFEST, SETTINGS, SHARDS, Entry, Manifest, has_ids, shard_file
 from awale._games.file import read_games
 from awale._games.games import as_games, columns_of
@@ -18,6 +16,7 @@ from awale._games.header import as_stored
 from awale._games.selfplay import Plan
 from awale._runtime import files
 from awale._runtime.errors import ArgumentError, CorruptDataError, RulesError
+from awale._runtime.folder_lock import LOCK
 from awale._runtime.long_call import LongCall
 
 _WAY_OUT = "use the stored settings to resume it, or another folder"
@@ -116,20 +115,6 @@ def _require_same(manifest: Manifest, plan: Plan) -> None:
     start = manifest.settings["start"]
     # More games come with a longer list of starts, which must begin with the stored one.
     given = stored_settings(plan.part(0, start["count"]) if isinstance(start, dict) else plan)
-    if differences := _differences(with_defaults(manifest.settings), given):
-        listed = "; ".join(differences)
+    if found := differences(with_defaults(manifest.settings), given):
+        listed = "; ".join(found)
         raise ArgumentError(f"{manifest.folder} holds other games ({listed}): {_WAY_OUT}")
-
-
-def _differences(stored: Any, given: Any, name: str = "") -> list[str]:
-    if stored == given:
-        return []
-    if isinstance(stored, dict) and isinstance(given, dict):
-        if stored.get("type") != given.get("type"):
-            return _differences(stored.get("type"), given.get("type"), name)
-        return [
-            difference
-            for key in given | stored
-            for difference in _differences(stored.get(key), given.get(key), f"{name} {key}".strip())
-        ]
-    return [f"its {name} is {json.dumps(stored)[:80]}, not {json.dumps(given)[:80]}"]

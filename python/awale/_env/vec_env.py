@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from awale import _core
-from awale._agents.base import Agent, checked_agent
+from awale._agents.base import Agent
 from awale._core import Game, Rules
+from awale._env.settings import EnvSettings, Opponent, Seat, checked_opponent
+from awale._games.starts import Start
 from awale._runtime.args import integer, seed_or_entropy
 from awale._runtime.arrays import checked_actions
 from awale._runtime.errors import ArgumentError, CorruptDataError, Interrupted
@@ -16,9 +18,7 @@ from awale._runtime.lock import ForkSafeLock
 from awale._runtime.long_call import LongCall
 from awale._runtime.text import counted
 
-Seat = SupportsIndex | Literal["random"]
-
-_PICKLE_VERSION = 1
+_PICKLE_VERSION = 2
 
 
 class _StepTuple(NamedTuple):
@@ -42,10 +42,13 @@ class Step(_StepTuple):
         final_obs: The finished game, from the side that just acted. Zeros where none ended.
         margin: int16, that side's final seeds minus the other's. 0 where none ended.
         reason: int8, the `Reason` that the game ended for. -1 where none ended.
+        opponent: int16, the index in the pool of the opponent in the game that was just played in,
+            ended or not. -1 if there is none, or it is no longer in the pool.
     """
 
     margin: NDArray[np.int16]
     reason: NDArray[np.int8]
+    opponent: NDArray[np.int16]
 
     def _replace(self, **changes: Any) -> Self:
         extras = {name: changes.pop(name, value) for name, value in vars(self).items()}
@@ -58,50 +61,10 @@ class Step(_StepTuple):
         return f"<Step of {games}, {self.terminated.sum():,} terminated>"
 
 
-def _step(view: tuple[Any, Any, Any], endings: tuple[Any, Any, Any, Any, Any]) -> Step:
+def _step(view: tuple[Any, Any, Any], endings: tuple[Any, ...]) -> Step:
     step = Step(*view, *endings[:3])
-    step.margin, step.reason = endings[3:]
+    step.margin, step.reason, step.opponent = endings[3:]
     return step
-
-
-@dataclasses.dataclass(frozen=True)
-class EnvSettings:
-    """The checked settings of an environment. The core reads its attributes."""
-
-    rules: Rules
-    opponent: Agent | None
-    seat: int | Literal["random"]
-    seed: int
-    # These two are for the Gymnasium adapters.
-    illegal_loses: bool = False
-    restart_next_step: bool = False
-
-    @classmethod
-    def checked(
-        cls,
-        rules: Rules | str | None,
-        opponent: Agent | None,
-        seat: Seat,
-        seed: SupportsIndex | None,
-        **modes: bool,
-    ) -> Self:
-        if not isinstance(seat, str):
-            seat = integer("seat", seat, high=1)
-        elif seat != "random":
-            raise ArgumentError(f'seat must be 0 (South), 1 (North) or "random", not {seat[:80]!r}')
-        if opponent is not None:
-            checked_agent("opponent", opponent)
-        elif seat != 0:
-            raise ArgumentError(f"seat={seat!r} needs an opponent: without one you play both sides")
-        return cls(Rules(rules), opponent, seat, seed_or_entropy(seed), **modes)
-
-    @property
-    def native_opponent(self) -> _core.NativeAgent | None:
-        return None if self.opponent is None else self.opponent._native(self.rules)
-
-    @property
-    def fixed_seat(self) -> int | None:
-        return None if self.seat == "random" else self.seat
 
 
 class VecEnv:
@@ -114,9 +77,12 @@ class VecEnv:
     Args:
         n: How many games run at once.
         rules: A `Rules` or its text. `None` is `abapa`.
-        opponent: An agent that replies within each step. Without one you play both sides.
+        opponent: An agent that replies within each step, or a list from which each game draws one.
+            Without one you play both sides.
         seat: Yours against the opponent: 0 (South), 1 (North), or `"random"` for each game.
-        seed: For the opponent and the seats. `None` draws one, which `env.seed` records.
+        start: A position, or a list or array of them, from which each game draws one.
+        opening_plies: How many plies after the start are random.
+        seed: For all that is drawn. `None` draws one, which `env.seed` records.
         threads: For an opponent that searches. `None` is every core that this process may use.
     """
 
@@ -125,12 +91,16 @@ class VecEnv:
         n: SupportsIndex,
         rules: Rules | str | None = None,
         *,
-        opponent: Agent | None = None,
+        opponent: Opponent = None,
         seat: Seat = 0,
+        start: Start = None,
+        opening_plies: SupportsIndex = 0,
         seed: SupportsIndex | None = None,
         threads: SupportsIndex | None = None,
     ) -> None:
-        self._start(n, EnvSettings.checked(rules, opponent, seat, seed), threads)
+        self._start(
+            n, EnvSettings.checked(rules, opponent, seat, seed, start, opening_plies), threads
+        )
         self._lock = ForkSafeLock("VecEnv")
 
     @classmethod
@@ -160,7 +130,9 @@ class VecEnv:
         """
         with self._lock():
             if seed is not None:
-                settings = dataclasses.replace(self._settings, seed=seed_or_entropy(seed))
+                settings = dataclasses.replace(
+                    self._settings, seed=seed_or_entropy(seed), earlier=()
+                )
                 self._start(self._n, settings, self._call.threads)
             elif not self._unseen:
                 self._native.reset(self._call)
@@ -212,8 +184,36 @@ class VecEnv:
         return self._settings.rules
 
     @property
-    def opponent(self) -> Agent | None:
-        return self._settings.opponent
+    def opponent(self) -> Agent | list[Agent] | None:
+        """Setting it takes effect from each environment's next game on."""
+        opponent = self._settings.opponent
+        return list(opponent) if isinstance(opponent, tuple) else opponent
+
+    @opponent.setter
+    def opponent(self, opponent: Opponent) -> None:
+        checked = checked_opponent(opponent)
+        with self._lock():
+            old = self._settings
+            if (checked is None) != (old.opponent is None):
+                raise ArgumentError(
+                    "an environment has an opponent always or never: make a new one"
+                )
+            new = dataclasses.replace(old, opponent=checked, earlier=())
+            if self._unseen:
+                self._start(self._n, new, self._call.threads)
+            if self._unseen or checked is None:
+                return
+            *games, playing = self._native.save()
+            before, agents = (*old.pool, *old.earlier), list(new.pool)
+            agents += [
+                before[index] for index in sorted(set(playing)) if before[index] not in new.pool
+            ]
+            places = {index: agents.index(before[index]) for index in set(playing)}
+            new = dataclasses.replace(new, earlier=tuple(agents[new.pool_size :]))
+            self._restore(new, [*games, [places[index] for index in playing]])
+
+    def _restore(self, settings: EnvSettings, games: list[Any]) -> None:
+        self._native, self._settings = _core.NativeVecEnv.restore(settings, *games), settings
 
     @property
     def seat(self) -> int | Literal["random"]:
@@ -245,9 +245,11 @@ class VecEnv:
             }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["version"] != _PICKLE_VERSION:
+        if state["version"] > _PICKLE_VERSION:
             raise CorruptDataError("this VecEnv was pickled by a newer awale: upgrade to load it")
-        self._settings, self._call = EnvSettings(**state["settings"]), LongCall(state["threads"])
-        self._native = _core.NativeVecEnv.restore(self._settings, *state["games"])
+        # Version 1 had a single opponent.
+        games = [*state["games"], [0] * len(state["games"][0])][:5]
+        self._call = LongCall(state["threads"])
+        self._restore(EnvSettings(**state["settings"]), games)
         self._n, self._unseen = len(state["games"][0]), state["unseen"]
         self._lock = ForkSafeLock("VecEnv")

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._agents.base import with_defaults
 from awale._agents.labels import LABELS
+from awale._agents.stored import with_defaults
 from awale._core import Game, Rules
 from awale._game.reason import Reason
 from awale._games import file

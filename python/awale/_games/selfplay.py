@@ -1,7 +1,6 @@
 """Playing many games."""
 
 import dataclasses
-import hashlib
 from collections.abc import Iterable
 from typing import Any, Self, SupportsIndex
 
@@ -10,14 +9,14 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._agents.base import Agent, Random, checked_agent
-from awale._core import Position, Rules
-from awale._games.columns import Columns, start_text
+from awale._agents.labels import USUAL, checked_labels
+from awale._core import Rules
+from awale._games.columns import Columns
 from awale._games.games import Games, as_games
+from awale._games.starts import Start, checked_starts, require_some, stored_starts
 from awale._runtime.args import flag, integer, seed_or_entropy
 from awale._runtime.errors import Interrupted
 from awale._runtime.long_call import LongCall
-
-Start = Position | str | Iterable[Position | str] | None
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -34,6 +33,9 @@ class Plan:
     keep_moves: bool
     # Games 2k and 2k + 1 share their opening, and the agents swap seats in the second.
     paired: bool = False
+    labels: tuple[str, ...] = USUAL
+    # Unless this is `None`, games go through `starts` in turn, and this many came before the first.
+    turns_taken: int | None = None
 
     @classmethod
     def checked(
@@ -48,9 +50,12 @@ class Plan:
         opening_plies: SupportsIndex = 0,
         keep_moves: bool = True,
         paired: bool = False,
+        labels: str | Iterable[str] = USUAL,
+        in_turn: bool = False,
     ) -> Self:
-        with LongCall():
-            rules, starts = _core.resolve_starts(start, rules)
+        rules, starts = checked_starts(start, rules)
+        if in_turn:
+            require_some(starts)
         return cls(
             agent=checked_agent("agent", agent),
             opponent=None if opponent is None else checked_agent("opponent", opponent),
@@ -61,6 +66,8 @@ class Plan:
             opening_plies=integer("opening_plies", opening_plies),
             keep_moves=flag("keep_moves", keep_moves),
             paired=paired,
+            labels=checked_labels(labels),
+            turns_taken=0 if in_turn and len(starts) > 1 else None,
         )
 
     @property
@@ -74,41 +81,47 @@ class Plan:
         return all(agent.is_quick for agent in self.native_agents)
 
     def settings(self) -> dict[str, Any]:
-        if len(self.starts) == 1:
-            start: Any = start_text(self.starts[0])
-        else:
-            start = {
-                "count": len(self.starts),
-                "sha256": hashlib.sha256(self.starts.data).hexdigest(),
+        return (
+            {
+                "rules": str(self.rules),
+                "agent": self.agent._settings(),
+                "opponent": None if self.opponent is None else self.opponent._settings(),
+                "seed": self.seed,
+                "first_id": self.first_id,
+                "start": stored_starts(self.starts),
+                "opening_plies": self.opening_plies,
+                "keep_moves": self.keep_moves,
             }
-        return {
-            "rules": str(self.rules),
-            "agent": self.agent._settings(),
-            "opponent": None if self.opponent is None else self.opponent._settings(),
-            "seed": self.seed,
-            "first_id": self.first_id,
-            "start": start,
-            "opening_plies": self.opening_plies,
-            "keep_moves": self.keep_moves,
-        } | ({"paired": True} if self.paired else {})
+            | ({"paired": True} if self.paired else {})
+            | ({} if self.labels == USUAL else {"labels": list(self.labels)})
+        )
 
     def part(self, skip: int, games: int) -> Self:
         """The plan for `games` of this run's games, after the first `skip`."""
+        moved = dataclasses.replace(self, first_id=self.first_id + skip)
+        if self.turns_taken is not None:
+            return dataclasses.replace(moved, turns_taken=self.turns_taken + skip)
         starts = self.starts if len(self.starts) == 1 else self.starts[skip : skip + games]
-        return dataclasses.replace(self, first_id=self.first_id + skip, starts=starts)
+        return dataclasses.replace(moved, starts=starts)
 
     def play(self, games: int, call: LongCall, way_out: str = "play fewer games") -> Games:
         """`way_out` ends the message of a `MemoryError`."""
-        try:
-            return self._games(_core.selfplay(self, games, way_out, call))
-        except Interrupted as stop:
-            stop.partial = stop.partial and self._games(stop.partial)
-            raise
+        plan = self
+        if self.turns_taken is not None:
+            _core.check_memory(f"{games:,} starts", 64 * games, way_out)
+            turns = (self.turns_taken + np.arange(games)) // (1 + self.paired) % len(self.starts)
+            plan = dataclasses.replace(self, starts=self.starts[turns], turns_taken=None)
 
-    def _games(self, arrays: dict[str, Any]) -> Games:
-        count = len(arrays["plies"])
-        ids, starts = range(self.first_id, self.first_id + count), self.part(0, count).starts
-        return as_games(Columns(self.rules, ids, starts, **arrays), self.settings())
+        def finished(arrays: dict[str, Any]) -> Games:
+            count = len(arrays["plies"])
+            ids, starts = range(self.first_id, self.first_id + count), plan.part(0, count).starts
+            return as_games(Columns(self.rules, ids, starts, **arrays), self.settings())
+
+        try:
+            return finished(_core.selfplay(plan, games, way_out, call))
+        except Interrupted as stop:
+            stop.partial = stop.partial and finished(stop.partial)
+            raise
 
 
 def selfplay(
@@ -137,7 +150,7 @@ def selfplay(
         rules: A `Rules` or its text. `None` is the rules of `start`, else `abapa`.
         seed: From 0 to 2**64 - 1. `None` draws one, which the result records.
         first_id: The id of the first game.
-        start: One position for every game, or one for each.
+        start: One position for every game; or one for each, in a list or as observations.
         opening_plies: How many plies at the start of each game are random.
         keep_moves: `False` keeps only the results, in less memory.
         threads: `None` is every core that this process may use.

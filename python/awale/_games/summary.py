@@ -1,6 +1,7 @@
 """What a batch of games shows at a glance."""
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -72,7 +73,7 @@ def _mean(values: NDArray[np.integer[Any]], floor: float = -math.inf) -> dict[st
 
 def _count_distinct(games: Columns) -> int:
     with LongCall() as call:
-        hashes = _core.fingerprint_games(games, call)
+        hashes = _core.fingerprint_games(games, len(games), [sys.maxsize], call)[:, 0]
     hashes.sort()
     return len(hashes) - int(np.count_nonzero(hashes[1:] == hashes[:-1]))
 

@@ -6,6 +6,7 @@ from typing import Any, SupportsIndex
 
 from awale import _core
 from awale._core import Rules
+from awale._networks.context import CURRENT
 from awale._networks.network import Network, as_network
 from awale._runtime import files
 from awale._runtime.args import real, seed_or_entropy, wrong_type
@@ -52,6 +53,12 @@ def train(
         "generations": [],
     }
     file = None if path is None else files.writable_path("path", path)
+    if context := CURRENT.get():
+        threads = context.threads if threads is None else threads
+        progress = context.progress if progress is None else progress
+        file = file or kept_file(
+            rules, record["effort"], None if seed is None else record["seed"], start
+        )
     latest = Network.load(file) if file and file.exists() else None
     if file and latest:
         _require_same_run(file, latest, rules, record, any_seed=seed is None)
@@ -71,6 +78,12 @@ def train(
             call.advance(tasks)
     assert latest is not None
     return latest
+
+
+def kept_file(rules: Rules, effort: float, seed: int | None, start: Network | None) -> Path | None:
+    """Where the checkpoint of the study in progress keeps this run, if there is one."""
+    context = CURRENT.get()
+    return context.file_for(f"{rules} {effort} {start and start.name}", seed) if context else None
 
 
 def checked_effort(effort: object) -> float:

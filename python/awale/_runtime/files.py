@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from awale._runtime.args import wrong_type
-from awale._runtime.errors import ArgumentError, CorruptDataError, NotFoundError
+from awale._runtime.errors import ArgumentError, CorruptDataError, FileError, NotFoundError
 
 StrPath = str | os.PathLike[str]
 
@@ -50,6 +50,8 @@ def writable_path(name: str, value: object) -> Path:
         raise ArgumentError(f"cannot write {path}: it is a folder, and a file's name is needed")
     if not path.parent.is_dir():
         raise NotFoundError(f"cannot write {path}: there is no folder {path.parent}")
+    if not (os.access(path.resolve().parent, os.W_OK) or (path.exists() and not path.is_file())):
+        raise FileError(f"cannot write {path}: its folder is read-only", errno.EACCES)
     return path
 
 

@@ -16,7 +16,8 @@ class LongCall:
     """The threads and the progress bar of one call, as a context manager.
 
     The core reads `threads` and calls `report`. Ctrl-C inside the block becomes `Interrupted`,
-    whose `partial` is passed through `partial`. A call of several steps calls `advance` after each.
+    whose `partial` is passed through `partial`; any other exception gets `partial(None)`. A call of
+    several steps calls `advance` after each.
     """
 
     def __init__(
@@ -63,6 +64,10 @@ class LongCall:
             stop = error if isinstance(error, Interrupted) else Interrupted()
             stop.partial = stop.partial if self._partial is None else self._partial(stop.partial)
             raise stop from None
+        if isinstance(error, Exception) and self._partial is not None:
+            vars(error)["partial"] = found = self._partial(None)
+            if found:
+                error.add_note("What was finished is in this exception's .partial.")
 
 
 def someone_is_watching() -> bool:

@@ -1,8 +1,8 @@
 """What a study can measure. Each metric is one number a game, and is reported as its mean."""
 
 import math
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 from awale._game.reason import Reason
 from awale._runtime.args import choice, is_collection, wrong_type
@@ -21,6 +21,10 @@ class Metric(NamedTuple):
     @property
     def is_share(self) -> bool:
         return self.high == 1
+
+    def summed_over(self, games: int) -> "Metric":
+        """For numbers that each add up this many games' values."""
+        return self if games == 1 else self._replace(unit=self.unit * games, is_rate=False)
 
 
 def _rate(title: str) -> Metric:
@@ -50,25 +54,67 @@ OF_MOVES = {
     "laps": Metric("Laps a game"),
 }
 
-METRICS = DEFAULT | OF_MOVES
+MILLION = 1_000_000
+
+# In the order of the core's columns.
+RESEARCH = {
+    "turns": Metric("Turns", unit=MILLION),
+    "tree_size": Metric("Game tree (log10)", unit=MILLION),
+    "drama": Metric("Winner's worst score (seeds)", unit=MILLION),
+    "decided_at": Metric("Played before the decision", unit=MILLION, high=1.0),
+    "good_moves": Metric("Good moves a ply", unit=MILLION),
+}
+NEEDED_LABELS = {"drama": "score", "decided_at": "score", "good_moves": "move_scores"}
+
+METRICS = (
+    DEFAULT | OF_MOVES | RESEARCH | {"a_score": Metric("First agent's score", unit=2, high=1.0)}
+)
 
 # These count plies or seeds that only come about in games played on after a majority.
 CHANGED_BY_PLAYING_ON = (
     *("plies", "margin", "abs_margin", "bonus"),
     *(name for name in OF_MOVES if name not in ("lead_changes", "comebacks", "plies_to_decision")),
+    *("turns", "tree_size", "decided_at", "good_moves"),
 )
 
-_GROUPS = {"default": DEFAULT, "all": METRICS}
+GROUPS = {"default": DEFAULT, "all": DEFAULT | OF_MOVES, "research": DEFAULT | OF_MOVES | RESEARCH}
+
+MetricFunction = Callable[[Any], Any]
+Metrics = str | Mapping[str, MetricFunction] | Iterable[str | Mapping[str, MetricFunction]]
 
 
-def checked_metrics(metrics: str | Iterable[str]) -> list[str]:
-    """The names asked for, in order and once each, with "default" and "all" spelt out."""
+def metric_named(name: str) -> Metric:
+    """One of `METRICS`, or the user's own."""
+    return METRICS.get(name) or Metric(name, unit=MILLION, low=-math.inf)
+
+
+def checked_metrics(metrics: Metrics, own: Iterable[str] = ()) -> dict[str, MetricFunction | None]:
+    """The names asked for, in order and with groups spelt out, each with the user's function.
+
+    `own` are the names of the user's metrics that may be given alone.
+    """
     if not is_collection(metrics):
-        raise wrong_type("metrics", '"default", "all" or a list of names', metrics)
-    names: list[str] = []
-    for given in [metrics] if isinstance(metrics, str) else metrics:
-        name = choice("metric", given, [*_GROUPS, *METRICS])
-        names += _GROUPS.get(name, [name])
-    if not names:
+        raise wrong_type("metrics", '"default", "all", a list of names or a dict', metrics)
+    found: dict[str, MetricFunction | None] = {}
+    for given in [metrics] if isinstance(metrics, str | Mapping) else metrics:
+        if isinstance(given, Mapping):
+            for name, function in given.items():
+                _require_own_metric(name, function, taken=[*GROUPS, *METRICS, *found])
+                found[name] = function
+        else:
+            name = choice("metric", given, list(dict.fromkeys([*GROUPS, *METRICS, *own])))
+            found |= dict.fromkeys(GROUPS.get(name, [name]))
+    if not found:
         raise ArgumentError('metrics is empty: give "default", "all" or some names')
-    return list(dict.fromkeys(names))
+    return found
+
+
+def _require_own_metric(name: object, function: object, taken: list[str]) -> None:
+    if not isinstance(name, str):
+        raise wrong_type("the name of a metric", "a string", name)
+    if not (name.strip() and name.isprintable()):
+        raise ArgumentError(f"a metric cannot be called {name[:80]!r}")
+    if name in taken:
+        raise ArgumentError(f"there already is a metric {name!r}: give yours another name")
+    if not callable(function):
+        raise wrong_type(f"the metric {name[:80]!r}", "a function of a Games", function)

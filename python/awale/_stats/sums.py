@@ -23,6 +23,10 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    @property
+    def half_width(self) -> float:
+        return (self.high - self.low) / 2
+
 
 def unseen_variation(events: int) -> float:
     """How many values a whole range away are allowed for, after `events` unusual ones were seen.
@@ -102,13 +106,19 @@ def estimate(metric: Metric, values: Sums) -> Estimate:
     return Estimate(mean, max(centre - radius, metric.low), min(centre + radius, metric.high))
 
 
-def contrast(metric: Metric, changes: Sums, *sides: Sums) -> tuple[Estimate, float]:
-    """The mean of paired differences between two `sides`, its 95% interval and its p-value."""
+def contrast(
+    metric: Metric, changes: Sums, *sides: Sums, variants: int = 1, order: int = 1
+) -> tuple[Estimate, float]:
+    """The mean of paired differences between `sides`, its 95% interval and its p-value.
+
+    Each of `changes` adds up so many `variants`' differences, or at order 2 differences of those.
+    """
     from scipy.special import stdtr
 
-    mean = changes.total / (changes.games * metric.unit)
-    error = changes.standard_error(_reach(metric, *sides)) / metric.unit
-    radius, span = t_quantile(changes.games - 1) * error, metric.high - metric.low
+    unit = metric.unit * variants
+    mean = changes.total / (changes.games * unit)
+    error = changes.standard_error(variants * _reach(metric, *sides)) / unit
+    radius, span = t_quantile(changes.games - 1) * error, order * (metric.high - metric.low)
     p = 2 * float(stdtr(changes.games - 1, -abs(mean) / error)) if changes.games > 1 else 1.0
     return Estimate(mean, max(mean - radius, -span), min(mean + radius, span)), p
 

@@ -1,68 +1,60 @@
-"""One variant played by one agent: its games a part at a time, and what is kept of them."""
+"""One variant played by one agent, and the sums that are kept of its games."""
 
 from __future__ import annotations
 
 import collections
 import dataclasses
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._games.columns import Columns
-from awale._games.games import Games, columns_of
-from awale._games.selfplay import Plan
+from awale._core import Rules
+from awale._games.games import Games
+from awale._runs.part import Records, given_key
 from awale._runtime.long_call import LongCall
+from awale._stats.metrics import Metric, metric_named
 from awale._stats.sums import Sums
 
-# Duplicates are counted among a cell's first games only, which bounds the memory it takes.
-DUPLICATE_SAMPLE = 10_000
+# The same game ids under one variant.
+Measured = tuple[Rules, Records]
 
 
-class Measured(NamedTuple):
-    """What the core reads the metrics from."""
+def combined_sums(
+    metrics: Sequence[str],
+    variants: Sequence[Measured],
+    weights: list[list[tuple[int, bool]]],
+    paired: bool,
+    threads: int | None,
+) -> dict[str, list[Sums]]:
+    """By metric, the sums of some combinations of the variants' values, game by game.
 
-    games: Columns
-    of_moves: NDArray[np.int32] | None
-
-
-class Played(NamedTuple):
-    measured: Measured
-    fingerprints: list[int]
-    games: Games | None
-
-
-class Part(NamedTuple):
-    """Some of a cell's games, to be played here or by a worker."""
-
-    plan: Plan
-    games: int
-    measure_moves: bool
-    keep_games: bool
-
-    @property
-    def sampled(self) -> int:
-        return max(0, min(self.games, DUPLICATE_SAMPLE - self.plan.first_id))
-
-    def play(self, call: LongCall) -> Played:
-        keep_moves = self.measure_moves or self.keep_games or self.sampled > 0
-        games = dataclasses.replace(self.plan, keep_moves=keep_moves).play(self.games, call)
-        columns, quietly = columns_of(games), LongCall(call.threads)
-        of_moves = _core.measure_moves(columns, quietly) if self.measure_moves else None
-        hashes = (
-            _core.fingerprint_games(columns, quietly)[: self.sampled].tolist()
-            if self.sampled
-            else []
-        )
-        return Played(
-            Measured(columns.without_moves(), of_moves), hashes, games if self.keep_games else None
-        )
+    For each variant, `weights` lists the combinations that it is added to or taken from.
+    """
+    first = variants[0][1]
+    given = [given_key(index) for index in range(len(metrics)) if given_key(index) in first]
+    wanted = [
+        given.index(given_key(i)) if given_key(i) in given else name
+        for i, name in enumerate(metrics)
+    ]
+    arrays = [
+        {**records, "rules": rules, "given": [records[key] for key in given]}
+        for rules, records in variants
+    ]
+    sums = _core.sum_metrics(wanted, arrays, weights, paired, LongCall(threads))
+    count = len(first["plies"]) // (1 + paired)
+    return {
+        name: [Sums(count, *each) for each in row] for name, row in zip(metrics, sums, strict=True)
+    }
 
 
 @dataclasses.dataclass
 class Cell:
-    """The sums of a cell. `changes` and `winner_changed` compare it with the baseline's games."""
+    """The sums of a cell. `changes` and `winner_changed` compare it with the baseline's games.
+
+    Under a `Versus`, each number in the sums is that of a pair of games.
+    """
 
     games: int = 0
     values: dict[str, Sums] = dataclasses.field(default_factory=dict)
@@ -71,32 +63,42 @@ class Cell:
     # How many games had each length, and each margin.
     plies: collections.Counter[int] = dataclasses.field(default_factory=collections.Counter)
     margins: collections.Counter[int] = dataclasses.field(default_factory=collections.Counter)
-    # Among the first `DUPLICATE_SAMPLE` games.
+    # Among the first `lines.SAMPLE` games: those that differ, and the entropy at `lines.PLIES`.
     distinct: int = 0
+    entropy: tuple[float, ...] = dataclasses.field(default=(), compare=False)
     kept: Games | None = None
 
     @classmethod
     def of(
-        cls, metrics: list[str], measured: Measured, baseline: Measured | None, threads: int | None
+        cls,
+        metrics: Sequence[str],
+        measured: Measured,
+        baseline: Measured | None,
+        paired: bool,
+        threads: int | None,
     ) -> Cell:
-        games = len(measured.games.plies)
-        margins = measured.games.final_seeds[:, 0] - measured.games.final_seeds[:, 1]
-        cell = cls(games, plies=_histogram(measured.games.plies), margins=_histogram(margins))
-        sums = _core.sum_metrics(metrics, measured, baseline, LongCall(threads))
-        for name, (values, changes) in zip(metrics, sums, strict=True):
-            cell.values[name] = Sums._make([games, *values])
-            if baseline is not None:
-                cell.changes[name] = Sums._make([games, *changes])
-        if baseline is not None:
-            cell.winner_changed = int(
-                np.count_nonzero(measured.games.result != baseline.games.result)
-            )
+        records = measured[1]
+        margins = records["final_seeds"][:, 0] - records["final_seeds"][:, 1]
+        cell = cls(len(margins), plies=_histogram(records["plies"]), margins=_histogram(margins))
+        if baseline is None:
+            sums = combined_sums(metrics, [measured], [[(0, True)]], paired, threads)
+        else:
+            weights = [[(0, True), (1, True)], [(1, False)]]
+            sums = combined_sums(metrics, [measured, baseline], weights, paired, threads)
+            cell.changes = {name: row[1] for name, row in sums.items()}
+            cell.winner_changed = int(np.count_nonzero(records["result"] != baseline[1]["result"]))
+        cell.values = {name: row[0] for name, row in sums.items()}
         return cell
+
+    def metric(self, name: str) -> Metric:
+        """As its sums count it."""
+        return metric_named(name).summed_over(self.games // self.values[name].games)
 
     def join(self, other: Cell) -> Cell:
         if not self.games:
             return other
-        return Cell(
+        return dataclasses.replace(
+            self,
             games=self.games + other.games,
             values={name: sums.join(other.values[name]) for name, sums in self.values.items()},
             changes={name: sums.join(other.changes[name]) for name, sums in self.changes.items()},

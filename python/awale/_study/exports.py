@@ -6,12 +6,15 @@ import copy
 import csv
 import io
 import json
+import math
 from html import escape
 from typing import TYPE_CHECKING, Any
 
 from awale._runtime.html import NO_FORMULAS
 from awale._runtime.text import counted, finite_or_none
-from awale._stats.metrics import METRICS
+from awale._stats.metrics import metric_named
+from awale._stats.sums import wilson_interval
+from awale._study.entries import stored_cell
 from awale._study.results import _Results
 
 if TYPE_CHECKING:
@@ -23,6 +26,9 @@ Row = dict[str, Any]
 _KEY = ["variant", "agent", "metric"]
 _SIGNIFICANT = 0.05
 _MOST_VARIANT_COLUMNS = 6
+# Beyond this, a printout has a line for each variant, and only the first few metrics.
+_MOST_VARIANTS_IN_FULL = 12
+_BRIEF_METRICS = 4
 _CONTRAST_COLUMNS = {
     "difference": "difference",
     "low": "difference_low",
@@ -47,14 +53,17 @@ def as_dict(study: _Results) -> dict[str, Any]:
 
 def as_csv(study: _Results) -> str:
     settings, text = study.settings, io.StringIO()
-    shared = {name: settings[name] for name in ("baseline", "opening_plies", "seed", "version")}
+    started = {"start": json.dumps(settings["start"]).strip('"')} if "start" in settings else {}
+    shared = started | {
+        name: settings[name] for name in ("baseline", "opening_plies", "seed", "version")
+    }
     columns = [*_KEY, "estimate", "low", "high", "games", *_CONTRAST_COLUMNS.values()]
     writer = csv.DictWriter(
         text, [*columns, "rules", "agent_settings", *shared], lineterminator="\n"
     )
     writer.writeheader()
     for (variant, agent, _), row in _rows(study).items():
-        agent_settings = json.dumps(settings["agents"][agent], ensure_ascii=False)
+        agent_settings = json.dumps(stored_cell(settings, variant, agent), ensure_ascii=False)
         row |= {"rules": settings["variants"][variant], "agent_settings": agent_settings, **shared}
         writer.writerow({name: _not_a_formula(value) for name, value in row.items()})
     return text.getvalue()
@@ -65,22 +74,54 @@ def as_text(study: _Results) -> str:
     lines = [f"Study of {study._title()}. Intervals are 95%."]
     for agent in study.agents:
         played = [variant for variant in variants if (variant, agent) in study._cells]
-        table = [["", "estimate", "interval", "difference", "interval", "p (Holm)"]]
-        for metric in study._worth_showing():
-            table.append([metric])
-            table += [_text_cells(rows[variant, agent, metric]) for variant in played]
-        if len(played) > 1:
-            table.append(["winner_changed"])
-            changed = [rows[v, agent, study.metrics[0]] for v in played if v != study.baseline]
-            table += [
-                [f"  {_printable(r['variant'])}", f"{r['winner_changed']:.2%}"] for r in changed
-            ]
-        else:
-            table[0] = table[0][:3]
-        games = counted(study._cells[study.baseline, agent].games, "game")
+        base = study._cells[study.baseline, agent]
+        metrics = [name for name in study._worth_showing() if name in base.values] or list(
+            base.values
+        )
+        cells = {metric: [rows[variant, agent, metric] for variant in played] for metric in metrics}
         against = f", against {_printable(study.baseline)}" if len(played) > 1 else ""
-        lines += ["", f"{_printable(agent)}, {games} a variant{against}", *aligned(table)]
+        lines += ["", f"{_printable(agent)}, {counted(base.games, 'game')} a variant{against}"]
+        lines += (
+            _in_full(cells, base.games)
+            if len(variants) <= _MOST_VARIANTS_IN_FULL
+            else _in_brief(cells)
+        )
     return "\n".join(lines)
+
+
+def _in_full(cells: dict[str, list[Row]], games: int) -> list[str]:
+    table = [["", "estimate", "interval", "difference", "interval", "p (Holm)"]]
+    for metric, rows in cells.items():
+        table += [[metric], *map(_text_cells, rows)]
+    if changed := [row for row in rows if "winner_changed" in row]:
+        table.append(["winner_changed"])
+        for row in changed:
+            low, high = wilson_interval(games * row["winner_changed"], games)
+            table.append(
+                [
+                    f"  {_printable(row['variant'])}",
+                    figure("draw_rate", row["winner_changed"], (high - low) / 2),
+                ]
+            )
+    else:
+        table[0] = table[0][:3]
+    return aligned(table)
+
+
+def _in_brief(cells: dict[str, list[Row]]) -> list[str]:
+    """The labels come last, since they may be long."""
+    shown, others = list(cells)[:_BRIEF_METRICS], list(cells)[_BRIEF_METRICS:]
+    table, labels = [["", *shown]], ["variant"]
+    for rows in zip(*(cells[metric] for metric in shown), strict=True):
+        marks = ["*" if row.get("p_holm", 1) < _SIGNIFICANT else " " for row in rows]
+        table.append(
+            ["", *(plus_minus(row, " ") + mark for row, mark in zip(rows, marks, strict=True))]
+        )
+        labels.append(_printable(rows[0]["variant"]))
+    width = max(map(len, lines := aligned(table)))
+    notes = ["* differs from the baseline (p < 0.05 after Holm's correction)."]
+    notes += [f"table() also has {', '.join(others)}."] if others else []
+    return [f"{line:<{width}}  {label}" for line, label in zip(lines, labels, strict=True)] + notes
 
 
 def as_html(study: _Results) -> str:
@@ -91,7 +132,9 @@ def as_html(study: _Results) -> str:
         variants = [variant for variant in study.variants if (variant, agent) in study._cells]
         cells = {
             escape(variant): {
-                m: _html_cell(rows[variant, agent, m]) for m in study._worth_showing()
+                escape(m): _html_cell(rows[variant, agent, m])
+                for m in study._worth_showing()
+                if (variant, agent, m) in rows
             }
             for variant in variants
         }
@@ -118,8 +161,24 @@ def aligned(table: list[list[str]]) -> list[str]:
     ]
 
 
-def figure(metric: str, value: float, sign: str = "") -> str:
-    return format(value, f"{sign}.2%" if METRICS[metric].is_share else f"{sign}.2f")
+def figure(
+    metric: str, value: float, half_width: float, is_difference: bool = False, unit: bool = True
+) -> str:
+    """With the digits that its interval supports. Shares differ in percentage points."""
+    is_share = metric_named(metric).is_share
+    scale, suffix = (100, " pp" if is_difference else "%") if is_share else (1, "")
+    # The half-width keeps two digits if it starts with 1 or 2, and otherwise one.
+    spread = scale * half_width
+    decimals = min(max(-math.floor(math.log10(spread / 3)), 0), 7) if 0 < spread < math.inf else 2
+    return f"{scale * value:{'+' * is_difference}z.{decimals}f}{suffix * unit}"
+
+
+def plus_minus(row: Row, between: str) -> str:
+    radius = max(row["high"] - row["estimate"], row["estimate"] - row["low"])
+    value, spread = (
+        figure(row["metric"], x, radius, unit=x is not radius) for x in (row["estimate"], radius)
+    )
+    return f"{value}{between}±{spread}"
 
 
 def _records(frame: pd.DataFrame) -> list[Row]:
@@ -135,27 +194,31 @@ def _rows(study: _Results) -> dict[tuple[str, ...], Row]:
     return rows
 
 
-def _interval(row: Row, prefix: str = "", sign: str = "") -> str:
-    return " to ".join(figure(row["metric"], row[prefix + end], sign) for end in ("low", "high"))
+def _with_interval(row: Row, is_difference: bool = False) -> list[str]:
+    names = (
+        ("difference", "difference_low", "difference_high")
+        if is_difference
+        else ("estimate", "low", "high")
+    )
+    value, low, high = (row[name] for name in names)
+    texts = [figure(row["metric"], x, (high - low) / 2, is_difference) for x in (value, low, high)]
+    return [texts[0], f"{texts[1].removesuffix(' pp')} to {texts[2]}"]
 
 
 def _text_cells(row: Row) -> list[str]:
-    label = f"  {_printable(row['variant'])}"
-    cells = [label, figure(row["metric"], row["estimate"]), _interval(row)]
+    cells = [f"  {_printable(row['variant'])}", *_with_interval(row)]
     if "difference" in row:
-        p = "<0.001" if row["p_holm"] < 0.001 else f"{row['p_holm']:.3f}"
         cells += [
-            figure(row["metric"], row["difference"], "+"),
-            _interval(row, "difference_", "+"),
-            p,
+            *_with_interval(row, True),
+            "<0.001" if row["p_holm"] < 0.001 else f"{row['p_holm']:.3f}",
         ]
     return cells
 
 
 def _html_cell(row: Row) -> str:
-    value = figure(row["metric"], row["estimate"])
+    value, interval = _with_interval(row)
     value = f"<b>{value}</b>" if row.get("p_holm", 1) < _SIGNIFICANT else value
-    return f'{value} <small style="opacity:0.7;white-space:nowrap">({_interval(row)})</small>'
+    return f'{value} <small style="opacity:0.7;white-space:nowrap">({interval})</small>'
 
 
 def _printable(label: str) -> str:

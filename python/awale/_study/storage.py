@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import base64
 import collections
-import hashlib
-import io
-import json
+import dataclasses
 from typing import Any
 
+from awale._agents.base import Agent
 from awale._core import Rules
-from awale._games import file
-from awale._games.games import Games, as_games, columns_of
+from awale._games import lines
+from awale._runs import document
+from awale._runs.document import in_order, require
+from awale._runs.part import games_as_bytes, games_from_bytes
 from awale._runtime import files
-from awale._runtime.errors import CorruptDataError, NotFoundError
-from awale._runtime.long_call import LongCall
+from awale._stats.factorial import Grid
 from awale._stats.metrics import METRICS
 from awale._stats.sums import Sums
-from awale._study.cell import DUPLICATE_SAMPLE, Cell
+from awale._study.cell import Cell
+from awale._study.entries import stored_cell
+from awale._study.results import Effects
+from awale._study.warnings import Cells
 
-FORMAT = "awale-study"
-FORMAT_VERSION = 1
-
-Cells = dict[tuple[str, str], Cell]
+FORMAT_VERSION = 2
 
 _SETTINGS = {
     "variants": dict,
@@ -36,47 +36,84 @@ _SETTINGS = {
 }
 
 
-def save(given: object, settings: dict[str, Any], cells: Cells) -> None:
-    path = files.writable_path("path", given)
+_CELL_KEYS = [
+    "variant",
+    "agent",
+    "games",
+    "distinct",
+    "winner_changed",
+    "values",
+    "changes",
+    "plies",
+    "margins",
+    "kept",
+]
+
+
+def save(given: object, settings: dict[str, Any], cells: Cells, effects: Effects | None) -> None:
     content = {
         "settings": settings,
+        "order": {name: list(settings[name]) for name in ("variants", "agents")},
         "cells": [_write_cell(*key, cell) for key, cell in cells.items()],
+        "effects": effects,
     }
-    header = {"format": FORMAT, "format_version": FORMAT_VERSION, "sha256": _checksum(content)}
-    files.write_whole(path, json.dumps(header | content).encode() + b"\n")
+    document.write(files.writable_path("path", given), "study", FORMAT_VERSION, content)
 
 
-def load(given: object) -> tuple[dict[str, Any], Cells]:
-    path = files.checked_path("path", given)
-    if not path.is_file():
-        raise NotFoundError(f"there is no file {path}")
-    try:
-        stored = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise CorruptDataError(f"{path} is not a study, or is damaged: {error}") from None
-    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-        raise CorruptDataError(f"{path} is not a study that Study.save wrote")
-    if stored.get("format_version") != FORMAT_VERSION:
-        raise CorruptDataError(
-            f"{path} has format version {stored.get('format_version')!r}, and this release reads "
-            f"version {FORMAT_VERSION}: pip install --upgrade awale"
+def load(given: object) -> tuple[dict[str, Any], Cells, Effects | None]:
+    path = files.existing_file("path", given, "to resume a checkpoint, call compare with that path")
+    with document.reading(path, "study", FORMAT_VERSION, _is_sound) as (version, content):
+        if version == 1 and list(content["settings"]) != list(_SETTINGS):
+            content = _in_first_order(content)
+        settings = dict(content["settings"])
+        for name, labels in content.get("order", {}).items():
+            settings[name] = in_order(settings[name], labels)
+        metrics, effects = settings["metrics"], content.get("effects")
+        cells = {
+            (each["variant"], each["agent"]): _read_cell(each, metrics) for each in content["cells"]
+        }
+        if effects is not None:
+            effects = {
+                agent: {
+                    name: list(map(_sums, row))
+                    for name, row in in_order(by_metric, metrics).items()
+                }
+                for agent, by_metric in in_order(effects, list(settings["agents"])).items()
+            }
+        _check(settings, cells, effects or {})
+    return settings, cells, effects
+
+
+def _is_sound(version: int, content: dict[str, Any], sha256: str) -> bool:
+    """Version 1 has a checksum of its keys in the order that they were written in."""
+    attempts = [content, _in_first_order(content)] if version == 1 else []
+    return any(document.checksum(each, sort_keys=False) == sha256 for each in attempts)
+
+
+def _in_first_order(content: dict[str, Any]) -> dict[str, Any]:
+    """A study of version 1 whose keys have been reordered, as the first release wrote it."""
+
+    def agent(stored: Any) -> Any:
+        if not isinstance(stored, dict):
+            return stored
+        kinds = [kind for kind in Agent.__subclasses__() if kind.__name__ == stored.get("type")]
+        fields = [field.name for kind in kinds for field in dataclasses.fields(kind)]
+        return in_order(
+            {n: agent(value) for n, value in stored.items()},
+            ["type", "revision", *fields, "rules", "evaluator"],
         )
-    try:
-        settings, entries = stored["settings"], stored["cells"]
-        content = {"settings": settings, "cells": entries}
-        _require(stored["sha256"] == _checksum(content), "its checksum does not match")
-        cells = {(entry["variant"], entry["agent"]): _read_cell(entry) for entry in entries}
-        _check(settings, cells)
-    except KeyError as error:
-        raise CorruptDataError(f"{path} is damaged: it lacks {error}") from None
-    except (AttributeError, RecursionError, TypeError, ValueError) as error:
-        raise CorruptDataError(f"{path} is damaged: {error}") from None
-    return settings, cells
 
-
-def _checksum(content: dict[str, Any]) -> str:
-    """Of the data and not of its layout, so line ends and indentation do not matter."""
-    return hashlib.sha256(json.dumps(content, separators=(",", ":")).encode()).hexdigest()
+    settings, cells = in_order(content["settings"], list(_SETTINGS)), content["cells"]
+    settings["agents"] = {label: agent(stored) for label, stored in settings["agents"].items()}
+    for name, key in ("variants", "variant"), ("agents", "agent"), ("games", "agent"):
+        settings[name] = in_order(settings[name], [cell[key] for cell in cells])
+    sums = [
+        {n: in_order(cell[n], settings["metrics"]) for n in ("values", "changes")} for cell in cells
+    ]
+    return {
+        "settings": settings,
+        "cells": [in_order(c | s, _CELL_KEYS) for c, s in zip(cells, sums, strict=True)],
+    }
 
 
 def _write_cell(variant: str, agent: str, cell: Cell) -> dict[str, Any]:
@@ -90,13 +127,14 @@ def _write_cell(variant: str, agent: str, cell: Cell) -> dict[str, Any]:
         "changes": cell.changes,
         "plies": sorted(cell.plies.items()),
         "margins": sorted(cell.margins.items()),
-        "kept": None if cell.kept is None else _write_games(cell.kept),
+        "entropy": cell.entropy,
+        "kept": None if cell.kept is None else base64.b64encode(games_as_bytes(cell.kept)).decode(),
     }
 
 
-def _read_cell(entry: dict[str, Any]) -> Cell:
+def _read_cell(entry: dict[str, Any], metrics: list[str]) -> Cell:
     def sums(name: str) -> dict[str, Sums]:
-        return {metric: Sums._make(_whole(sums)) for metric, sums in entry[name].items()}
+        return {metric: _sums(sums) for metric, sums in in_order(entry[name], metrics).items()}
 
     def histogram(name: str) -> collections.Counter[int]:
         return collections.Counter(dict(map(_whole, entry[name])))
@@ -110,53 +148,62 @@ def _read_cell(entry: dict[str, Any]) -> Cell:
         plies=histogram("plies"),
         margins=histogram("margins"),
         distinct=distinct,
-        kept=None if entry["kept"] is None else _read_games(entry["kept"]),
+        entropy=tuple(map(float, entry.get("entropy", ()))),
+        kept=None
+        if entry["kept"] is None
+        else games_from_bytes(base64.b64decode(entry["kept"], validate=True)),
     )
 
 
-def _write_games(games: Games) -> str:
-    file.write_games(out := io.BytesIO(), columns_of(games), games.settings)
-    return base64.b64encode(out.getbuffer()).decode()
-
-
-def _read_games(text: str) -> Games:
-    games, settings = file.read_games(io.BytesIO(base64.b64decode(text, validate=True)))
-    file.verify(games, LongCall())
-    return as_games(games, settings)
+def _sums(numbers: list[Any]) -> Sums:
+    return Sums._make(_whole(numbers))
 
 
 def _whole(numbers: list[Any]) -> list[Any]:
-    fit = all(type(number) is int and number.bit_length() < 200 for number in numbers)
-    _require(fit, "a count is not a whole number")
+    fit = all(type(number) is int and number.bit_length() < 256 for number in numbers)
+    require(fit, "a count is not a whole number")
     return numbers
 
 
-def _require(condition: bool, fault: str) -> None:
-    if not condition:
-        raise ValueError(fault)
-
-
-def _check(settings: dict[str, Any], cells: Cells) -> None:
+def _check(settings: dict[str, Any], cells: Cells, effects: Effects) -> None:
     for name, kind in _SETTINGS.items():
-        _require(isinstance(settings[name], kind), f"the setting {name} has the wrong type")
-    for text in settings["variants"].values():
-        Rules(text)
+        require(isinstance(settings[name], kind), f"the setting {name} has the wrong type")
+    variants = {label: Rules(text) for label, text in settings["variants"].items()}
     metrics, baseline = settings["metrics"], settings["baseline"]
-    _require(bool(cells and metrics), "it holds no figures")
-    for name in metrics:
-        _require(name in METRICS, f"this release does not know the metric {name!r}")
+    require(bool(cells and metrics), "it holds no figures")
+    require(all(isinstance(name, str) for name in metrics), "a metric's name is no text")
     for (variant, agent), cell in cells.items():
-        listed = variant in settings["variants"] and agent in settings["agents"]
+        listed = variant in variants and agent in settings["agents"] and (baseline, agent) in cells
+        pair = 2 if listed and stored_cell(settings, variant, agent).get("type") == "Versus" else 1
         sums = [*cell.values.values(), *cell.changes.values()]
-        counts = {cell.plies.total(), cell.margins.total(), *(each.games for each in sums)}
-        _require(
+        counts = {cell.plies.total(), cell.margins.total(), *(pair * each.games for each in sums)}
+        rates = [
+            sums for name, sums in cell.values.items() if name in METRICS and METRICS[name].is_rate
+        ]
+        require(
             listed
-            and (baseline, agent) in cells
-            and list(cell.values) == metrics
-            and list(cell.changes) == ([] if variant == baseline else metrics)
+            and bool(cell.values)
+            and cell.values.keys() <= set(metrics)
+            and list(cell.values) == list(cells[baseline, agent].values)
+            and list(cell.changes) == ([] if variant == baseline else list(cell.values))
             and counts == {cell.games}
-            and 1 <= cell.distinct <= min(cell.games, DUPLICATE_SAMPLE)
-            and all(each.games * each.squares >= each.total**2 for each in sums)
-            and all(0 <= t.total <= t.games for m, t in cell.values.items() if METRICS[m].is_rate),
+            and 1 <= cell.distinct <= min(cell.games, lines.SAMPLE)
+            and len(cell.entropy) in (0, len(lines.PLIES))
+            and all(0 <= entropy < 100 for entropy in cell.entropy)
+            and all(map(_are_possible, sums))
+            and all(0 <= each.total <= cell.games for each in rates),
             f"the figures of {agent!r} under {variant!r} do not fit together",
         )
+    terms = len(Grid(variants).terms()) if effects else 0
+    for agent, by_metric in effects.items():
+        require(
+            all(list(by_metric) == list(cells[variant, agent].values) for variant in variants)
+            and all(
+                len(row) == terms and all(map(_are_possible, row)) for row in by_metric.values()
+            ),
+            f"the effects of {agent!r} do not fit together",
+        )
+
+
+def _are_possible(sums: Sums) -> bool:
+    return sums.games > 0 and sums.games * sums.squares >= sums.total**2

@@ -26,18 +26,20 @@ class Study(_Results):
 
     def plot(
         self,
-        kind: Literal["estimates", "contrasts", "grid", "distributions"] = "estimates",
+        kind: Literal[
+            "estimates", "contrasts", "grid", "distributions", "effects", "skill"
+        ] = "estimates",
         *,
         metrics: str | Iterable[str] | None = None,
     ) -> Figure:
         """A matplotlib figure.
 
         Args:
-            kind: "estimates" and "contrasts" show intervals, in a panel per metric. "grid" is a
-                heat map of variants that differ in two options. "distributions" shows lengths and
-                margins.
+            kind: "estimates", "contrasts" and "effects" show intervals, in a panel per metric.
+                "grid" is a heat map of variants that differ in two options. "distributions" shows
+                lengths and margins. "skill" shows `a_score` along the `Versus` entries.
             metrics: Which to show. `None` is all but the endings that never occurred; for a grid,
-                the first.
+                the first; and with many variants or terms, the first three.
         """
         return plots.plot(self, kind, metrics)
 
@@ -58,7 +60,7 @@ class Study(_Results):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the whole study, with any games it kept, to one JSON file."""
-        storage.save(path, self.settings, self._cells)
+        storage.save(path, self.settings, self._cells, self._effects)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

@@ -5,8 +5,9 @@ They need the `rl` extra: `pip install "awale[rl]"`.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsIndex
 
+from awale._env.vec_env import VecEnv
 from awale._runtime.extras import require
 
 _gymnasium = require("gymnasium", "rl")
@@ -17,6 +18,7 @@ from awale.envs._vector import AwaleVectorEnv  # noqa: E402
 if TYPE_CHECKING:
     from awale._core import Rules
     from awale._env.stateless import Encoding
+    from awale._games.starts import Start
     from awale.envs._aec import AwaleAECEnv
 
 __all__ = ["AwaleEnv", "AwaleVectorEnv", "aec_env"]
@@ -32,6 +34,8 @@ if _ID not in _gymnasium.registry:
 def aec_env(
     rules: Rules | str | None = None,
     *,
+    start: Start = None,
+    opening_plies: SupportsIndex = 0,
     encoding: Encoding | None = None,
     render_mode: str | None = None,
 ) -> AwaleAECEnv:
@@ -43,6 +47,7 @@ def aec_env(
 
     Args:
         rules: A `Rules` or its text. `None` is `abapa`.
+        start, opening_plies: As for `awale.VecEnv`.
         encoding: `None` for int8 counts, or one of `awale.encode`'s.
         render_mode: `"ansi"` returns the board as text, and `"human"` prints it.
     """
@@ -51,5 +56,6 @@ def aec_env(
 
     from awale.envs._aec import AwaleAECEnv
 
-    env: AwaleAECEnv = OrderEnforcingWrapper(AwaleAECEnv(rules, encoding, render_mode))
+    games = VecEnv(1, rules, start=start, opening_plies=opening_plies)
+    env: AwaleAECEnv = OrderEnforcingWrapper(AwaleAECEnv(games, encoding, render_mode))
     return env

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from awale._core import Game, Rules
+from awale._core import Game
 from awale._env.stateless import Encoding
 from awale._env.vec_env import VecEnv
 from awale._runtime.args import choice
@@ -22,12 +22,10 @@ class AwaleAECEnv(AECEnv):  # type: ignore[misc]
 
     metadata = _common.RENDERING | {"name": "awale_v0", "is_parallelizable": False}
 
-    def __init__(
-        self, rules: Rules | str | None, encoding: Encoding | None, render_mode: str | None
-    ) -> None:
+    def __init__(self, games: VecEnv, encoding: Encoding | None, render_mode: str | None) -> None:
         super().__init__()
-        # `VecEnv` refuses rules that end the game at its start.
-        self._game = VecEnv(1, rules).game(0)
+        # It checks the settings, and draws each game's start and opening.
+        self._openings, self._game = games, games.game(0)
         self.rules = self._game.rules
         self.render_mode = _common.checked_render_mode(render_mode)
         self._observe = _common.Observer(self.rules, encoding)
@@ -53,8 +51,9 @@ class AwaleAECEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Start a new game. Nothing in it is random, so the seed has no effect."""
-        self._game = Game(self.rules)
+        """Start a new game. The seed decides its start and its opening, if those vary."""
+        self._openings.reset(seed=seed)
+        self._game = self._openings.game(0)
         self.agents = list(_AGENTS)
         self.rewards = dict.fromkeys(_AGENTS, 0.0)
         self._cumulative_rewards = dict.fromkeys(_AGENTS, 0.0)

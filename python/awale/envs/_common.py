@@ -1,5 +1,6 @@
 """What the adapters share: spaces, rendering, and a `VecEnv` seeded as Gymnasium expects."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any, Literal, SupportsIndex
 
@@ -10,8 +11,9 @@ from numpy.typing import NDArray
 from awale import _core
 from awale._agents.base import Agent
 from awale._core import Game, Position, Rules
+from awale._env.settings import EnvSettings, Opponent
 from awale._env.stateless import ENCODINGS, Encoding
-from awale._env.vec_env import EnvSettings, Seat, VecEnv
+from awale._env.vec_env import VecEnv
 from awale._runtime.args import choice, integer, wrong_type
 from awale._runtime.errors import ArgumentError
 
@@ -61,19 +63,36 @@ def render(games: list[Game], mode: str | None) -> list[str] | None:
 
 def new_games(
     n: SupportsIndex,
-    rules: Rules | str | None,
-    opponent: Agent | None,
-    seat: Seat,
+    settings: EnvSettings,
     illegal: Illegal,
     *,
     restart_next_step: bool,
     threads: SupportsIndex | None,
 ) -> VecEnv:
     loses = choice("illegal", illegal, ("raise", "lose")) == "lose"
-    settings = EnvSettings.checked(
-        rules, opponent, seat, None, illegal_loses=loses, restart_next_step=restart_next_step
+    settings = dataclasses.replace(
+        settings, illegal_loses=loses, restart_next_step=restart_next_step
     )
     return VecEnv._from_settings(n, settings, threads)
+
+
+class HasGames:
+    """The attributes that an adapter takes from its `VecEnv`."""
+
+    _games: VecEnv
+
+    @property
+    def rules(self) -> Rules:
+        return self._games.rules
+
+    @property
+    def opponent(self) -> Agent | list[Agent] | None:
+        """Setting it takes effect from each environment's next game on."""
+        return self._games.opponent
+
+    @opponent.setter
+    def opponent(self, opponent: Opponent) -> None:
+        self._games.opponent = opponent
 
 
 def checked_reset(seed: SupportsIndex | None, options: dict[str, Any] | None) -> int | None:

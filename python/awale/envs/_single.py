@@ -6,17 +6,18 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from awale._agents.base import Agent, Random
+from awale._agents.base import Random
 from awale._core import Game, Rules
+from awale._env.settings import EnvSettings, Opponent, Seat
 from awale._env.stateless import Encoding
-from awale._env.vec_env import Seat
 from awale._game.reason import Reason
+from awale._games.starts import Start
 from awale._runtime.errors import IllegalMoveError
 from awale.envs import _common
 from awale.envs._common import Illegal
 
 
-class AwaleEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
+class AwaleEnv(_common.HasGames, gymnasium.Env[NDArray[Any], SupportsIndex]):
     """One game against an agent, whose reply is part of each step.
 
     The reward is +1, 0 or -1 when the game ends, and 0 before. `info` holds `action_mask` (int8)
@@ -24,8 +25,10 @@ class AwaleEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
 
     Args:
         rules: A `Rules` or its text. `None` is `abapa`.
-        opponent: Any agent. With `None` you play both sides, and rewards go to whoever acted.
+        opponent: Any agent, or a list from which each game draws one. With `None` you play both
+            sides, and rewards go to whoever acted.
         seat: Yours: 0 (South), 1 (North), or `"random"` for each game.
+        start, opening_plies: As for `awale.VecEnv`.
         illegal: What an action that the mask forbids does. `"raise"` raises `IllegalMoveError`
             and changes nothing. `"lose"` resigns the game, and sets `info["illegal"]`.
         encoding: `None` for int8 counts, or one of `awale.encode`'s.
@@ -40,25 +43,22 @@ class AwaleEnv(gymnasium.Env[NDArray[Any], SupportsIndex]):
         self,
         rules: Rules | str | None = None,
         *,
-        opponent: Agent | None = Random(),
+        opponent: Opponent = Random(),
         seat: Seat = 0,
+        start: Start = None,
+        opening_plies: SupportsIndex = 0,
         illegal: Illegal = "raise",
         encoding: Encoding | None = None,
         render_mode: str | None = None,
     ) -> None:
         self.render_mode = _common.checked_render_mode(render_mode)
         # The finished game stays, to be rendered, until `reset`.
-        self._games = _common.new_games(
-            1, rules, opponent, seat, illegal, restart_next_step=True, threads=1
-        )
+        settings = EnvSettings.checked(rules, opponent, seat, None, start, opening_plies)
+        self._games = _common.new_games(1, settings, illegal, restart_next_step=True, threads=1)
         self._ended = False
         self._observe = _common.Observer(self.rules, encoding)
         self.observation_space = self._observe.space()
         self.action_space: gymnasium.Space[Any] = gymnasium.spaces.Discrete(self.rules.pits)
-
-    @property
-    def rules(self) -> Rules:
-        return self._games.rules
 
     @property
     def game(self) -> Game:

@@ -8,11 +8,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from awale._agents.base import Agent, Random
+from awale._agents.base import Random
 from awale._core import Game, Rules
+from awale._env.settings import EnvSettings, Opponent, Seat
 from awale._env.stateless import Encoding
-from awale._env.vec_env import Seat, Step
+from awale._env.vec_env import Step
 from awale._game.reason import Reason
+from awale._games.starts import Start
 from awale._runtime.args import choice
 from awale.envs import _common
 from awale.envs._common import Illegal
@@ -25,12 +27,13 @@ def _reported(where: NDArray[np.bool_], **entries: Any) -> dict[str, Any]:
     return entries | {f"_{key}": where.copy() for key in entries}
 
 
-class AwaleVectorEnv(VectorEnv[Array, ArrayLike, Array]):
+class AwaleVectorEnv(_common.HasGames, VectorEnv[Array, ArrayLike, Array]):
     """`num_envs` games like `AwaleEnv`'s, stepped together by `awale.VecEnv`.
 
     Args:
         num_envs: How many games run at once.
-        rules, opponent, seat, illegal, encoding, render_mode: As for `AwaleEnv`.
+        rules, opponent, seat, start, opening_plies, illegal, encoding, render_mode: As for
+            `AwaleEnv`.
         autoreset_mode: `SAME_STEP` restarts a game in the step that ends it, and puts the ending
             in `info["final_obs"]` and `info["final_info"]`. `NEXT_STEP` returns the ending, and
             ignores that game's next action.
@@ -46,8 +49,10 @@ class AwaleVectorEnv(VectorEnv[Array, ArrayLike, Array]):
         num_envs: SupportsIndex = 1,
         rules: Rules | str | None = None,
         *,
-        opponent: Agent | None = Random(),
+        opponent: Opponent = Random(),
         seat: Seat = 0,
+        start: Start = None,
+        opening_plies: SupportsIndex = 0,
         illegal: Illegal = "raise",
         encoding: Encoding | None = None,
         render_mode: str | None = None,
@@ -59,11 +64,10 @@ class AwaleVectorEnv(VectorEnv[Array, ArrayLike, Array]):
         self.metadata = self.metadata | {"autoreset_mode": mode}
         self._next_step = mode == AutoresetMode.NEXT_STEP
         self.render_mode = _common.checked_render_mode(render_mode)
+        settings = EnvSettings.checked(rules, opponent, seat, None, start, opening_plies)
         self._games = _common.new_games(
             num_envs,
-            rules,
-            opponent,
-            seat,
+            settings,
             illegal,
             restart_next_step=self._next_step,
             threads=threads,
@@ -75,10 +79,6 @@ class AwaleVectorEnv(VectorEnv[Array, ArrayLike, Array]):
         self.single_action_space = gymnasium.spaces.Discrete(self.rules.pits)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-
-    @property
-    def rules(self) -> Rules:
-        return self._games.rules
 
     def game(self, index: SupportsIndex) -> Game:
         """A copy of the game in one environment."""

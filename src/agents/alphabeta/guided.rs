@@ -1,26 +1,12 @@
 //! The selective search with a [`Network`](crate::Network), whose policy orders the moves and
 //! says how far to look along each.
 
+use super::estimates::Logits;
 use super::negamax::Search;
 use super::score::{INFINITE, SEED, Score, is_decisive};
 use crate::game::board::MoveSet;
 use crate::game::state::{Past, State};
 use crate::rules::MAX_PITS;
-
-pub(crate) static mut KNOBS: [i32; 24] =
-    [24, 32, 0, 24, 10, 24, 0, 300, 100, 0, 0, 0, 0, 0, 0, 0, 50, 100, 0, 0, 0, 0, 0, 0];
-pub(crate) fn k(i: usize) -> i32 {
-    unsafe { (*&raw const KNOBS)[i] }
-}
-pub(crate) fn play() -> Guidance {
-    Guidance {
-        margin: [k(0), k(1)],
-        reduction: [k(3), k(4), k(5), k(6)],
-        skip: [k(7), k(8)],
-        shortfall: [k(9), k(13)],
-        relief: k(14),
-    }
-}
 
 const DEEPEST_CUT: i32 = 8;
 const LARGEST_SHORTFALL: Score = 4 * SEED;
@@ -31,26 +17,22 @@ const LARGEST_SHORTFALL: Score = 4 * SEED;
 pub(crate) struct Guidance {
     /// An estimate this far above the window settles a position: a base, and more for each ply.
     margin: [Score; 2],
-    /// The 64ths of a ply to take off a later move: a base, more for each ply, more for each logit
-    /// of doubt, and more again for both.
-    reduction: [i32; 4],
+    /// The 64ths of a ply to take off a later move: a base, more for each ply, and more for each
+    /// logit of doubt.
+    reduction: [i32; 3],
     /// Moves with more doubt are not searched: a base, and more for each ply after the first.
     skip: [i32; 2],
     /// What each seed of shortfall adds to the reduction, and to the doubt that skips a move.
     shortfall: [i32; 2],
-    /// What is taken off the reduction on the main line.
-    relief: i32,
 }
 
 impl Guidance {
-    /// Trained weights depend on these, so they do not follow the search that plays.
-    pub const TRAINING: Self = Self {
-        margin: [32, 48],
-        reduction: [10, 10, 24, 0],
-        skip: [400, 100],
-        shortfall: [0, 0],
-        relief: 0,
-    };
+    /// Tuned on the moves of deep searches, and checked by duels.
+    pub const PLAY: Self =
+        Self { margin: [20, 28], reduction: [32, 11, 24], skip: [300, 130], shortfall: [8, 30] };
+    /// Trained weights depend on these, so they do not follow [`Self::PLAY`].
+    pub const TRAINING: Self =
+        Self { margin: [32, 48], reduction: [10, 10, 24], skip: [400, 100], shortfall: [0, 0] };
 }
 
 impl Search<'_> {
@@ -67,11 +49,14 @@ impl Search<'_> {
             return 0;
         }
         let key = (depth >= 2).then(|| self.key(state, past));
+        if let Some(network) = &self.network {
+            network.prefetch(state, past.plies_to_limit(&self.rules));
+        }
         let entry = key.and_then(|key| self.table.find(key));
         if !MAIN && let Some(score) = self.recall(entry, depth, alpha, beta) {
             return score;
         }
-        let Guidance { margin, reduction, skip, shortfall: by_shortfall, relief } = self.guidance;
+        let Guidance { margin, reduction, skip, shortfall: by_shortfall } = self.guidance;
         let (count, repetitions, reached_horizon) =
             (legal.len(), self.repetitions, self.reached_horizon);
         let estimate = self.estimate(state, past);
@@ -86,9 +71,8 @@ impl Search<'_> {
         let shortfall = (alpha - estimate).clamp(0, LARGEST_SHORTFALL);
         let most_doubt = skip[0] + skip[1] * (depth - 1) - by_shortfall[1] * shortfall / SEED;
         let least_reduction =
-            reduction[0] + reduction[1] * depth + by_shortfall[0] * shortfall / SEED
-                - relief * i32::from(MAIN);
-        let mut ranks = self.ranks(legal);
+            reduction[0] + reduction[1] * depth + by_shortfall[0] * shortfall / SEED;
+        let mut ranks = self.ranks(state, past, legal);
         let likeliest = |ranks: [i32; MAX_PITS]| ranks.into_iter().fold(i32::MIN, i32::max);
         let largest_logit = likeliest(ranks) >> 3;
         let mut first = entry.map(|entry| entry.pit()).filter(|&pit| legal.contains(pit));
@@ -103,7 +87,7 @@ impl Search<'_> {
                 self.reached_horizon = true;
                 break;
             }
-            let less = least_reduction + doubt * (reduction[2] + reduction[3] * depth) / 64;
+            let less = least_reduction + doubt * reduction[2] / 64;
             let depths =
                 (if tried == 0 { next_depth } else { (next_depth - less / 64).max(0) }, next_depth);
             let (child, window) = (&state.play(&self.rules, pit), (alpha.max(best), beta));
@@ -129,15 +113,17 @@ impl Search<'_> {
         best
     }
 
-    /// For each move of the position just estimated: its logit in 64ths, above its pit.
+    /// For each move of the position just estimated: its logit above its pit.
     #[inline(always)]
-    fn ranks(&self, legal: MoveSet) -> [i32; MAX_PITS] {
-        let logits = match &self.network {
-            Some(network) if legal.len() > 1 => network.logits(legal),
-            _ => [0.0; MAX_PITS],
+    fn ranks(&mut self, state: &State, past: Past, legal: MoveSet) -> [i32; MAX_PITS] {
+        let logits = match &mut self.network {
+            Some(network) if legal.len() > 1 => {
+                network.logits(state, past.plies_to_limit(&self.rules), legal)
+            }
+            _ => Logits::default(),
         };
         std::array::from_fn(|pit| match legal.contains(pit as u8) {
-            true => ((64.0 * logits[pit]) as i32) << 3 | pit as i32,
+            true => i32::from(logits[pit]) << 3 | pit as i32,
             false => i32::MIN,
         })
     }

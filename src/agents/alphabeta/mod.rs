@@ -1,6 +1,7 @@
 //! The alpha-beta agent: its settings, and iterative deepening at the root.
 
 mod engine;
+mod estimates;
 pub(crate) mod guided;
 mod negamax;
 mod ordering;
@@ -143,7 +144,7 @@ impl AlphaBeta {
             temperature: 0.0,
             temperature_plies: 0,
             pruning: Pruning::PLAY,
-            guidance: guided::play(),
+            guidance: Guidance::PLAY,
         }
     }
 

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::AlphaBeta;
+use super::estimates::{Estimates, Memory};
 use super::guided::Guidance;
 use super::ordering::MoveHistory;
 use super::pruning::Pruning;
@@ -13,7 +14,7 @@ use crate::game::board::MoveSet;
 use crate::game::history::History;
 use crate::game::state::Status;
 use crate::game::state::{Past, State};
-use crate::network::{Activations, Inference, Network, abapa1};
+use crate::network::{Network, abapa1};
 use crate::runtime::Signal;
 use crate::simd::Instructions;
 use crate::{Bounds, Error, Result, Rules, Tablebase};
@@ -30,7 +31,7 @@ pub(crate) struct Buffers {
     pub table: Table,
     history: History,
     lines: Vec<Vec<u8>>,
-    activations: Activations,
+    estimates: Memory,
 }
 
 /// An [`Evaluation`](super::Evaluation), borrowed.
@@ -45,7 +46,7 @@ pub(super) struct Search<'a> {
     pub(super) rules: Rules,
     selective: bool,
     abapa1: Option<(&'a abapa1::Network, Option<Instructions>)>,
-    pub(super) network: Option<Inference<'a>>,
+    pub(super) network: Option<Estimates<'a>>,
     tablebase: Option<&'a Tablebase>,
     pub(super) table: &'a mut Table,
     /// The game's positions, then those of the line being searched.
@@ -82,13 +83,16 @@ impl<'a> Search<'a> {
         turn: &Turn,
         signal: &'a Signal,
     ) -> Result<Self> {
-        let Buffers { table, history, lines, activations } = buffers;
+        let Buffers { table, history, lines, estimates } = buffers;
         history.copy_from(turn.history);
         lines.resize_with(LONGEST_LINE + 2, Vec::new);
         let (abapa1, network) = match estimator {
             Estimator::Material => (None, None),
             Estimator::Abapa1(network) => (Some((network, Instructions::chosen()?)), None),
-            Estimator::Network(network) => (None, Some(Inference::new(network, activations)?)),
+            Estimator::Network(network) => (
+                None,
+                Some(Estimates::new(network, turn.rules, estimates, settings.table_entries())?),
+            ),
         };
         Ok(Self {
             rules: *turn.rules,
@@ -114,6 +118,12 @@ impl<'a> Search<'a> {
             stopped: false,
             reached_horizon: false,
         })
+    }
+
+    /// Whether a network's policy says how far to look along each move.
+    #[inline(always)]
+    fn is_guided(&self) -> bool {
+        self.selective && self.network.is_some()
     }
 
     pub fn limit(&mut self, nodes: Option<u64>, deadline: Option<Instant>) {
@@ -199,10 +209,7 @@ impl<'a> Search<'a> {
                 score
             }
             Status::Ongoing(legal)
-                if depth > 0
-                    && self.network.is_some()
-                    && self.selective
-                    && self.ply() < LONGEST_LINE =>
+                if depth > 0 && self.is_guided() && self.ply() < LONGEST_LINE =>
             {
                 self.expand_by_policy::<MAIN>(state, past, legal, depth, alpha, beta)
             }

@@ -90,9 +90,7 @@ impl Halving {
 
     fn improved_logits(&self, root: &Node) -> [f32; MAX_PITS] {
         let most_visits = root.visits.into_iter().max().unwrap_or(0);
-        let weight = (VISIT_OFFSET + most_visits as f32)
-            * crate::agents::alphabeta::guided::k(16) as f32
-            / 100.0;
+        let weight = (VISIT_OFFSET + most_visits as f32) * VALUE_SCALE;
         let values = self.completed_values(root);
         std::array::from_fn(|pit| libm::logf(self.priors[pit]) + weight * values[pit])
     }

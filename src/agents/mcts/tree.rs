@@ -205,10 +205,7 @@ impl Tree {
         }
         // In a decided game the values differ by a few seeds, which a full weight would drown.
         let [mean, square] = self.moments.map(|sum| sum / (self.simulations + 1) as f32);
-        mcts.exploration_weight()
-            * (square - mean * mean).max(1e-4).sqrt()
-            * crate::agents::alphabeta::guided::k(17) as f32
-            / 100.0
+        mcts.exploration_weight() * (square - mean * mean).max(1e-4).sqrt()
     }
 
     /// Each simulation counts as a loss until the round ends, so that the next goes elsewhere.

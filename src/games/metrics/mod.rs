@@ -3,6 +3,7 @@
 //! Whole numbers add up alike in any order, so no figure depends on threads or workers.
 
 mod moves;
+mod research;
 mod sums;
 
 use std::ops::Range;
@@ -10,10 +11,10 @@ use std::str::FromStr;
 
 use moves::MoveMetrics;
 pub(crate) use moves::{MOVE_METRICS, measure_moves};
-pub(crate) use sums::{Sums, sum};
+pub(crate) use research::{RESEARCH_METRICS, measure_research};
+pub(crate) use sums::{Sums, Weights, sum};
 
-use super::GamesRef;
-use crate::{Error, Outcome, Reason, Result};
+use crate::{Error, Outcome, Reason, Result, Rules};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Metric {
@@ -27,6 +28,8 @@ pub(crate) enum Metric {
     EndsBy(Reason),
     /// A column of [`MoveMetrics`].
     OfMoves(usize),
+    /// One of [`Measured::given`].
+    Given(usize),
 }
 
 impl FromStr for Metric {
@@ -50,45 +53,65 @@ impl FromStr for Metric {
     }
 }
 
-/// Games, with what was measured of their moves.
+/// How some games ended, and what was measured of their moves.
 pub(crate) struct Measured<'a> {
-    pub games: GamesRef<'a>,
+    pub rules: Rules,
+    pub result: &'a [i8],
+    pub final_seeds: &'a [[i16; 2]],
+    pub plies: &'a [i32],
+    pub reason: &'a [i8],
     /// Empty if no metric needs it.
     pub of_moves: &'a [MoveMetrics],
+    /// Metrics that were worked out beforehand.
+    pub given: Vec<&'a [i64]>,
 }
 
 impl Measured<'_> {
     /// Whether these are `games` games, with all that `metrics` read.
     fn hold(&self, games: usize, metrics: &[Metric]) -> bool {
-        let needs_moves = metrics.iter().any(|metric| matches!(metric, Metric::OfMoves(_)));
-        self.games.len() == games && (!needs_moves || self.of_moves.len() == games)
+        let has = |metric: &Metric| match metric {
+            Metric::OfMoves(_) => self.of_moves.len() == games,
+            Metric::Given(index) => self.given.get(*index).is_some_and(|it| it.len() == games),
+            _ => true,
+        };
+        let lengths =
+            [self.result.len(), self.final_seeds.len(), self.plies.len(), self.reason.len()];
+        lengths == [games; 4] && metrics.iter().all(has)
     }
 
     /// Replaces `values` by the metric's value in each of these games.
-    fn measure(&self, metric: Metric, games: Range<usize>, values: &mut Vec<i32>) {
-        let results = self.games.result[games.clone()].iter();
-        let seeds = self.games.final_seeds[games.clone()].iter();
-        let margin = |&[south, north]: &[i16; 2]| i32::from(south) - i32::from(north);
+    #[inline(always)]
+    fn measure(&self, metric: Metric, games: Range<usize>, values: &mut [i64]) {
+        #[inline(always)]
+        fn fill(values: &mut [i64], found: impl Iterator<Item = i64>) {
+            for (value, found) in values.iter_mut().zip(found) {
+                *value = found;
+            }
+        }
+        let (results, seeds) =
+            (self.result[games.clone()].iter(), self.final_seeds[games.clone()].iter());
+        let margin = |&[south, north]: &[i16; 2]| i64::from(south) - i64::from(north);
         let bonus = |(&result, seeds): (&i8, &[i16; 2])| {
-            let end = Outcome::for_scoring(&self.games.rules, result, *seeds);
-            end.bonus().into_iter().map(i32::from).sum::<i32>()
+            Outcome::for_scoring(&self.rules, result, *seeds)
+                .bonus()
+                .into_iter()
+                .map(i64::from)
+                .sum()
         };
-        values.clear();
         match metric {
-            Metric::SouthScore => values.extend(results.map(|&result| i32::from(result) + 1)),
-            Metric::Draw => values.extend(results.map(|&result| i32::from(result == 0))),
-            Metric::Plies => values.extend_from_slice(&self.games.plies[games]),
-            Metric::Margin => values.extend(seeds.map(margin)),
-            Metric::AbsMargin => values.extend(seeds.map(margin).map(i32::abs)),
-            Metric::Bonus => values.extend(results.zip(seeds).map(bonus)),
+            Metric::SouthScore => fill(values, results.map(|&result| i64::from(result) + 1)),
+            Metric::Draw => fill(values, results.map(|&result| i64::from(result == 0))),
+            Metric::Plies => fill(values, self.plies[games].iter().map(|&plies| plies.into())),
+            Metric::Margin => fill(values, seeds.map(margin)),
+            Metric::AbsMargin => fill(values, seeds.map(margin).map(i64::abs)),
+            Metric::Bonus => fill(values, results.zip(seeds).map(bonus)),
             Metric::EndsBy(reason) => {
-                values.extend(
-                    self.games.reason[games].iter().map(|&end| i32::from(end == reason as i8)),
-                );
+                fill(values, self.reason[games].iter().map(|&end| (end == reason as i8).into()))
             }
             Metric::OfMoves(column) => {
-                values.extend(self.of_moves[games].iter().map(|row| row[column]));
+                fill(values, self.of_moves[games].iter().map(|row| row[column].into()))
             }
+            Metric::Given(index) => values.copy_from_slice(&self.given[index][games]),
         }
     }
 }

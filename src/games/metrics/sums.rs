@@ -1,59 +1,68 @@
-//! Sums over games, and over their differences from the same games under a baseline.
+//! Sums over games. A game's number may combine its values under several variants.
 
+use ethnum::I256;
 use rayon::prelude::*;
 
 use super::{Measured, Metric};
 use crate::Result;
 use crate::games::replay::uneven_lengths;
+use crate::runtime::Signal;
+use crate::simd::{Instructions, vectorized};
 
-/// Few enough that two columns stay in the first-level cache.
-const GAMES_PER_TASK: usize = 2048;
+/// Even, so that no pair is split; and few enough that some dozen columns stay in the cache.
+const GAMES_PER_TASK: usize = 512;
+/// The cubes of a task's numbers up to this size add up within 128 bits.
+const NARROW: i64 = 1 << 38;
+
+/// For each variant, the combinations that it is added to (`true`) or taken from.
+pub(crate) type Weights = Vec<Vec<(usize, bool)>>;
 
 /// All that an interval needs to know about some numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Sums {
     /// Of the numbers, their squares and their cubes.
-    pub sums: [i128; 3],
+    pub sums: [I256; 3],
     pub zeros: u64,
     /// The smallest number, and how often it occurred.
-    pub least: (i32, u64),
-    pub most: (i32, u64),
+    pub least: (i64, u64),
+    pub most: (i64, u64),
 }
 
 impl Sums {
-    const EMPTY: Self = Self { sums: [0; 3], zeros: 0, least: (i32::MAX, 0), most: (i32::MIN, 0) };
+    const EMPTY: Self =
+        Self { sums: [I256::ZERO; 3], zeros: 0, least: (i64::MAX, 0), most: (i64::MIN, 0) };
 
     /// `values` are at most a task's, and not none.
-    fn of(values: &[i32]) -> Self {
-        let widen = |(least, most): (i32, i32), &value| (least.min(value), most.max(value));
-        let (least, most) = values.iter().fold((i32::MAX, i32::MIN), widen);
-        let count = |wanted: i32| {
-            u64::from(values.iter().map(|&value| u32::from(value == wanted)).sum::<u32>())
-        };
-        let (all, at_least) = (values.len() as u64, count(least));
-        let at_most = count(most);
-        let powers = |value: i32| {
-            let square = i64::from(value) * i64::from(value);
-            [value.into(), square.into(), i128::from(square) * i128::from(value)]
-        };
-        // Most columns are rates and their differences, whose counts give the sums.
-        let (zeros, sums) = if least >= -1 && most <= 1 {
-            let ones = if most == 1 { at_most } else { 0 };
-            let minus_ones = if least == -1 { at_least } else { 0 };
-            let (sum, events) = (i128::from(ones) - i128::from(minus_ones), ones + minus_ones);
-            (all - events, [sum, events.into(), sum])
+    #[inline(always)]
+    fn of(values: &[i64]) -> Self {
+        let (mut least, mut most) = (i64::MAX, i64::MIN);
+        for &value in values {
+            (least, most) = (least.min(value), most.max(value));
+        }
+        let (mut zeros, mut at_least, mut at_most) = (0, 0, 0);
+        for &value in values {
+            zeros += u64::from(value == 0);
+            at_least += u64::from(value == least);
+            at_most += u64::from(value == most);
+        }
+        let sums = if least >= -1 && most <= 1 {
+            // Most columns are rates and their differences.
+            let sum = values.iter().sum::<i64>().into();
+            [sum, (values.len() as u64 - zeros).into(), sum]
+        } else if least > -NARROW && most < NARROW {
+            power_sums::<i128>(values).map(I256::from)
         } else {
-            (count(0), values.iter().map(|&value| powers(value)).fold([0; 3], add))
+            power_sums::<I256>(values)
         };
         Self { sums, zeros, least: (least, at_least), most: (most, at_most) }
     }
 
     fn join(self, other: Self) -> Self {
-        let extreme = |a: (i32, u64), b: (i32, u64), value: i32| {
+        let extreme = |a: (i64, u64), b: (i64, u64), value: i64| {
             (value, [a, b].iter().filter(|end| end.0 == value).map(|end| end.1).sum())
         };
         Self {
-            sums: add(self.sums, other.sums),
+            sums: [0, 1, 2].map(|power| self.sums[power] + other.sums[power]),
             zeros: self.zeros + other.zeros,
             least: extreme(self.least, other.least, self.least.0.min(other.least.0)),
             most: extreme(self.most, other.most, self.most.0.max(other.most.0)),
@@ -61,39 +70,80 @@ impl Sums {
     }
 }
 
-#[inline]
-fn add(a: [i128; 3], b: [i128; 3]) -> [i128; 3] {
-    [a[0] + b[0], a[1] + b[1], a[2] + b[2]]
+fn power_sums<T>(values: &[i64]) -> [T; 3]
+where
+    T: Copy + From<i64> + std::ops::Add<Output = T> + std::ops::Mul<Output = T>,
+{
+    values.iter().fold([T::from(0); 3], |[sum, squares, cubes], &value| {
+        let (value, square) = (T::from(value), T::from(value) * T::from(value));
+        [sum + value, squares + square, cubes + square * value]
+    })
 }
 
-/// For each metric, the sums of its values and of those minus the baseline's, game by game.
-/// Without a baseline the second is empty.
+/// For each metric, the sums of each combination of the variants, game by game. If `paired`, each
+/// two games count as one number, their sum.
 pub(crate) fn sum(
     metrics: &[Metric],
-    games: &Measured,
-    baseline: Option<&Measured>,
-) -> Result<Vec<[Sums; 2]>> {
-    let count = games.games.len();
-    if !baseline.into_iter().chain([games]).all(|records| records.hold(count, metrics)) {
+    variants: &[Measured],
+    weights: &Weights,
+    paired: bool,
+    signal: &Signal,
+) -> Result<Vec<Vec<Sums>>> {
+    let count = variants.first().map_or(0, |first| first.plies.len());
+    if !variants.iter().all(|variant| variant.hold(count, metrics)) || paired && count % 2 == 1 {
         return Err(uneven_lengths());
     }
-    let sum_task = |task: usize| {
+    let combinations = weights.iter().flatten().map(|weight| weight.0 + 1).max().unwrap_or(0);
+    let instructions = Instructions::chosen()?;
+    let sum_task = |mut sums: Vec<Sums>, task: usize| {
         let range = task * GAMES_PER_TASK..count.min((task + 1) * GAMES_PER_TASK);
-        let (mut values, mut changes) = (Vec::new(), Vec::new());
-        let sum_metric = |&metric: &Metric| {
-            games.measure(metric, range.clone(), &mut values);
-            let changed = baseline.map_or(Sums::EMPTY, |baseline| {
-                baseline.measure(metric, range.clone(), &mut changes);
-                changes.iter_mut().zip(&values).for_each(|(old, new)| *old = new - *old);
-                Sums::of(&changes)
-            });
-            [Sums::of(&values), changed]
-        };
-        metrics.iter().map(sum_metric).collect()
+        let (mut values, mut columns) = (vec![0; range.len()], vec![0; combinations * range.len()]);
+        vectorized(
+            instructions,
+            #[inline(always)]
+            || {
+                for (&metric, sums) in metrics.iter().zip(sums.chunks_mut(combinations)) {
+                    columns.fill(0);
+                    for (variant, weights) in
+                        variants.iter().zip(weights).filter(|_| !signal.stopped())
+                    {
+                        variant.measure(metric, range.clone(), &mut values);
+                        combine(&mut columns, &values, weights);
+                    }
+                    for (sums, column) in sums.iter_mut().zip(columns.chunks_mut(range.len())) {
+                        *sums =
+                            sums.join(Sums::of(if paired { add_pairs(column) } else { column }));
+                    }
+                }
+            },
+        );
+        sums
     };
-    let join = |a: Vec<[Sums; 2]>, b: Vec<[Sums; 2]>| {
-        a.iter().zip(b).map(|(a, b)| [a[0].join(b[0]), a[1].join(b[1])]).collect()
-    };
-    let tasks = (0..count.div_ceil(GAMES_PER_TASK)).into_par_iter();
-    Ok(tasks.map(sum_task).reduce(|| vec![[Sums::EMPTY; 2]; metrics.len()], join))
+    let empty = || vec![Sums::EMPTY; metrics.len() * combinations];
+    let join = |a: Vec<Sums>, b| a.into_iter().zip(b).map(|(a, b)| a.join(b)).collect();
+    let sums = (0..count.div_ceil(GAMES_PER_TASK))
+        .into_par_iter()
+        .fold(empty, sum_task)
+        .reduce(empty, join);
+    signal.check().map(|()| sums.chunks(combinations).map(Vec::from).collect())
+}
+
+#[inline(always)]
+fn combine(columns: &mut [i64], values: &[i64], weights: &[(usize, bool)]) {
+    // Most endings never occur.
+    if values.iter().fold(0, |bits, value| bits | value) == 0 {
+        return;
+    }
+    for &(combination, is_added) in weights {
+        for (total, value) in columns[combination * values.len()..].iter_mut().zip(values) {
+            *total += if is_added { *value } else { -value };
+        }
+    }
+}
+
+fn add_pairs(column: &mut [i64]) -> &[i64] {
+    for pair in 0..column.len() / 2 {
+        column[pair] = column[2 * pair] + column[2 * pair + 1];
+    }
+    &column[..column.len() / 2]
 }

@@ -1,4 +1,4 @@
-"""The lock that gives a dataset's folder one writer at a time."""
+"""The lock that gives a folder one writer at a time."""
 
 import contextlib
 import errno
@@ -43,7 +43,7 @@ def _take_lock(path: Path) -> int:
             if error.errno in (errno.EAGAIN, errno.EACCES):
                 os.close(descriptor)
                 raise ArgumentError(
-                    f"another writer is generating into {path.parent}: wait for it, or use a "
+                    f"another writer is at work in {path.parent}: wait for it, or use a "
                     "second folder with another seed"
                 ) from None
             message = f"{path.parent} cannot be locked ({error.strerror}): run one writer only"

@@ -1,0 +1,51 @@
+"""Agents' settings as files hold them."""
+
+import dataclasses
+import json
+from typing import Any
+
+from awale._agents.base import Agent
+from awale._runtime.errors import ArgumentError
+
+
+def with_defaults(settings: Any) -> Any:
+    """Stored settings, with each agent's absent options at their defaults.
+
+    Compare settings only in this form: an older release did not store the options added since.
+    """
+    if not isinstance(settings, dict):
+        return settings
+    complete = {name: with_defaults(value) for name, value in settings.items()}
+    for kind in Agent.__subclasses__():
+        if kind.__name__ == settings.get("type"):
+            fields = [f for f in dataclasses.fields(kind) if f.default is not dataclasses.MISSING]
+            return kind._stored({field.name: field.default for field in fields}) | complete
+    return complete
+
+
+def differences(stored: Any, given: Any, name: str = "") -> list[str]:
+    """How two sets of settings differ, in words."""
+    if stored == given:
+        return []
+    if isinstance(stored, dict) and isinstance(given, dict):
+        if stored.get("type") != given.get("type"):
+            return differences(stored.get("type"), given.get("type"), name)
+        return [
+            difference
+            for key in given | stored
+            for difference in differences(stored.get(key), given.get(key), f"{name} {key}".strip())
+        ]
+    return [f"its {name} is {json.dumps(stored)[:80]}, not {json.dumps(given)[:80]}"]
+
+
+def require_named(settings: dict[str, Any]) -> None:
+    """Refuses an agent whose stored settings would not tell its function from another."""
+    if (settings.get("evaluator") or settings.get("function")) and not settings.get("name"):
+        has = "an evaluator" if "evaluator" in settings else "a function"
+        raise ArgumentError(
+            f"an agent with {has} needs a name to be stored, so that a resumed run can "
+            f'tell one from another: aw.{settings["type"]}(..., name="net-7")'
+        )
+    for value in settings.values():
+        if isinstance(value, dict):
+            require_named(value)

@@ -1,0 +1,21 @@
+"""Two agents as one entry of a study."""
+
+import dataclasses
+from typing import Any
+
+from awale._agents.base import Agent, checked_agent
+
+
+@dataclasses.dataclass(frozen=True)
+class Versus:
+    """In `compare`, `a` plays `b` from both seats in turn as in a duel, for `a_score`."""
+
+    a: Agent
+    b: Agent
+
+    def __post_init__(self) -> None:
+        checked_agent("a", self.a)
+        checked_agent("b", self.b)
+
+    def _settings(self) -> dict[str, Any]:
+        return {"type": "Versus", "a": self.a._settings(), "b": self.b._settings()}

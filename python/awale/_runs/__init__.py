@@ -1,0 +1,1 @@
+"""Long runs of many cells: their parts, their checkpoints and their files."""

@@ -1,0 +1,102 @@
+"""Some of a cell's games, and what is recorded of them."""
+
+from __future__ import annotations
+
+import dataclasses
+import io
+import time
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from awale import _core
+from awale._agents.labels import USUAL
+from awale._games import file, lines
+from awale._games.columns import PER_GAME
+from awale._games.games import Games, as_games, columns_of
+from awale._games.selfplay import Plan
+from awale._runtime.long_call import LongCall
+from awale._stats.metrics import OF_MOVES, RESEARCH
+
+# Arrays with a row per game: those of `PER_GAME`; `of_moves`; `lines`, for the sampled games only;
+# and one of int64 for each metric that is worked out beforehand, under `given_key` of its index.
+Records = dict[str, NDArray[Any]]
+
+
+def given_key(index: int) -> str:
+    return f"given_{index}"
+
+
+class Played(NamedTuple):
+    records: Records
+    games: Games | None
+    seconds: float = 0.0
+
+    def cut(self, start: int, stop: int) -> Played:
+        games = None if self.games is None else self.games[start:stop]
+        return Played({name: array[start:stop] for name, array in self.records.items()}, games)
+
+
+class Part(NamedTuple):
+    """To be played here or by a worker. `metrics` are those of its cell."""
+
+    plan: Plan
+    games: int
+    metrics: tuple[str, ...] = ()
+    return_games: bool = True
+
+    def play(self, call: LongCall) -> Played:
+        started, sampled = (
+            time.monotonic(),
+            lines.SAMPLE - self.plan.first_id if self.metrics else 0,
+        )
+        of_moves, research = (
+            any(name in group for name in self.metrics) for group in (OF_MOVES, RESEARCH)
+        )
+        keep_moves = of_moves or research or self.return_games or sampled > 0
+        games = dataclasses.replace(self.plan, keep_moves=keep_moves).play(self.games, call)
+        columns, quietly = columns_of(games), LongCall(call.threads)
+        records = {name: getattr(columns, name) for name in PER_GAME}
+        if sampled > 0:
+            records["lines"] = lines.fingerprints(games, sampled, call.threads)
+        if of_moves:
+            records["of_moves"] = _core.measure_moves(columns, quietly)
+        given = {}
+        if research:
+            labels = [
+                columns.labels.get(name, np.empty(0, np.float32)).ravel()
+                for name in ("score", "move_scores")
+            ]
+            given = dict(
+                zip(
+                    RESEARCH,
+                    _core.measure_research(columns, labels[0], labels[1], quietly).T,
+                    strict=True,
+                )
+            )
+        if "a_score" in self.metrics:
+            given["a_score"] = 1 + games.result * (1 - 2 * (games.ids % 2))
+        records |= {
+            given_key(i): given[name].copy() for i, name in enumerate(self.metrics) if name in given
+        }
+        return Played(records, games if self.return_games else None, time.monotonic() - started)
+
+
+def with_usual_labels(games: Games) -> Games:
+    """Without the labels that were recorded only to be measured."""
+    columns = columns_of(games)
+    labels = {name: array for name, array in columns.labels.items() if name in USUAL}
+    settings = {name: value for name, value in games.settings.items() if name != "labels"}
+    return as_games(dataclasses.replace(columns, labels=labels), settings)
+
+
+def games_as_bytes(games: Games) -> bytes:
+    file.write_games(out := io.BytesIO(), columns_of(games), games.settings)
+    return out.getvalue()
+
+
+def games_from_bytes(data: bytes) -> Games:
+    games, settings = file.read_games(io.BytesIO(data))
+    file.verify(games, LongCall())
+    return as_games(games, settings)

@@ -1,0 +1,85 @@
+"""A heat map of variants that differ in two options."""
+
+from __future__ import annotations
+
+import itertools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from awale._runtime.errors import ArgumentError
+from awale._runtime.text import option_text
+from awale._stats.factorial import Grid
+from awale._stats.metrics import metric_named
+from awale._study.exports import plus_minus
+from awale._study.plots.style import (
+    EVEN,
+    new_panels,
+    wrapped,
+)
+from awale._study.results import _Results
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def _grid_places(study: _Results) -> tuple[dict[str, list[Any]], dict[str, tuple[int, ...]]]:
+    """The two options that vary with their values, and each variant's row and column."""
+    options = {label: rules.to_dict() for label, rules in study.variants.items()}
+    axes = Grid(study.variants).levels
+    if len(axes) != 2:
+        raise ArgumentError(
+            "a grid needs variants that differ in exactly two options, as from Rules.vary; "
+            f"these differ in {', '.join(axes) or 'none'}"
+        )
+    # As in `Rules.vary`, the option that changes faster runs along a row.
+    changes = {
+        name: sum(a[name] != b[name] for a, b in itertools.pairwise(options.values()))
+        for name in axes
+    }
+    axes = {name: axes[name] for name in sorted(axes, key=changes.__getitem__)}
+    places = {
+        label: tuple(seen.index(variant[name]) for name, seen in axes.items())
+        for label, variant in options.items()
+    }
+    return axes, places
+
+
+def draw(study: _Results, metrics: list[str]) -> Figure:
+    from matplotlib.ticker import PercentFormatter
+
+    options, places = _grid_places(study)
+    (down, row_values), (across, column_values) = options.items()
+    table, agents, shape = study.table(), study.agents, (len(row_values), len(column_values))
+    size = len(agents) * (0.95 * shape[1] + 0.3) + 2, len(metrics) * (0.55 * shape[0] + 1) + 0.3
+    figure, axes = new_panels(len(metrics), len(agents), size, sharey=True)
+    for panels, metric in zip(axes, metrics, strict=True):
+        rows = table[table["metric"] == metric]
+        scale = {"vmin": rows["estimate"].min(), "vmax": rows["estimate"].max(), "cmap": "cividis"}
+        if (even := EVEN.get(metric)) is not None:
+            # Never less than an interval's reach, so that chance does not look like an advantage.
+            reach = max(
+                (rows["estimate"] - even).abs().max(),
+                min(1, (rows["high"] - rows["low"]).max() / 2),
+            )
+            scale = {"vmin": even - reach, "vmax": even + reach, "cmap": "RdBu_r"}
+        for panel, agent in zip(panels, agents, strict=True):
+            cells = rows[rows["agent"] == agent].to_dict("records")
+            values = np.full(shape, np.nan)
+            for cell in cells:
+                values[places[cell["variant"]]] = cell["estimate"]
+            image = panel.imshow(values, aspect="auto", **scale)
+            for cell in cells:
+                row, column = places[cell["variant"]]
+                red, green, blue, _ = image.to_rgba(cell["estimate"])
+                ink = "white" if 0.3 * red + 0.6 * green + 0.1 * blue < 0.5 else "black"
+                text = plus_minus({str(name): value for name, value in cell.items()}, "\n")
+                panel.text(column, row, text, color=ink, ha="center", va="center", fontsize=8)
+            panel.set_xticks(range(shape[1]), map(option_text, column_values))
+            panel.set_yticks(range(shape[0]), map(option_text, row_values))
+            panel.set(xlabel=across, title=wrapped(agent))
+        panels[0].set_ylabel(down)
+        ticks = PercentFormatter(1) if metric_named(metric).is_share else None
+        figure.colorbar(image, ax=panels, format=ticks, label=metric_named(metric).title, aspect=12)
+    figure.suptitle("Estimates, with 95% intervals")
+    return figure

@@ -1,0 +1,36 @@
+"""A file of each format that is newer than the first release opens whole."""
+
+import shutil
+
+import awale as aw
+from support import ROOT
+
+FOLDER = ROOT / "tests" / "fixtures" / "formats"
+VARIANTS = aw.Rules().vary(chain=["matching", "any"], must_feed=[True, False])
+AGENTS = {"greedy": aw.Greedy(), "versus": aw.Versus(aw.AlphaBeta(1), aw.Random())}
+METRICS = ["south_score", "captures", "turns", {"long": lambda games: games.plies > 100}]
+
+
+def study(**options):
+    return aw.compare(VARIANTS, AGENTS, 4, metrics=METRICS, seed=0, **options)
+
+
+def tournament():
+    return aw.tournament([aw.Random(), aw.Greedy()], 4, seed=0)
+
+
+def test_a_study_of_version_2():
+    stored, fresh = aw.Study.load(FOLDER / "study-2.json"), study()
+    for table in "table", "contrasts", "effects", "diversity":
+        assert getattr(stored, table)().equals(getattr(fresh, table)())
+
+
+def test_a_tournament_of_version_1():
+    assert aw.Tournament.load(FOLDER / "tournament-1.json").duels == tournament().duels
+
+
+def test_a_checkpoint_of_version_1(tmp_path):
+    folder = shutil.copytree(FOLDER / "checkpoint-1", tmp_path / "copy")
+    before = {path: path.stat().st_mtime_ns for path in folder.glob("parts/*")}
+    assert study(path=folder) == study()
+    assert {path: path.stat().st_mtime_ns for path in folder.glob("parts/*")} == before
