@@ -108,10 +108,6 @@ def _cluster(report: Report, yardstick: Yardstick, folder: Path) -> None:
         report.at_least(what, per_second(rates[1]), rates[1] / rates[0], 1.6, "one worker")
 
         searched = aw.Dataset(folder)
-        rate = best_rate(lambda: _rows(searched.batches(4096, seed=0)))
-        report.note(
-            "shuffled rows with labels", per_second(rate), f"{rate / yardstick.plain:.3g} x plain"
-        )
         ply_bytes = _bytes(searched) / searched.rows
         shard = f"{_bytes(searched) / 1e6:.1f} MB in {searched.rows / rates[0]:.1f} s"
         report.note(f"{SEARCHED_GAMES:,} games of `MCTS(100)` on one worker", shard)

@@ -7,7 +7,7 @@ import awale.torch
 import numpy as np
 import torch
 
-from benches.measure import Report, Yardstick, best_rate, per_second
+from benches.measure import Report, Yardstick, best_rate, per_second, proven_moves
 
 
 class InPyTorch:
@@ -90,23 +90,14 @@ def _python_evaluators(report: Report, net: aw.Network) -> None:
 
 def _teachers(report: Report, table: aw.Tablebase) -> None:
     """The share of each policy on moves that keep the proven result, where some move does not."""
-    obs = table.sample(40_000, seed=0)
-    low, high, mask = table.move_values(obs)
-    lead = (obs[:, -2].astype(int) - obs[:, -1])[:, None]
-    results = np.where(mask, np.sign(low + lead), -2)
-    keeps = results == results.max(axis=1, keepdims=True)
-    usable = ((results == np.sign(high + lead)) | ~mask).all(axis=1) & (mask & ~keeps).any(axis=1)
+    obs, keeps = proven_moves(table, table.sample(40_000, seed=0))
     for name, net in {
         '`"awale_ci-1"`': aw.Network.load("awale_ci-1"),
         "a network of effort 0.05": aw.train("awale_ci", effort=0.05, seed=0),
     }.items():
         agents = aw.Policy(net), aw.MCTS(16, evaluator=net), aw.MCTS(16, evaluator=net, gumbel=True)
         prior, puct, gumbel = (
-            float(
-                (aw.label(obs[usable], agent, "awale_ci", seed=0)["policy"] * keeps[usable])
-                .sum(axis=1)
-                .mean()
-            )
+            float((aw.label(obs, agent, "awale_ci", seed=0)["policy"] * keeps).sum(axis=1).mean())
             for agent in agents
         )
         measured = f"{gumbel:.1%}; PUCT {puct:.1%}, no search {prior:.1%}"

@@ -9,9 +9,10 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import awale as aw
+import numpy as np
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,3 +86,13 @@ def machine() -> str:
         cpu = names[0].partition(": ")[2] if names else cpu
     python = platform.python_version()
     return f"awale {aw.__version__}, Python {python}, {cpu}, {os.cpu_count()} cores"
+
+
+def proven_moves(table: aw.Tablebase, obs: Any) -> tuple[Any, Any]:
+    """The positions where every move's result is proven and they differ; and the best moves."""
+    low, high, mask = table.move_values(obs)
+    lead = (obs[:, -2].astype(int) - obs[:, -1])[:, None]
+    results = np.where(mask, np.sign(low + lead), -2)
+    keeps = results == results.max(axis=1, keepdims=True)
+    usable = ((results == np.sign(high + lead)) | ~mask).all(axis=1) & (mask & ~keeps).any(axis=1)
+    return obs[usable], keeps[usable]

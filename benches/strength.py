@@ -10,7 +10,7 @@ from pathlib import Path
 import awale as aw
 import numpy as np
 
-from benches.measure import Report, Yardstick, machine, peak_bytes
+from benches.measure import Report, Yardstick, machine, peak_bytes, proven_moves
 
 _PLAIN_PLIES = 1.5e9
 # The rules, the opponent's evaluation, the score to reach, and the time allowed in `_PLAIN_PLIES`.
@@ -92,20 +92,12 @@ def solved(report: Report, options: argparse.Namespace) -> None:
     ):
         table = aw.Tablebase.build(aw.Rules(text).total_seeds, text)
         obs = np.unique(aw.selfplay(2000, rules=text, seed=0).positions("obs")["obs"], axis=0)
-        low, high, mask = table.move_values(obs)
-        lead = (obs[:, -2].astype(int) - obs[:, -1])[:, None]
-        results = np.where(mask, np.sign(low + lead), -2)
-        keeps = results == results.max(axis=1, keepdims=True)
-        usable = ((results == np.sign(high + lead)) | ~mask).all(axis=1) & (mask & ~keeps).any(
-            axis=1
-        )
+        obs, keeps = proven_moves(table, obs)
         expert, material = (
-            (aw.label(obs[usable], agent, text, seed=0)["policy"] * keeps[usable])
-            .sum(axis=1)
-            .mean()
+            (aw.label(obs, agent, text, seed=0)["policy"] * keeps).sum(axis=1).mean()
             for agent in (aw.expert(text, temperature=0), aw.AlphaBeta(8))
         )
-        measured = f'{expert:.1%} of {usable.sum():,} positions; `"material"` {material:.1%}'
+        measured = f'{expert:.1%} of {len(obs):,} positions; `"material"` {material:.1%}'
         report.note(f"`{text}`: the expert keeps the proven result", measured)
 
 

@@ -67,11 +67,6 @@ impl Slot {
 
     /// The position as the caller's side sees it, whoever is to move.
     pub fn seen_by_caller(&self) -> State {
-        let State { board, won: [own, other], player } = self.state;
-        if player == self.side {
-            self.state
-        } else {
-            State { board: board.turned(), won: [other, own], player: self.side }
-        }
+        self.state.seen_by(self.side)
     }
 }

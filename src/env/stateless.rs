@@ -64,23 +64,33 @@ pub(crate) enum Encoding {
 }
 
 impl Encoding {
-    fn columns_per_count(self, rules: &Rules) -> usize {
+    fn columns_per_count(self, seeds: u8) -> usize {
         match self {
             Self::Scaled => 1,
-            Self::OneHot => usize::from(rules.total_seeds()) + 1,
+            Self::OneHot => usize::from(seeds) + 1,
         }
     }
 
-    pub fn width(self, rules: &Rules) -> usize {
-        rules.observation_len() * self.columns_per_count(rules)
+    pub fn width(self, rules: &Rules, max_seeds: Option<u8>) -> usize {
+        rules.observation_len() * self.columns_per_count(max_seeds.unwrap_or(rules.total_seeds()))
     }
 
-    pub fn encode(self, rules: &Rules, obs: Observations, signal: &Signal) -> Result<Vec<f32>> {
-        let mut features = zeros(obs.len(), self.width(rules), signal)?;
-        let (total, columns) = (f32::from(rules.total_seeds()), self.columns_per_count(rules));
-        for (index, row) in features.chunks_exact_mut(self.width(rules)).enumerate() {
+    /// With `max_seeds`, that stands for the total, and the caller has checked the rows against it.
+    pub fn encode(
+        self,
+        rules: &Rules,
+        max_seeds: Option<u8>,
+        obs: Observations,
+        signal: &Signal,
+    ) -> Result<Vec<f32>> {
+        let mut features = zeros(obs.len(), self.width(rules, max_seeds), signal)?;
+        let seeds = max_seeds.unwrap_or(rules.total_seeds());
+        let (total, columns) = (f32::from(seeds), self.columns_per_count(seeds));
+        for (index, row) in features.chunks_exact_mut(self.width(rules, max_seeds)).enumerate() {
             signal.check()?;
-            obs.state(index)?;
+            if max_seeds.is_none() {
+                obs.state(index)?;
+            }
             let counts = obs.row(index).iter().map(|count| count.cast_unsigned());
             match self {
                 Self::Scaled => counts.zip(row).for_each(|(n, x)| *x = f32::from(n) / total),

@@ -137,6 +137,17 @@ impl State {
         Outcome::new(rules, -loser.sign(), seeds, Reason::Resignation)
     }
 
+    /// The position from one player's side, whoever is to move.
+    #[inline]
+    pub fn seen_by(&self, player: Player) -> Self {
+        let Self { board, won: [own, other], .. } = *self;
+        if self.player == player {
+            *self
+        } else {
+            Self { board: board.turned(), won: [other, own], player }
+        }
+    }
+
     /// Turns a (mover, opponent) pair into (South, North), or back.
     #[inline]
     pub fn by_seat<T: Copy>(&self, pair: [T; 2]) -> [T; 2] {

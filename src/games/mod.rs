@@ -7,6 +7,7 @@ pub(crate) mod replay;
 pub(crate) mod rows;
 pub(crate) mod shuffle;
 pub(crate) mod split;
+pub(crate) mod unique;
 
 pub use columns::Games;
 pub(crate) use columns::{LABELS, Labels};

@@ -179,6 +179,13 @@ impl<'a> GamesRef<'a> {
         map_in_order(self.len().div_ceil(GAMES_PER_PART), signal, fold, sink)
     }
 
+    /// Checks that every game's moves are legal.
+    pub fn check_moves(&self, signal: &Signal) -> Result<()> {
+        let check =
+            |game| signal.check().and_then(|()| self.replay(game, |_, _, _, _| {}).map(drop));
+        (0..self.len()).into_par_iter().try_for_each(check)
+    }
+
     /// Checks that every game's moves are legal, and end it exactly as these columns say.
     pub fn verify(&self, signal: &Signal) -> Result<()> {
         let Self { result, final_seeds, reason, .. } = *self;
@@ -245,6 +252,23 @@ pub(crate) fn replay_game(start: Position, moves: &[i8], reason: i8, result: i8)
         Some(end) if (end.reason as i8, end.result()) == (reason, result) => Ok(game),
         _ => Err(corrupt("a game's moves do not lead to its stored ending")),
     }
+}
+
+/// Copies each game's first `length` rows, of `width` bytes, to the start of its share of `out`.
+pub(crate) fn pad(
+    rows: &[u8],
+    width: usize,
+    offsets: &[i64],
+    length: usize,
+    out: &mut [u8],
+) -> Result<()> {
+    for (ends, share) in offsets.windows(2).zip(out.chunks_exact_mut((length * width).max(1))) {
+        let [start, end] = [ends[0], ends[1]].map(|row| (row as usize).saturating_mul(width));
+        let game = rows.get(start..end).ok_or_else(uneven_lengths)?;
+        let size = game.len().min(share.len());
+        share[..size].copy_from_slice(&game[..size]);
+    }
+    Ok(())
 }
 
 /// Copies the rows, of `width` bytes each, of the games with these indices into `out`.

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::replay::{GamesRef, uneven_lengths};
-use crate::Result;
 use crate::rules::by_pits;
 use crate::runtime::Signal;
+use crate::{Player, Result};
 
 /// Work of this many rows is not split further among threads.
 const ROWS_PER_TASK: usize = 1 << 16;
@@ -38,29 +38,40 @@ fields! {
     game: i64, 1;
     outcome: i8, 1;
     margin: i16, 1;
+    board: i8, 2 * pits + 2;
+    gain: i8, 1;
+    rule_set: i16, 1;
 }
 
-pub(crate) fn fill(games: &GamesRef, out: Fields, signal: &Signal) -> Result<()> {
-    if !out.hold(games.offset(games.len()), games.rules.row_len()) {
+/// With a `length`, each game has that many rows, and fills as many as it has moves for.
+pub(crate) fn fill(
+    games: &GamesRef,
+    out: Fields,
+    length: Option<usize>,
+    signal: &Signal,
+) -> Result<()> {
+    let first_row = |game: usize| length.map_or(games.offset(game), |length| game * length);
+    if !out.hold(first_row(games.len()), games.rules.row_len()) {
         return Err(uneven_lengths());
     }
-    fill_range(games, 0..games.len(), out, signal)
+    fill_range(games, 0..games.len(), out, &first_row, signal)
 }
 
 fn fill_range(
     games: &GamesRef,
     range: Range<usize>,
     mut out: Fields,
+    first_row: &(impl Fn(usize) -> usize + Sync),
     signal: &Signal,
 ) -> Result<()> {
     signal.check()?;
     let (pits, rows) = (games.rules.row_len(), games.offset(range.end) - games.offset(range.start));
     if rows > ROWS_PER_TASK && range.len() > 1 {
         let middle = range.start.midpoint(range.end);
-        let front = out.split_off_front(games.offset(middle) - games.offset(range.start), pits);
+        let front = out.split_off_front(first_row(middle) - first_row(range.start), pits);
         let (first, second) = rayon::join(
-            || fill_range(games, range.start..middle, front, signal),
-            || fill_range(games, middle..range.end, out, signal),
+            || fill_range(games, range.start..middle, front, first_row, signal),
+            || fill_range(games, middle..range.end, out, first_row, signal),
         );
         return first.and(second);
     }
@@ -68,7 +79,11 @@ fn fill_range(
     let fill_game: fn(&GamesRef, usize, Fields) -> Result<()> =
         by_pits!(pits, PITS => fill_game::<PITS>);
     for game in range {
-        fill_game(games, game, out.split_off_front(games.moves(game).len(), pits))?;
+        let room = first_row(game + 1) - first_row(game);
+        let rows = out
+            .split_off_front(room, pits)
+            .split_off_front(room.min(games.moves(game).len()), pits);
+        fill_game(games, game, rows)?;
     }
     signal.advance(rows);
     Ok(())
@@ -101,5 +116,17 @@ fn fill_game<const PITS: usize>(games: &GamesRef, game: usize, out: Fields) -> R
             *cell = margin.wrapping_mul(state.player.sign().into());
         }
     });
+    // A pass of their own, so that the usual fields do not pay for these.
+    if !(out.board.is_empty() && out.gain.is_empty()) {
+        games.replay(game, |ply, state, _, pit| {
+            if let Some(row) = out.board.get_mut(ply * width..(ply + 1) * width) {
+                state.seen_by(Player::South).write_observation(row);
+            }
+            if let Some(cell) = out.gain.get_mut(ply) {
+                *cell = state.board.play(&games.rules, pit).gain as i8;
+            }
+        })?;
+    }
+    out.rule_set.fill(0);
     final_state.map(drop)
 }

@@ -7,7 +7,7 @@ use crate::game::state::State;
 use crate::rules::by_pits;
 use crate::runtime::memory::{Growing, Need};
 use crate::runtime::rng::GameKey;
-use crate::{Player, Result};
+use crate::{Player, Result, Rules};
 
 /// One position in half a cache line, so that shuffling it costs a single miss.
 #[derive(Clone, Copy)]
@@ -31,10 +31,13 @@ struct Source {
     plies: i32,
     result: i8,
     margin: i16,
+    /// An index into `ShuffleBuffer::rule_sets`.
+    rule_set: i16,
 }
 
 pub(crate) struct ShuffleBuffer {
     pits: usize,
+    rule_sets: Vec<Rules>,
     rows: Vec<Row>,
     /// How many of the rows have been read out.
     taken: usize,
@@ -72,8 +75,17 @@ fn copy_rows<const WIDTH: usize>(
 }
 
 impl ShuffleBuffer {
-    pub fn new(pits: usize, blanks: Vec<Vec<u8>>) -> Self {
-        Self { pits, rows: Vec::new(), taken: 0, games: Vec::new(), blanks, stored: Vec::new() }
+    pub fn new(rule_sets: Vec<Rules>, blanks: Vec<Vec<u8>>) -> Self {
+        let pits = rule_sets.first().map_or(0, Rules::row_len);
+        Self {
+            pits,
+            rule_sets,
+            rows: Vec::new(),
+            taken: 0,
+            games: Vec::new(),
+            blanks,
+            stored: Vec::new(),
+        }
     }
 
     /// The rows not yet read out.
@@ -118,6 +130,11 @@ impl ShuffleBuffer {
         {
             return Err(uneven_lengths());
         }
+        let rule_set = self
+            .rule_sets
+            .iter()
+            .position(|rules| *rules == games.rules)
+            .ok_or_else(uneven_lengths)? as i16;
         for game in chosen.iter().map(|&game| game as usize) {
             let (first, end) = (games.offset(game), games.offset(game + 1));
             let keep = keep.map(|keep| &keep[first..end]);
@@ -126,7 +143,7 @@ impl ShuffleBuffer {
             }
             let (index, before) = (self.games.len() as u32, self.rows.len());
             let (id, result, margin) = (games.id(game), games.result[game], games.margin(game));
-            self.games.push(Source { id, plies: (end - first) as i32, result, margin });
+            self.games.push(Source { id, plies: (end - first) as i32, result, margin, rule_set });
             games.replay(game, |ply, &State { board, won, player }, legal, pit| {
                 if keep.is_none_or(|keep| keep[ply]) {
                     let (ply, added) = (ply as u32, self.rows.len() as u32);
@@ -187,10 +204,17 @@ impl ShuffleBuffer {
         fn fill<T>(column: &mut [T], rows: &[Row], cell: impl Fn(&Row) -> T) {
             column.iter_mut().zip(rows).for_each(|(slot, row)| *slot = cell(row));
         }
+        let state = |row: &Row| State { board: row.board, won: row.won, player: row.player };
         let source = |row: &Row| &self.games[row.game as usize];
         for (cells, row) in out.obs.chunks_exact_mut(2 * PITS + 2).zip(rows) {
-            State { board: row.board, won: row.won, player: row.player }.write_observation(cells);
+            state(row).write_observation(cells);
         }
+        for (cells, row) in out.board.chunks_exact_mut(2 * PITS + 2).zip(rows) {
+            state(row).seen_by(Player::South).write_observation(cells);
+        }
+        let rules = |row: &Row| &self.rule_sets[source(row).rule_set as usize];
+        fill(out.gain, rows, |row| row.board.play(rules(row), row.pit).gain as i8);
+        fill(out.rule_set, rows, |row| source(row).rule_set);
         for (cells, row) in out.mask.chunks_exact_mut(PITS).zip(rows) {
             row.legal.write_mask(cells);
         }

@@ -12,6 +12,7 @@ use crate::Error;
 use crate::games::counts::Counter;
 use crate::games::shuffle::ShuffleBuffer;
 use crate::games::split::{Split, Unit};
+use crate::games::unique::Seen;
 
 /// `awale._dataset.rows.Cut`.
 #[derive(FromPyObject)]
@@ -55,8 +56,8 @@ struct PyShuffleBuffer(ShuffleBuffer);
 #[pymethods]
 impl PyShuffleBuffer {
     #[new]
-    fn new(rules: RulesArg, blanks: Vec<Vec<u8>>) -> Self {
-        Self(ShuffleBuffer::new(rules.0.row_len(), blanks))
+    fn new(rule_sets: Vec<RulesArg>, blanks: Vec<Vec<u8>>) -> Self {
+        Self(ShuffleBuffer::new(rule_sets.iter().map(|rules| rules.0).collect(), blanks))
     }
 
     fn __len__(&self) -> usize {
@@ -98,6 +99,28 @@ impl PyShuffleBuffer {
     }
 }
 
+#[pyclass(name = "Seen", module = "awale._core")]
+struct PySeen(Seen);
+
+#[pymethods]
+impl PySeen {
+    #[new]
+    fn new(by_board: bool, rows: usize) -> PyResult<Self> {
+        Ok(Self(Seen::new(by_board, rows)?))
+    }
+
+    fn keep_new(
+        &mut self,
+        games: Columns<'_>,
+        mut flags: PyReadwriteArray1<'_, bool>,
+        salt: u64,
+        call: LongCall,
+    ) -> PyResult<()> {
+        let (py, games, flags) = (flags.py(), games.replayable()?, flags.as_slice_mut()?);
+        call.on_pool(py, |signal| self.0.keep_new(&games, flags, salt, signal))
+    }
+}
+
 #[pyclass(name = "Counter", module = "awale._core")]
 struct PyCounter(Counter);
 
@@ -132,6 +155,7 @@ impl PyCounter {
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PyShuffleBuffer>()?;
+    module.add_class::<PySeen>()?;
     module.add_class::<PyCounter>()?;
     module.add_function(wrap_pyfunction!(held_out_rows, module)?)
 }

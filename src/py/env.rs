@@ -188,12 +188,13 @@ fn encode<'py>(
     obs: PyReadonlyArray2<'py, i8>,
     rules: RulesArg,
     one_hot: bool,
+    max_seeds: Option<u8>,
     call: Option<LongCall>,
 ) -> PyResult<Matrix<'py, f32>> {
     let (py, rules, rows) = (obs.py(), &rules.0, observations(&rules.0, &obs)?);
     let encoding = if one_hot { Encoding::OneHot } else { Encoding::Scaled };
-    let features = run_batch(py, call, |signal| encoding.encode(rules, rows, signal))?;
-    matrix(py, features, encoding.width(rules))
+    let features = run_batch(py, call, |signal| encoding.encode(rules, max_seeds, rows, signal))?;
+    matrix(py, features, encoding.width(rules, max_seeds))
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

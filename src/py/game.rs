@@ -26,6 +26,8 @@ pub(super) struct PyGame {
     /// Remarks, as `{ply: text}`: 0 comes before the first move, and `n` after the `n`th.
     #[pyo3(get, set)]
     pub comments: Py<PyDict>,
+    /// It was taken from games with labels or columns, which it does not hold.
+    pub had_labels: bool,
 }
 
 /// The moves, the reason and result if it has ended, the tags and the comments.
@@ -33,7 +35,12 @@ type Pickled = (String, Option<(i8, i8)>, Py<PyDict>, Py<PyDict>);
 
 impl PyGame {
     pub fn wrap(py: Python<'_>, game: Game) -> Self {
-        Self { game, tags: PyDict::new(py).unbind(), comments: PyDict::new(py).unbind() }
+        Self {
+            game,
+            had_labels: false,
+            tags: PyDict::new(py).unbind(),
+            comments: PyDict::new(py).unbind(),
+        }
     }
 }
 

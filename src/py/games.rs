@@ -114,6 +114,7 @@ fn replay_game(
     moves: PyReadonlyArray1<'_, i8>,
     reason: i8,
     result: i8,
+    had_labels: bool,
 ) -> PyResult<PyGame> {
     let growing = Growing { what: "more games", way_out: "keep them as arrays, in Games" };
     growing.count(Game::bytes(moves.len()))?;
@@ -121,7 +122,7 @@ fn replay_game(
         read_starts(&rules.0, c_slice(&start)?)?.pop().ok_or_else(replay::uneven_lengths)?;
     let game =
         replay::replay_game(Position { rules: rules.0, state }, c_slice(&moves)?, reason, result)?;
-    Ok(PyGame::wrap(start.py(), game))
+    Ok(PyGame { had_labels, ..PyGame::wrap(start.py(), game) })
 }
 
 /// Lends `fill` the arrays in `out` that replaying gives.
@@ -135,14 +136,19 @@ pub(super) fn with_fields(
             fill(Fields { $($name: writable(&mut $name)?,)* })
         }};
     }
-    fill_fields!(obs mask action player ply plies_left game outcome margin)
+    fill_fields!(obs mask action player ply plies_left game outcome margin board gain rule_set)
 }
 
-/// Fills the fresh arrays in `out`, a row per move.
+/// Fills the fresh arrays in `out`, a row per move; or so many rows per game, the rest left as they are.
 #[pyfunction]
-fn fill_positions(games: Columns<'_>, out: &Bound<'_, PyDict>, call: LongCall) -> PyResult<()> {
+fn fill_positions(
+    games: Columns<'_>,
+    out: &Bound<'_, PyDict>,
+    length: Option<usize>,
+    call: LongCall,
+) -> PyResult<()> {
     let games = games.replayable()?;
-    with_fields(out, |fields| call.on_pool(out.py(), |signal| fill(&games, fields, signal)))
+    with_fields(out, |fields| call.on_pool(out.py(), |signal| fill(&games, fields, length, signal)))
 }
 
 /// Raises unless every game is legal and ends as its columns say.
@@ -202,7 +208,21 @@ fn gather_rows(
     Ok(gather(c_slice(&rows)?, rows.shape()[1], offsets, indices, out.as_slice_mut()?)?)
 }
 
+/// Copies the bytes of each game's first `length` rows to the start of its share of `out`.
+#[pyfunction]
+fn pad_rows(
+    rows: PyReadonlyArray2<'_, u8>,
+    offsets: PyReadonlyArray1<'_, i64>,
+    length: usize,
+    mut out: PyReadwriteArrayDyn<'_, u8>,
+) -> PyResult<()> {
+    let (py, width) = (rows.py(), rows.shape()[1]);
+    let (rows, offsets, out) = (c_slice(&rows)?, c_slice(&offsets)?, out.as_slice_mut()?);
+    Ok(py.detach(|| replay::pad(rows, width, offsets, length, out))?)
+}
+
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(pad_rows, module)?)?;
     module.add_function(wrap_pyfunction!(describe_labels, module)?)?;
     module.add_function(wrap_pyfunction!(replay_game, module)?)?;
     module.add_function(wrap_pyfunction!(fill_positions, module)?)?;

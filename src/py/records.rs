@@ -41,7 +41,7 @@ pub(super) fn to_record(py: Python<'_>, game: &PyGame) -> PyResult<Record> {
 fn from_record(py: Python<'_>, record: Record) -> PyResult<PyGame> {
     let tags = record.tags.into_py_dict(py)?.unbind();
     let comments = record.comments.into_py_dict(py)?.unbind();
-    Ok(PyGame { game: record.game, tags, comments })
+    Ok(PyGame { had_labels: false, game: record.game, tags, comments })
 }
 
 /// Fills a list while the reading goes on, so that Ctrl-C finds nothing left to convert.

@@ -7,8 +7,8 @@ use pyo3::types::PyDict;
 use super::agents::PyAgent;
 use super::args::{items, pause, text};
 use super::arrays::{c_slice, matrix};
-use super::game::borrow_game;
-use super::games::game_arrays;
+use super::game::{PyGame, borrow_game};
+use super::games::{Columns, game_arrays, label_arrays};
 use super::long_call::LongCall;
 use super::position::{PyPosition, read_position};
 use super::rules::{PyRules, RulesArg};
@@ -93,12 +93,31 @@ fn selfplay<'py>(
     )
 }
 
-/// The rules, starts and columns of finished `Game`s.
+/// The agent's labels with these names, for every move of the games.
+#[pyfunction]
+fn relabel<'py>(
+    py: Python<'py>,
+    games: Columns<'py>,
+    agent: &PyAgent,
+    names: Vec<String>,
+    seed: u64,
+    call: LongCall,
+) -> PyResult<Bound<'py, PyDict>> {
+    let games = games.replayable()?;
+    let labels = Labels::named(&names, games.rules.row_len());
+    call.run(
+        py,
+        |runner| SelfPlay::relabel(&games, &agent.0, &labels, seed, runner),
+        |mut found| label_arrays(py, &labels, &mut found),
+    )
+}
+
+/// The rules, starts and columns of finished `Game`s, and whether any of them had labels.
 #[pyfunction]
 fn collect_games<'py>(
     py: Python<'py>,
     games: &Bound<'py, PyAny>,
-) -> PyResult<(PyRules, StartRows<'py>, Bound<'py, PyDict>)> {
+) -> PyResult<(PyRules, StartRows<'py>, Bound<'py, PyDict>, bool)> {
     let games = items("games", "a list of Game", games, MOST_ITEMS)?;
     let none = || Error::Argument("at least one game is needed, to know the rules".into());
     let first = borrow_game(games.first().ok_or_else(none)?)?.game.start();
@@ -109,9 +128,11 @@ fn collect_games<'py>(
         way_out: "take fewer at a time",
     };
     collected.reserve_games(&need, games.len())?;
+    let mut loses_labels = false;
     for (index, item) in games.iter().enumerate() {
         pause(py, index)?;
-        let game = &borrow_game(item)?.game;
+        let PyGame { game, had_labels, .. } = &*borrow_game(item)?;
+        loses_labels |= had_labels;
         collected
             .push_game(game.finished_under(&first.rules, &format!("games[{index}]"))?, true)?;
         write_start(&game.start(), &mut starts)?;
@@ -125,11 +146,13 @@ fn collect_games<'py>(
         PyRules(first.rules),
         matrix(py, starts, width)?,
         game_arrays(py, collected, &Labels::default(), true)?,
+        loses_labels,
     ))
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(resolve_starts, module)?)?;
+    module.add_function(wrap_pyfunction!(relabel, module)?)?;
     module.add_function(wrap_pyfunction!(selfplay, module)?)?;
     module.add_function(wrap_pyfunction!(collect_games, module)?)
 }

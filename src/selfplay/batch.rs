@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use super::SelfPlay;
 use crate::agents::{Analysis, Request, Scratch, Strategy, Turn};
 use crate::game::state::Status;
-use crate::games::Labels;
+use crate::games::{GamesRef, Labels};
 use crate::runtime::memory::Need;
 use crate::runtime::rng::{Draw, GameKey, Stream};
 use crate::runtime::{InOrder, Signal, on_each_thread};
@@ -15,7 +15,9 @@ use crate::{Game, Games, Position, Result};
 /// A length that covers most games with their labels, for estimating memory.
 const USUAL_PLIES: usize = 256;
 
-struct RunningGame {
+struct RunningGame<'a> {
+    /// The moves to play, whatever the agent chooses.
+    script: Option<&'a [i8]>,
     index: usize,
     game: Game,
     key: GameKey,
@@ -28,14 +30,16 @@ struct RunningGame {
     record: Games,
 }
 
-impl RunningGame {
+impl<'a> RunningGame<'a> {
     /// A game whose opening has been played.
-    fn start(run: &SelfPlay, index: usize, labels: &Labels) -> Self {
-        let (id, key) = (run.first_id + index as u64, run.key(index));
+    fn start(run: &SelfPlay, stored: Option<&GamesRef<'a>>, index: usize, labels: &Labels) -> Self {
+        let id = stored.map_or(run.first_id + index as u64, |games| games.id(index) as u64);
+        let (key, script) = (GameKey::new(run.seed, id), stored.map(|games| games.moves(index)));
         let swapped = run.paired && id % 2 == 1;
         let game = Game::from_position(Position { rules: run.rules, state: run.start(index) });
         let (mut stream, record) = (key.stream(), Games::default());
-        let mut this = Self { index, game, key, draw: stream.draw(), stream, swapped, record };
+        let mut this =
+            Self { script, index, game, key, draw: stream.draw(), stream, swapped, record };
         let mut opening = GameKey::new(run.seed, id - u64::from(swapped)).stream();
         while let Status::Ongoing(legal) = this.game.status
             && this.game.moves().len() < run.opening_plies
@@ -48,20 +52,24 @@ impl RunningGame {
     /// Which of the run's agents is to move, if the game still runs.
     fn mover(&self) -> Option<usize> {
         let agent = self.game.state.player as usize ^ usize::from(self.swapped);
-        (!self.game.status.is_over()).then_some(agent)
+        let is_told = self.script.is_some_and(|moves| moves.len() == self.game.moves().len());
+        (!self.game.status.is_over() && !is_told).then_some(agent)
     }
 
     fn play(&mut self, decision: &Analysis, labels: &Labels) {
         let blank = Analysis::BLANK;
         labels.push(&mut self.record, if decision.searched { decision } else { &blank });
-        self.game.advance(decision.pit);
+        let ply = self.game.moves().len();
+        self.game.advance(self.script.map_or(decision.pit, |moves| moves[ply] as u8));
         self.draw = self.stream.draw();
     }
 }
 
-/// Plays a run on the current pool, and gives `sink` each game in order.
+/// Plays a run on the current pool, and gives `sink` each game in order. Given `stored` games,
+/// whose moves must be legal, it follows their moves, and gives only the labels.
 pub(super) fn play(
     run: &SelfPlay,
+    stored: Option<&GamesRef>,
     count: usize,
     labels: &Labels,
     signal: &Signal,
@@ -79,7 +87,7 @@ pub(super) fn play(
     Need { what: "the games in progress", bytes, way_out: "use a smaller batch_size" }.check()?;
     // An agent that plays itself decides both seats' turns in one batch.
     let last_agent = usize::from(run.agents[0] != run.agents[1]);
-    let request = Request { full_search: false, all_moves: labels.need_all_moves() };
+    let request = Request { full_search: stored.is_some(), all_moves: labels.need_all_moves() };
     let (next, output) = (AtomicUsize::new(0), Mutex::new((InOrder::new(), sink)));
     let play_batches = || {
         let (mut running, mut scratches) = (Vec::new(), <[Scratch; 2]>::default());
@@ -87,7 +95,7 @@ pub(super) fn play(
             signal.check()?;
             let fresh = (running.len()..width).map(|_| next.fetch_add(1, Relaxed));
             let fresh = fresh.take_while(|&index| index < count);
-            running.extend(fresh.map(|index| RunningGame::start(run, index, labels)));
+            running.extend(fresh.map(|index| RunningGame::start(run, stored, index, labels)));
             if running.is_empty() {
                 return Ok(());
             }
@@ -108,7 +116,9 @@ pub(super) fn play(
                 }
             }
             for mut ended in running.extract_if(.., |game| game.mover().is_none()) {
-                ended.record.push_game(&ended.game, run.keep_moves)?;
+                if stored.is_none() {
+                    ended.record.push_game(&ended.game, run.keep_moves)?;
+                }
                 let (order, sink) = &mut *output.lock().unwrap_or_else(PoisonError::into_inner);
                 order.deliver(ended.index, ended.record, sink)?;
                 signal.advance(1);

@@ -6,10 +6,11 @@ mod collector;
 use collector::Collector;
 
 use crate::agents::{Choice, Strategy};
-use crate::games::Labels;
+use crate::games::{GamesRef, Labels};
 
 use crate::game::state::State;
 use crate::runtime::error::allow_interruption;
+use crate::runtime::memory::Need;
 use crate::runtime::rng::GameKey;
 use crate::runtime::{Signal, map_in_order};
 use crate::simd::Playouts;
@@ -87,10 +88,37 @@ impl SelfPlay {
             let sink = |part: Games| collector.append(&part);
             match self.lane_styles() {
                 Some(greedy) => self.play_on_lanes(count, greedy, signal, sink),
-                None => batch::play(self, count, &labels, signal, sink),
+                None => batch::play(self, None, count, &labels, signal, sink),
             }
         });
         allow_interruption(ended).map(|()| collector.games)
+    }
+
+    /// An agent's labels for every move of some games. Each position keeps its history, and has the
+    /// randomness that self-play with this seed would give it.
+    pub(crate) fn relabel(
+        games: &GamesRef,
+        agent: &Agent,
+        labels: &Labels,
+        seed: u64,
+        runner: &mut Runner,
+    ) -> Result<Games> {
+        agent.validate(&games.rules)?;
+        let (agents, starts) = ([agent.clone(), agent.clone()], games.starts.clone());
+        let (run, mut found) =
+            (Self { agents, starts, ..Self::new(games.rules, seed) }, Games::default());
+        let bytes = (games.moves.len() * labels.row_bytes()) as f64;
+        let need = Need { what: "the labels", bytes, way_out: "relabel a dataset instead" };
+        need.check().and_then(|()| labels.reserve(&mut found, &need, games.moves.len()))?;
+        runner.run(|signal| {
+            games.check_moves(signal)?;
+            let sink = |part: Games| {
+                found.append(&part);
+                Ok(())
+            };
+            batch::play(&run, Some(games), games.len(), labels, signal, sink)
+        })?;
+        Ok(found)
     }
 
     /// The labels that its games will have.

@@ -89,3 +89,19 @@ def test_the_other_adapters_take_starts():
         aw.VecEnv(1, start="0-0-0-0-0-1-0-0-0-0-0-1-25-21-N")
     with pytest.raises(aw.RulesError, match="fewer opening_plies"):
         aw.VecEnv(1, opening_plies=10**6)
+
+
+def test_maskable_ppo_learns_on_sb3_env_and_its_opponent_can_be_set():
+    from sb3_contrib import MaskablePPO
+    from sb3_contrib.common.maskable.evaluation import evaluate_policy
+
+    env = awale.envs.sb3_env(8, "abapa pits=3 seeds_per_pit=2", encoding="one_hot", seed=0)
+    model = MaskablePPO("MlpPolicy", env, n_steps=32, batch_size=64, seed=0, device="cpu").learn(
+        512
+    )
+    assert {episode["r"] for episode in model.ep_info_buffer} <= {-1, 0, 1}
+    assert len(model.ep_info_buffer) > 10
+    asked = []
+    env.set_attr("opponent", aw.Player(lambda games: asked.append(1) or FIRST.function(games)))
+    assert -1 <= evaluate_policy(model, env, n_eval_episodes=16)[0] <= 1
+    assert asked

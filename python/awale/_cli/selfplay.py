@@ -22,6 +22,12 @@ def register(commands: common.Commands) -> None:
     parser.add_argument("--opponent", metavar="AGENT", help="plays North (default: --agent)")
     parser.add_argument("--start", metavar="POSITION", help="where every game starts")
     common.add_opening_plies(parser, default=0)
+    parser.add_argument(
+        "--labels",
+        default="policy,value",
+        metavar="NAMES",
+        help="what to store of each search, apart by commas (default: %(default)s)",
+    )
     common.add_seed(parser)
     common.add_threads(parser)
     parser.add_argument(
@@ -54,6 +60,7 @@ def run(options: argparse.Namespace) -> None:
         "first_id": options.first_id,
         "start": options.start,
         "opening_plies": options.opening_plies,
+        "labels": [name.strip() for name in options.labels.split(",")],
         "threads": options.threads,
     }
     played: Games | Dataset

@@ -17,11 +17,11 @@ from awale import _core
 from awale._agents.labels import LABELS
 from awale._core import Rules
 from awale._dataset.manifest import Shard
-from awale._dataset.rows import Piece, Selection, share, whole
+from awale._dataset.rows import Piece, Selection, held_by, share, whole
+from awale._games import fields as field
 from awale._games.columns import Columns
 from awale._games.games import columns_of
-from awale._games.rows import LABEL_FIELDS, checked_fields, empty_rows, row_bytes
-from awale._runtime.args import flag, integer, is_collection, seed_or_entropy, wrong_type
+from awale._runtime.args import choice, flag, integer, is_collection, seed_or_entropy, wrong_type
 from awale._runtime.errors import ArgumentError
 from awale._runtime.lock import ForkSafeLock
 from awale._runtime.long_call import LongCall
@@ -63,18 +63,24 @@ class Pass:
         drop_last: bool = False,
         fields: str | Iterable[str] | None = None,
         only_searched: bool = False,
+        unique: str | None = None,
     ) -> Self:
-        labelled = any(shard.entry.searched_rows is not None for shard in selection.shards)
+        names = list(field.chosen(fields, rules.pits, *held_by(selection.manifests)))
+        unique = None if unique is None else choice("kind of unique", unique, ("position", "board"))
         return cls(
             rules,
-            dataclasses.replace(selection, only_searched=flag("only_searched", only_searched)),
+            selection.narrowed(flag("only_searched", only_searched), unique),
             size=integer("size", size, low=1),
             shuffle=flag("shuffle", shuffle),
             seed=None if seed is None else seed_or_entropy(seed),
             parts=(_checked_part(part),),
             drop_last=flag("drop_last", drop_last),
-            fields=checked_fields(fields, labelled),
+            fields=names + ["rule_set"] * bool(fields is None and selection.rule_sets),
         )
+
+    @property
+    def layouts(self) -> field.Layouts:
+        return field.chosen(self.fields, self.rules.pits, *held_by(self.selection.manifests))
 
 
 class Batches(Iterator[Batch]):
@@ -86,9 +92,9 @@ class Batches(Iterator[Batch]):
     _given: int
     _turns: ForkSafeLock
 
-    def __init__(self, options: Pass, epoch: int = 0) -> None:
+    def __init__(self, options: Pass, epoch: int = 0, given: int = 0) -> None:
         seeded = dataclasses.replace(options, seed=seed_or_entropy(options.seed))
-        self.__setstate__((seeded, epoch, 0))
+        self.__setstate__((seeded, epoch, given))
         self._batches: Iterator[Batch] | None = self._read_the_rest()
 
     def __next__(self) -> Batch:
@@ -123,12 +129,17 @@ class _Reader:
 
     def __init__(self, options: Pass, epoch: int) -> None:
         self._options, self._shards = options, options.selection.shards
-        self._labels = [name for name in options.fields if name in LABEL_FIELDS]
+        self._labels = [name for name in options.fields if name not in field.REPLAYED]
+        self._layouts = options.layouts
         key = (epoch, *(number for part in options.parts for number in part))
         self._random = np.random.default_rng(np.random.SeedSequence(options.seed, spawn_key=key))
 
         count = math.prod(parts for _, parts in options.parts)
-        rows = options.selection.rows() if count > 1 else options.selection.most_rows()
+        rows = (
+            options.selection.rows()
+            if count > 1 or options.selection.unique
+            else options.selection.most_rows()
+        )
         self._pieces = whole(rows)
         for part in options.parts:
             self._pieces = share(self._pieces, *part)
@@ -140,18 +151,17 @@ class _Reader:
         else:
             self._most_rows = sum(piece.stop - piece.start for piece in self._pieces)
         size = min(options.size, self._most_rows)
-        need = size * row_bytes(options.fields, options.rules.pits)
+        need = size * field.row_bytes(self._layouts)
         _core.check_memory(f"a batch of {size} rows", need, "ask for smaller batches")
 
     def read(self) -> Iterator[Batch]:
         options, left = self._options, self._most_rows
-        buffer = _core.ShuffleBuffer(
-            options.rules, [_blank(options.rules, n) for n in self._labels]
-        )
+        blanks = [_blank(name, self._layouts[name], options.rules) for name in self._labels]
+        buffer = _core.ShuffleBuffer(options.selection.rule_sets or [options.rules], blanks)
         steps = self._refill(buffer)
         while left:
             size, filled = min(options.size, left), 0
-            batch = empty_rows(options.fields, size, options.rules.pits)
+            batch = field.empty_rows(self._layouts, size)
             while filled < size and (len(buffer) or next(steps, False)):
                 rows = min(size - filled, len(buffer))
                 out = {name: array[filled : filled + rows] for name, array in batch.items()}
@@ -209,7 +219,8 @@ class _Reader:
         if self._options.shuffle:
             self._random.shuffle(order)
         rows = shard.entry.rows if keep is None else int(np.count_nonzero(keep))
-        labels = [_bytes(games.label(name)) if games.labels else None for name in self._labels]
+        held = {*games.labels, *(["searched"] if games.label_names else [])}
+        labels = [_bytes(games.label(name)) if name in held else None for name in self._labels]
         return _OpenPiece(shard, games, labels, keep, order, rows)
 
 
@@ -233,9 +244,11 @@ def _bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
     return array.reshape(-1).view(np.uint8)
 
 
-def _blank(rules: Rules, label: str) -> bytes:
-    """One row of a label, for games that lack it."""
-    return b"\0" if label == "searched" else LABELS[label].blank_rows(1, rules.pits).tobytes()
+def _blank(name: str, layout: field.Layout, rules: Rules) -> bytes:
+    """One row of a stored field, for games that lack it."""
+    if name in LABELS:
+        return LABELS[name].blank_rows(1, rules.pits).tobytes()
+    return bytes(field.row_bytes({name: layout}))
 
 
 def _checked_part(part: object) -> tuple[int, int]:

@@ -3,33 +3,37 @@
 from __future__ import annotations
 
 import abc
-import hashlib
+import contextlib
+import dataclasses
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, SupportsIndex
+from typing import Any, Literal, SupportsIndex
 
 from awale import _core
-from awale._agents.labels import USUAL
+from awale._agents.base import Agent, checked_agent
+from awale._agents.labels import USUAL, checked_labels
 from awale._core import Rules
-from awale._dataset import parquet
+from awale._dataset import parquet, store
 from awale._dataset.batches import Batches, Part, Pass
-from awale._dataset.manifest import Manifest
+from awale._dataset.manifest import Manifest, digest
 from awale._dataset.report import Report, report
-from awale._dataset.rows import Cut, Selection
+from awale._dataset.rows import Cut, Selection, held_by
+from awale._games import fields as field
 from awale._games.columns import Columns
 from awale._games.file import verify
 from awale._games.games import Games, as_games, columns_of, shared_settings
-from awale._games.rows import row_bytes
 from awale._runtime import files
-from awale._runtime.args import choice, is_collection, real, seed_or_entropy, wrong_type
-from awale._runtime.errors import ArgumentError, CorruptDataError, RulesError
+from awale._runtime.args import choice, flag, is_collection, real, seed_or_entropy, wrong_type
+from awale._runtime.errors import ArgumentError, AwaleError, CorruptDataError, RulesError
+from awale._runtime.executor import Executor, checked_executor
 from awale._runtime.html import table_html
 from awale._runtime.long_call import LongCall
 from awale._runtime.text import counted, size_text
 
 _MOST_FAULTS_SHOWN = 10
 _BYTES_PER_GAME = 64
+_MIXED = "mixed_rules"
 
 
 class Rows(abc.ABC):
@@ -37,7 +41,19 @@ class Rows(abc.ABC):
 
     @property
     @abc.abstractmethod
-    def rules(self) -> Rules: ...
+    def _folders(self) -> list[Manifest]: ...
+
+    @property
+    def rules(self) -> Rules:
+        """The rules of every game."""
+        if len(rule_sets := self.rule_sets) > 1:
+            raise RulesError(f"this dataset mixes {len(rule_sets)} rule sets: see its rule_sets")
+        return rule_sets[0]
+
+    @property
+    def rule_sets(self) -> list[Rules]:
+        """The different rules of its folders, in order. The field `rule_set` indexes this."""
+        return list(dict.fromkeys(manifest.rules for manifest in self._folders))
 
     @property
     @abc.abstractmethod
@@ -58,6 +74,7 @@ class Rows(abc.ABC):
         drop_last: bool = False,
         fields: str | Iterable[str] | None = None,
         only_searched: bool = False,
+        unique: Literal["position", "board"] | None = None,
     ) -> Batches:
         """One pass over every row, as dicts of fresh arrays like those of `Games.positions`.
 
@@ -69,9 +86,10 @@ class Rows(abc.ABC):
             drop_last: Gives full batches only, and as many in every part.
             fields: The names wanted; `None` is all.
             only_searched: Skips the rows that have no search behind them.
+            unique: Keeps only the first stored row of each position, or of each board.
         """
         options = Pass.checked(
-            self.rules,
+            self.rule_sets[0],
             self._selection,
             size,
             shuffle=shuffle,
@@ -80,35 +98,111 @@ class Rows(abc.ABC):
             drop_last=drop_last,
             fields=fields,
             only_searched=only_searched,
+            unique=unique,
         )
         return Batches(options)
 
+    def to_parquet(
+        self,
+        folder: files.StrPath,
+        level: str = "positions",
+        *,
+        layout: Literal["columns", "arrays"] = "columns",
+        labels: str | Iterable[str] | None = None,
+        progress: bool | None = None,
+    ) -> Path:
+        """Writes a row per position, or per game with `level="games"`, into a new folder.
+
+        pandas, Polars, DuckDB and Hugging Face read the folder, which is returned, as one table.
+
+        Args:
+            layout: `"columns"` has a column for each pit, and `"arrays"` has list columns.
+            labels: Exactly these labels and columns of your own, with nulls where games lack a
+                label. `None` is those that the games hold.
+        """
+        level = choice("level", level, ["positions", "games"])
+        as_arrays = choice("layout", layout, ["columns", "arrays"]) == "arrays"
+        export = parquet.Export(self._folders, self._selection, level, as_arrays, labels)
+        path = files.checked_path("folder", folder)
+        total = self.rows if level == "positions" else sum(m.games for m in self._folders)
+        with LongCall(None, progress, total=total, unit=level) as call:
+            export.write(path, call)
+        return path
+
 
 class Dataset(Rows):
-    """A folder written by `aw.generate`, or several under the same rules as one replay window.
+    """A folder of games, or several as one replay window.
 
+    The folders have the same rules or, with `mixed_rules`, any rules with the same pits.
     It holds the games that were stored when it was opened, and it pickles by path. Opening reads
     only the manifests; each shard is checked against its checksum whenever it is read.
     """
 
-    def __init__(self, path_or_paths: files.StrPath | Iterable[files.StrPath]) -> None:
+    _mixed = False
+
+    def __init__(
+        self, path_or_paths: files.StrPath | Iterable[files.StrPath], *, mixed_rules: bool = False
+    ) -> None:
+        self._mixed = flag("mixed_rules", mixed_rules)
         self._hold([Manifest.read(folder) for folder in _checked_folders(path_or_paths)])
 
     def _hold(self, manifests: list[Manifest]) -> None:
         first = manifests[0]
         for manifest in manifests:
-            if manifest.rules != first.rules:
+            fits = manifest.rules.pits == first.rules.pits
+            if manifest.rules != first.rules and not (self._mixed and fits):
                 raise RulesError(
                     f'cannot join {first.folder}, under the rules "{first.rules}", '
-                    f'and {manifest.folder}, under "{manifest.rules}"'
+                    f'and {manifest.folder}, under "{manifest.rules}": '
+                    + ("pass mixed_rules=True" if fits else "they differ in pits")
                 )
+            field.require_same_columns(first.own, manifest.own, first.folder, manifest.folder)
         self._manifests = manifests
         self._shards = [shard for manifest in manifests for shard in manifest.shards()]
 
+    @staticmethod
+    def write(
+        path: files.StrPath,
+        parts: Games | Iterable[Games],
+        *,
+        threads: SupportsIndex | None = None,
+        progress: bool | None = None,
+    ) -> Dataset:
+        """Stores a `Games`, or any iterable of them, with its ids, labels and columns.
+
+        The parts are read one at a time. The same call resumes a write that was stopped.
+        """
+        folder = files.checked_path("path", path)
+        with LongCall(threads, progress, partial=lambda _: opened(folder)) as call:
+            store.write(folder, parts, call)
+        return Dataset(folder)
+
+    def relabel(
+        self,
+        path: files.StrPath,
+        agent: Agent,
+        *,
+        labels: str | Iterable[str] = USUAL,
+        seed: SupportsIndex | None = None,
+        executor: Executor | None = None,
+        threads: SupportsIndex | None = None,
+        progress: bool | None = None,
+    ) -> Dataset:
+        """A new dataset of the same games, relabelled as by `Games.relabel`.
+
+        The same call resumes. `executor` and `seed` are as for `aw.generate`.
+        """
+        if len(self.rule_sets) > 1:
+            raise RulesError("a folder holds one rule set: relabel each folder by itself")
+        folder, executor = files.checked_path("path", path), checked_executor(executor)
+        step = checked_agent("agent", agent), checked_labels(labels), seed_or_entropy(seed)
+        with LongCall(threads, progress, total=len(self), partial=lambda _: opened(folder)) as call:
+            store.relabel(self._manifests, folder, step, seed is None, executor, call)
+        return Dataset(folder)
+
     @property
-    def rules(self) -> Rules:
-        """The rules of every game."""
-        return self._manifests[0].rules
+    def _folders(self) -> list[Manifest]:
+        return self._manifests
 
     @property
     def paths(self) -> list[Path]:
@@ -123,21 +217,21 @@ class Dataset(Rows):
     @property
     def seed(self) -> int | None:
         """The seed of the games; `None` if the folders differ in it."""
-        seeds = {manifest.settings["seed"] for manifest in self._manifests}
+        seeds = {manifest.settings.get("seed") for manifest in self._manifests}
         return seeds.pop() if len(seeds) == 1 else None
 
     @property
     def complete(self) -> bool:
-        """Whether every folder holds all the games that `generate` was asked for."""
-        return all(manifest.games >= manifest.games_wanted for manifest in self._manifests)
+        """Whether every folder holds all the games that it was meant to."""
+        return all(manifest.complete for manifest in self._manifests)
 
     def games(self, *, progress: bool | None = None) -> Games:
         """All of it in memory, as one `Games`."""
         for shard in self._shards:
             shard.check_present()
-        rows, pits = self.rows, self.rules.pits
-        labels = USUAL if any(s.entry.searched_rows is not None for s in self._shards) else ()
-        need = rows * (1 + row_bytes(labels, pits))
+        rows, pits, (held, own) = self.rows, self.rules.pits, held_by(self._manifests)
+        labels = field.chosen([*held, *own], pits, held, own)
+        need = rows * (1 + field.row_bytes(labels))
         way_out = "read it with batches(), or a shard at a time with aw.Games.load"
         _core.check_memory(f"{len(self)} games", need + _BYTES_PER_GAME * len(self), way_out)
 
@@ -210,21 +304,7 @@ class Dataset(Rows):
         """
         by_game = _checked_cut("game", fraction, seed)
         with LongCall(threads, progress, total=len(self)) as call:
-            return report(self.rules, self._shards, by_game, call)
-
-    def to_parquet(
-        self, folder: files.StrPath, level: str = "positions", *, progress: bool | None = None
-    ) -> Path:
-        """Writes a row per position, or per game with `level="games"`, into a new folder.
-
-        pandas, Polars and DuckDB read the folder, which is returned, as one table.
-        """
-        level = choice("level", level, ["positions", "games"])
-        path = files.checked_path("folder", folder)
-        total = self.rows if level == "positions" else len(self)
-        with LongCall(None, progress, total=total, unit=level) as call:
-            parquet.export(self._manifests, path, level, call)
-        return path
+            return report(", ".join(map(str, self.rule_sets)), self._shards, by_game, call)
 
     def __len__(self) -> int:
         return sum(manifest.games for manifest in self._manifests)
@@ -238,15 +318,17 @@ class Dataset(Rows):
     def __hash__(self) -> int:
         return hash(self.__getstate__())
 
-    def __getstate__(self) -> tuple[tuple[str, int, str], ...]:
-        return tuple((str(m.folder), len(m.entries), _digest(m)) for m in self._manifests)
+    def __getstate__(self) -> tuple[Any, ...]:
+        folders = tuple((str(m.folder), len(m.entries), digest(m)) for m in self._manifests)
+        return (*folders, _MIXED) if self._mixed else folders
 
-    def __setstate__(self, state: tuple[tuple[str, int, str], ...]) -> None:
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._mixed, folders = _MIXED in state, [each for each in state if each != _MIXED]
         # Loader workers must agree on their parts, even while a writer extends the folder.
-        manifests = [Manifest.read(Path(folder)) for folder, _, _ in state]
-        for manifest, (_, shards, digest) in zip(manifests, state, strict=True):
+        manifests = [Manifest.read(Path(folder)) for folder, _, _ in folders]
+        for manifest, (_, shards, stored) in zip(manifests, folders, strict=True):
             del manifest.entries[shards:]
-            if _digest(manifest) != digest:
+            if digest(manifest) != stored:
                 raise CorruptDataError(
                     f"{manifest.folder} no longer holds the games that it held when this dataset "
                     "was pickled: open it again with aw.Dataset"
@@ -258,23 +340,28 @@ class Dataset(Rows):
         where = str(self.paths[0]) if count == 1 else f"{count} folders"
         state = "" if self.complete else ", unfinished"
         games, rows = counted(len(self), "game"), counted(self.rows, "row")
-        return f"<Dataset: {games} of {self.rules}, {rows}{state}, in {where}>"
+        return f"<Dataset: {games} of {self._rules_text}, {rows}{state}, in {where}>"
 
     def _repr_html_(self) -> str:
         return table_html("Dataset", self._facts())
 
     @property
     def _selection(self) -> Selection:
-        return Selection(self._shards)
+        return Selection(self._shards, rule_sets=tuple(self.rule_sets) if self._mixed else ())
+
+    @property
+    def _rules_text(self) -> str:
+        return f"{len(self.rule_sets)} rule sets" if len(self.rule_sets) > 1 else str(self.rules)
 
     def _facts(self) -> list[tuple[str, object]]:
-        wanted = sum(manifest.games_wanted for manifest in self._manifests)
+        wanted = [manifest.games_wanted for manifest in self._manifests]
+        lack = " so far" if None in wanted else f" of {sum(filter(None, wanted)):,}"
         size = size_text(sum(shard.entry.bytes for shard in self._shards))
         folders = ", ".join(folder.name for folder in self.paths)
         return [
             ("Folder" if len(self.paths) == 1 else "Folders", folders),
-            ("Rules", self.rules),
-            ("Games", f"{len(self):,}" + ("" if self.complete else f" of {wanted:,}")),
+            ("Rules", self._rules_text),
+            ("Games", f"{len(self):,}" + ("" if self.complete else lack)),
             ("Rows", f"{self.rows:,}"),
             ("Shards", f"{len(self._shards):,}, {size} in all"),
             ("Seed", "several" if self.seed is None else self.seed),
@@ -288,9 +375,8 @@ class Split(Rows):
         self._dataset, self._cut, self._held_out = dataset, cut, held_out
 
     @property
-    def rules(self) -> Rules:
-        """The rules of every game."""
-        return self._dataset.rules
+    def _folders(self) -> list[Manifest]:
+        return self._dataset._folders
 
     @property
     def seed(self) -> int:
@@ -306,10 +392,19 @@ class Split(Rows):
 
     @property
     def _selection(self) -> Selection:
-        return Selection(self._dataset._shards, self._cut, self._held_out)
+        return dataclasses.replace(self._dataset._selection, cut=self._cut, held_out=self._held_out)
+
+
+def opened(folder: Path) -> Dataset | None:
+    """What a call that was stopped has stored so far."""
+    with contextlib.suppress(AwaleError, OSError):
+        return Dataset(folder)
+    return None
 
 
 def _checked_folders(given: object) -> list[Path]:
+    if isinstance(given, Games):
+        raise TypeError("a Dataset opens folders: store games with aw.Dataset.write(path, games)")
     if isinstance(given, bytes | dict):
         raise wrong_type("path_or_paths", "a path or a list of paths", given)
     paths = [given] if isinstance(given, str) or not is_collection(given) else given
@@ -329,7 +424,3 @@ def _checked_cut(by: str, fraction: float, seed: SupportsIndex | None) -> Cut:
     if fraction in (0, 1):
         raise ArgumentError(f"fraction must be above 0 and below 1, not {fraction:g}")
     return Cut(by, fraction, seed_or_entropy(seed))
-
-
-def _digest(manifest: Manifest) -> str:
-    return hashlib.sha256("".join(shard.sha256 for shard in manifest.entries).encode()).hexdigest()

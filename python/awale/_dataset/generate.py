@@ -5,17 +5,19 @@ from __future__ import annotations
 import contextlib
 import errno
 import functools
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, SupportsIndex
 
 from awale._agents.base import Agent, Random
+from awale._agents.labels import USUAL
 from awale._agents.stored import require_named
 from awale._core import Rules, __version__
 from awale._dataset import resume
-from awale._dataset.dataset import Dataset
-from awale._dataset.manifest import MANIFEST, SHARDS, Entry, Manifest
-from awale._dataset.writer import Encoded, Writer, encode
+from awale._dataset.dataset import Dataset, opened
+from awale._dataset.manifest import Entry, Manifest
+from awale._dataset.writer import Encoded, Writer, encode, writing
 from awale._games.selfplay import Plan
 from awale._games.starts import Start
 from awale._runtime import files
@@ -55,6 +57,7 @@ def generate(
     start: Start = None,
     opening_plies: SupportsIndex = 0,
     keep_moves: bool = True,
+    labels: str | Iterable[str] = USUAL,
     threads: SupportsIndex | None = None,
     progress: bool | None = None,
 ) -> Dataset:
@@ -89,19 +92,28 @@ def generate(
         start=start,
         opening_plies=opening_plies,
         keep_moves=keep_moves,
+        labels=labels,
     )
     _require_storable(plan, games)
     call = LongCall(threads, progress, total=games)
     inspect = functools.partial(resume.existing_run, folder, plan, games, any_seed=seed is None)
     # Before the lock, so that a refusal touches nothing; and under it, since it may be stale.
-    inspect()
+    before, _ = inspect()
+    # A finished dataset that cannot be written to needs no lock.
+    if (
+        before is not None
+        and before.games == games
+        and not os.access(folder, os.W_OK)
+        and not resume.damaged_shards(before, LongCall())
+    ):
+        return Dataset(folder)
     try:
         with files.made(folder), sole_writer(folder), call:
             before, plan = inspect()
             _write(folder, before, plan, games, shard_games, executor, call)
             return Dataset(folder)
     except Interrupted as stop:
-        stop.partial = Dataset(folder) if (folder / MANIFEST).exists() else None
+        stop.partial = opened(folder)
         raise
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -135,7 +147,9 @@ def _write(
     executor: Executor | None,
     call: LongCall,
 ) -> None:
-    manifest = Manifest(folder, plan.rules, resume.stored_settings(plan), games, shard_games, [])
+    manifest = Manifest(
+        folder, plan.rules, resume.stored_settings(plan), games, shard_games, [], labels=plan.labels
+    )
     if before is not None:
         manifest.shard_games = shard_games or before.shard_games
         manifest.entries, manifest.package_version = list(before.entries), before.package_version
@@ -143,31 +157,11 @@ def _write(
     resume.adopt_unlisted(manifest, plan, call)
     size = manifest.shard_games or _default_shard_games(plan, games, executor)
     tasks = _tasks(plan, damaged, manifest.games, games, size)
-    writer = Writer(manifest)
-    try:
-        if before is None or manifest.as_text() != before.as_text():
-            manifest.write()
-        (folder / SHARDS).mkdir(exist_ok=True)
-        resume.remove_leftovers(manifest)
-        with writer:
-            if executor is None:
-                _play_here(tasks, writer, call, manifest)
-            else:
-                _play_on(executor, tasks, writer, call)
-    except Exception:
-        # A run that failed at once, say on a faulty evaluator, must not claim the folder.
-        if not writer.stored:
-            with contextlib.suppress(OSError):
-                _restore(folder, before)
-        raise
-
-
-def _restore(folder: Path, before: Manifest | None) -> None:
-    if before is None:
-        (folder / MANIFEST).unlink(missing_ok=True)
-        (folder / SHARDS).rmdir()
-    else:
-        before.write()
+    with writing(manifest, before) as writer:
+        if executor is None:
+            _play_here(tasks, writer, call, manifest)
+        else:
+            _play_on(executor, tasks, writer, call)
 
 
 def _default_shard_games(plan: Plan, games: int, executor: Executor | None) -> int:

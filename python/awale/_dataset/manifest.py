@@ -16,11 +16,20 @@ from typing import Any, BinaryIO, Self
 
 import numpy as np
 
+from awale._agents.labels import LABELS, USUAL
 from awale._agents.stored import with_defaults
 from awale._core import Rules, __version__
+from awale._games.fields import Layouts
 from awale._games.file import read_games
 from awale._games.games import Games, as_games, columns_of
-from awale._games.header import entry, new_header, read_header, whole_number
+from awale._games.header import (
+    entry,
+    new_header,
+    read_columns,
+    read_header,
+    stored_columns,
+    whole_number,
+)
 from awale._runtime import files
 from awale._runtime.errors import ArgumentError, CorruptDataError, NotFoundError
 
@@ -32,7 +41,8 @@ SETTINGS = ("agent", "opponent", "seed", "first_id", "start", "opening_plies")
 _FORMAT = "awale-dataset"
 _LARGEST_MANIFEST = 1 << 28
 _PIECE_BYTES = 1 << 22
-_REPAIR = ". Calling aw.generate again with the same settings rebuilds it"
+_CALLS = {"generate": "aw.generate", "write": "aw.Dataset.write", "relabel": "relabel"}
+_REPAIR = ". Calling {} again with the same settings rebuilds it"
 
 
 def shard_file(first_id: int) -> str:
@@ -52,12 +62,18 @@ class Entry:
     sha256: str
 
     @classmethod
-    def of(cls, games: Games, pieces: Sequence[builtins.bytes | memoryview]) -> Self:
+    def of(
+        cls,
+        games: Games,
+        pieces: Sequence[builtins.bytes | memoryview],
+        first_id: int | None = None,
+    ) -> Self:
         """For the file that is these pieces, one after another."""
         digest = hashlib.sha256()
         for piece in pieces:
             digest.update(piece)
-        size, first_id = sum(map(len, pieces)), int(columns_of(games).ids[0])
+        size = sum(map(len, pieces))
+        first_id = int(columns_of(games).ids[0]) if first_id is None else first_id
         return cls(first_id, **_counts(games), bytes=size, sha256=digest.hexdigest())
 
     @classmethod
@@ -83,11 +99,20 @@ class Manifest:
     folder: Path
     rules: Rules
     settings: dict[str, Any]
-    games_wanted: int
+    # `None` until `Dataset.write` has seen the last of its parts.
+    games_wanted: int | None
     # As the user gave it.
     shard_games: int | None
     entries: list[Entry]
     package_version: str = __version__
+    # The call that made it. Only the games of "generate" have the ids that name their shards.
+    origin: str = "generate"
+    # The labels that any of its shards may hold, and the user's columns, which they all hold.
+    labels: tuple[str, ...] = USUAL
+    own: Layouts = dataclasses.field(default_factory=dict)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"own": {}} | state)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -109,27 +134,30 @@ class Manifest:
     @classmethod
     def _parse(cls, folder: Path, text: bytes) -> Self:
         table, rules = read_header(text, _FORMAT)
+        origin, labels = table.get("origin", "generate"), table.get("labels", USUAL)
+        if origin not in tuple(_CALLS):
+            raise CorruptDataError(f'"origin" cannot be {json.dumps(origin)[:80]}')
+        if not (isinstance(labels, list | tuple) and all(name in tuple(LABELS) for name in labels)):
+            raise CorruptDataError(f'"labels" cannot be {json.dumps(labels)[:80]}')
         manifest = cls(
             folder,
             rules,
-            settings={
-                "agent": entry(table, "agent", dict),
-                "opponent": entry(table, "opponent", dict, type(None)),
-                "seed": whole_number(table, "seed", high=2**64 - 1),
-                "first_id": whole_number(table, "first_id"),
-                "start": entry(table, "start", str, dict),
-                "opening_plies": whole_number(table, "opening_plies"),
-            },
-            games_wanted=whole_number(table, "games_wanted"),
+            settings=_played_settings(table)
+            if origin == "generate"
+            else entry(table, "settings", dict),
+            games_wanted=_optional_number(table, "games_wanted", 0, 2**63 - 1)
+            if origin == "write"
+            else whole_number(table, "games_wanted"),
             shard_games=_optional_number(table, "shard_games", 1, 2**63 - 1),
             entries=[],
             package_version=entry(table, "package_version", str),
+            origin=origin,
+            labels=tuple(labels),
+            own=read_columns(table),
         )
-        if isinstance(table["start"], dict):
-            whole_number(table["start"], "count")
         for number, shard in enumerate(entry(table, "shards", list)):
             try:
-                manifest.entries.append(Entry.parse(shard, table["first_id"] + manifest.games))
+                manifest.entries.append(Entry.parse(shard, manifest.first_id + manifest.games))
             except CorruptDataError as error:
                 raise CorruptDataError(f"in shard {number}, {error}") from None
         if (entry(table, "games", int), entry(table, "rows", int)) != manifest._totals():
@@ -137,19 +165,40 @@ class Manifest:
         return manifest
 
     @property
+    def first_id(self) -> int:
+        return self.settings["first_id"] if self.origin == "generate" else 0
+
+    @property
     def games(self) -> int:
-        if not self.entries:
-            return 0
-        first: int = self.settings["first_id"]
-        return self.entries[-1].first_id + self.entries[-1].games - first
+        return (
+            self.entries[-1].first_id + self.entries[-1].games - self.first_id
+            if self.entries
+            else 0
+        )
+
+    @property
+    def complete(self) -> bool:
+        return self.games_wanted is not None and self.games >= self.games_wanted
+
+    @property
+    def held_labels(self) -> tuple[str, ...]:
+        return self.labels if any(each.searched_rows is not None for each in self.entries) else ()
 
     def as_text(self) -> str:
         """JSON with a line to a shard."""
         games, rows = self._totals()
+        is_played = self.origin == "generate"
+        extensions = {
+            "origin": self.origin,
+            "labels": self.labels,
+            "columns": stored_columns(self.own),
+        }
         table = {
-            **new_header(_FORMAT, self.rules),
+            **new_header(
+                _FORMAT, self.rules, {} if is_played and self.labels == USUAL else extensions
+            ),
             "package_version": self.package_version,
-            **self.settings,
+            **(self.settings if is_played else {"settings": self.settings}),
             "games": games,
             "rows": rows,
             "games_wanted": self.games_wanted,
@@ -184,7 +233,10 @@ class Manifest:
             raise CorruptDataError("it has no moves")
         if games.rules != self.rules:
             raise CorruptDataError(f"its rules are not those in {MANIFEST}")
-        for name, value in self.settings.items():
+        columns = columns_of(games)
+        if columns.own != self.own or not set(columns.label_names) <= set(self.labels):
+            raise CorruptDataError(f"its labels and columns are not those in {MANIFEST}")
+        for name, value in self.settings.items() if self.origin == "generate" else ():
             # A shard records its own first id, and its own share of a list of starts.
             shared = name != "first_id" and not (name == "start" and isinstance(value, dict))
             if shared and with_defaults(games.settings.get(name, ...)) != with_defaults(value):
@@ -202,7 +254,7 @@ class Shard:
     entry: Entry
 
     def blamed(self) -> contextlib.AbstractContextManager[None]:
-        return files.blaming(self._path, _REPAIR)
+        return files.blaming(self._path, _REPAIR.format(_CALLS[self.manifest.origin]))
 
     def check_present(self) -> None:
         with self.blamed():
@@ -230,7 +282,7 @@ class Shard:
             self.manifest.check_settings(games)
             ids = range(self.entry.first_id, self.entry.first_id + self.entry.games)
             listed = dataclasses.replace(self.entry, **_counts(games)) == self.entry
-            if not (listed and has_ids(games, ids)):
+            if not (listed and (has_ids(games, ids) or self.manifest.origin != "generate")):
                 raise CorruptDataError(f"its games are not those that {MANIFEST} lists")
 
     @property
@@ -249,6 +301,24 @@ class Shard:
         return file
 
 
+def _played_settings(table: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(start := entry(table, "start", str, dict), dict):
+        whole_number(start, "count")
+    return {
+        "agent": entry(table, "agent", dict),
+        "opponent": entry(table, "opponent", dict, type(None)),
+        "seed": whole_number(table, "seed", high=2**64 - 1),
+        "first_id": whole_number(table, "first_id"),
+        "start": start,
+        "opening_plies": whole_number(table, "opening_plies"),
+    }
+
+
+def digest(manifest: Manifest) -> str:
+    """Of all its shards."""
+    return hashlib.sha256("".join(shard.sha256 for shard in manifest.entries).encode()).hexdigest()
+
+
 def has_ids(games: Games, ids: range) -> bool:
     stored = columns_of(games).ids
     return isinstance(stored, range) and stored == ids
@@ -256,7 +326,7 @@ def has_ids(games: Games, ids: range) -> bool:
 
 def _counts(games: Games) -> dict[str, Any]:
     columns = columns_of(games)
-    searched = int(np.count_nonzero(columns.label("searched"))) if columns.labels else None
+    searched = int(np.count_nonzero(columns.label("searched"))) if columns.label_names else None
     return {"games": len(games), "rows": columns.rows, "searched_rows": searched}
 
 

@@ -1,48 +1,110 @@
 """A dataset as a folder of Parquet files, and of nothing else."""
 
 import contextlib
+import dataclasses
+import functools
 import itertools
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from awale._core import Rules
+from awale._agents.labels import LABELS
+from awale._core import __version__
 from awale._dataset.batches import Batch, Batches, Pass
 from awale._dataset.manifest import Manifest
-from awale._dataset.rows import Selection
+from awale._dataset.rows import Selection, held_by
 from awale._game.reason import Reason
+from awale._games import fields
 from awale._games.columns import Columns, start_text
 from awale._games.games import Games, as_games, columns_of, game_table
-from awale._games.rows import empty_rows
 from awale._runtime import files
+from awale._runtime.args import choice, is_collection, wrong_type
 from awale._runtime.errors import ArgumentError
 from awale._runtime.extras import require
+from awale._runtime.folder_lock import LOCK, sole_writer
 from awale._runtime.long_call import LongCall
 
 _GROUP_ROWS = 1 << 17
 _GROUPS_PER_FILE = 128
 
 
-def export(manifests: list[Manifest], folder: Path, level: str, call: LongCall) -> None:
-    parquet = require("pyarrow.parquet", "parquet")
-    if held := files.contents(folder):
-        raise ArgumentError(
-            f"{folder} is not empty (it holds {held[0].name!r}), and readers take every file in "
-            "a folder for part of one table: use a new folder"
+class Export:
+    """Making one refuses what would fail later."""
+
+    def __init__(
+        self,
+        manifests: list[Manifest],
+        selection: Selection,
+        level: str,
+        as_arrays: bool,
+        labels: str | Iterable[str] | None,
+    ) -> None:
+        self._arrow, self._parquet = (
+            require("pyarrow", "parquet"),
+            require("pyarrow.parquet", "parquet"),
         )
-    tables = _position_tables(manifests) if level == "positions" else _game_tables(manifests)
-    written: list[Path] = []
-    with files.made(folder):
+        self._manifests, self._selection, self._level, self._as_arrays = (
+            manifests,
+            selection,
+            level,
+            as_arrays,
+        )
+        if level == "games" and selection.cut is not None and selection.cut.by != "game":
+            raise ArgumentError(
+                f'a split by {selection.cut.by} cuts through games: use level="positions"'
+            )
+        held, own = held_by(manifests)
+        self._fills_with_nulls = labels is not None
+        if labels is not None:
+            if not is_collection(labels):
+                raise wrong_type("labels", "a list of names", labels)
+            wanted = {
+                choice("label", n, [*LABELS, *own])
+                for n in ([labels] if isinstance(labels, str) else labels)
+            }
+            held, own = [n for n in LABELS if n in wanted], {n: own[n] for n in own if n in wanted}
+        self._layouts = fields.chosen(None, manifests[0].rules.pits, held, own)
+        if selection.rule_sets:
+            self._layouts |= fields.chosen("rule_set", 0, (), {})
+        self._empty = self._position_columns(fields.empty_rows(self._layouts, 0), manifests[0])
+
+    def write(self, folder: Path, call: LongCall) -> None:
+        self._require_empty(folder)
+        with files.made(folder), sole_writer(folder):
+            self._require_empty(folder)
+            for path in filter(files.is_temporary, files.contents(folder)):
+                path.unlink()
+            self._write_files(folder, call)
+        files.sync_folder(folder)
+
+    @staticmethod
+    def _require_empty(folder: Path) -> None:
+        """But for what a killed export has left."""
+        if held := [
+            p for p in files.contents(folder) if p.name != LOCK and not files.is_temporary(p)
+        ]:
+            raise ArgumentError(
+                f"{folder} is not empty (it holds {held[0].name!r}), and readers take every "
+                "file in a folder for part of one table: use a new folder"
+            )
+
+    def _write_files(self, folder: Path, call: LongCall) -> None:
+        tables, written = self._tables(), list[Path]()
         try:
             for first in tables:
                 written.append(files.temporary_in(folder))
                 with written[-1].open("xb") as file:
-                    with parquet.ParquetWriter(file, first.schema, compression="zstd") as writer:
-                        rest = itertools.islice(tables, _GROUPS_PER_FILE - 1)
-                        for table in itertools.chain([first], rest):
+                    with self._parquet.ParquetWriter(
+                        file, first.schema, compression="zstd"
+                    ) as writer:
+                        for table in itertools.chain(
+                            [first], itertools.islice(tables, _GROUPS_PER_FILE - 1)
+                        ):
                             writer.write_table(table)
                             call.advance(len(table))
                     file.flush()
@@ -56,44 +118,101 @@ def export(manifests: list[Manifest], folder: Path, level: str, call: LongCall) 
                 with contextlib.suppress(OSError):
                     path.unlink()
             raise
-    files.sync_folder(folder)
 
+    def _tables(self) -> Iterator[Any]:
+        """At least one, so that an empty export has a schema."""
+        is_empty = True
+        for source, manifest in enumerate(self._manifests):
+            for columns in (
+                self._positions(manifest) if self._level == "positions" else self._games(manifest)
+            ):
+                is_empty = False
+                yield self._table(source, columns)
+        if is_empty:
+            no_games = as_games(Columns.empty(self._manifests[0].rules), {})
+            yield self._table(
+                0, self._empty if self._level == "positions" else _game_columns(no_games)
+            )
 
-def _position_tables(manifests: list[Manifest]) -> Iterator[Any]:
-    rules, everything = manifests[0].rules, Selection([s for m in manifests for s in m.shards()])
-    fields = Pass.checked(rules, everything, 1).fields
-    if not sum(everything.rows()):
-        yield _table(rules, 0, _flat_columns(empty_rows(fields, 0, rules.pits)))
-    for source, manifest in enumerate(manifests):
-        rows = Selection(manifest.shards())
-        for batch in Batches(Pass.checked(rules, rows, _GROUP_ROWS, shuffle=False, fields=fields)):
-            yield _table(rules, source, _flat_columns(batch))
+    def _positions(self, manifest: Manifest) -> Iterator[dict[str, Any]]:
+        if shards := manifest.shards():
+            rows = dataclasses.replace(self._selection, shards=shards)
+            options = Pass.checked(
+                manifest.rules, rows, _GROUP_ROWS, shuffle=False, fields=list(self._layouts)
+            )
+            yield from (self._position_columns(batch, manifest) for batch in Batches(options))
 
-
-def _flat_columns(batch: Batch) -> dict[str, Any]:
-    pits = range(batch["mask"].shape[1])
-    wide = {
-        "obs": [f"{side}_{pit}" for side in ("own", "opponent") for pit in pits]
-        + ["own_captured", "opponent_captured"],
-        "mask": [f"legal_{pit}" for pit in pits],
-        "policy": [f"policy_{pit}" for pit in pits],
-    }
-    columns = {name: batch[name] for name in ("game", "ply", "plies_left", "player")}
-    for name, array in batch.items():
-        if name in wide:
-            columns |= zip(wide[name], np.ascontiguousarray(array.T), strict=True)
-        else:
-            columns[name] = array
-    return columns
-
-
-def _game_tables(manifests: list[Manifest]) -> Iterator[Any]:
-    rules = manifests[0].rules
-    if not any(manifest.games for manifest in manifests):
-        yield _table(rules, 0, _game_columns(as_games(Columns.empty(rules), {})))
-    for source, manifest in enumerate(manifests):
+    def _games(self, manifest: Manifest) -> Iterator[dict[str, Any]]:
         for shard in manifest.shards():
-            yield _table(rules, source, _game_columns(shard.load()))
+            games = shard.load()
+            if (cut := self._selection.cut) is not None:
+                # One row for each game, so that a game without moves has a side too.
+                ones = np.ones(len(games), np.int32)
+                stubs = dataclasses.replace(
+                    columns_of(games), plies=ones, moves=ones.astype(np.int8), labels={}
+                )
+                games = games[cut.held_out(stubs, LongCall()) == self._selection.held_out]
+            yield _game_columns(games)
+
+    def _position_columns(self, batch: Batch, manifest: Manifest) -> dict[str, Any]:
+        columns: dict[str, Any] = {}
+        for name in dict.fromkeys(["game", "ply", "plies_left", "player", *batch]):
+            is_absent = (
+                self._fills_with_nulls and name in LABELS and name not in manifest.held_labels
+            )
+            for column, array in self._arrays(name, batch[name]).items():
+                if column in columns:
+                    raise ArgumentError(
+                        f'two columns would be called {column!r}: use layout="arrays"'
+                    )
+                columns[column] = self._arrow.nulls(len(array), array.type) if is_absent else array
+        return columns
+
+    def _arrays(self, name: str, array: NDArray[Any]) -> dict[str, Any]:
+        def column(values: NDArray[Any]) -> Any:
+            # `from_pandas` makes a NaN a null, which SQL's averages skip.
+            return self._arrow.array(
+                values.astype(np.float32) if values.dtype == np.float16 else values,
+                from_pandas=True,
+            )
+
+        if self._as_arrays or array.ndim == 1:
+            nested = column(array.ravel())
+            for length in reversed(array.shape[1:]):
+                nested = self._arrow.ListArray.from_arrays(
+                    np.arange(0, len(nested) + 1, length, dtype=np.int32), nested
+                )
+            return {name: nested}
+        names = [
+            f"{'legal' if name == 'mask' else name}_{'_'.join(map(str, at))}"
+            for at in np.ndindex(array.shape[1:])
+        ]
+        if name == "obs":
+            names = [
+                f"{side}_{pit}"
+                for side in ("own", "opponent")
+                for pit in range(len(names) // 2 - 1)
+            ]
+            names += ["own_captured", "opponent_captured"]
+        flat = np.ascontiguousarray(array.reshape(len(array), len(names)).T)
+        return dict(zip(names, map(column, flat), strict=True))
+
+    def _table(self, source: int, columns: dict[str, Any]) -> Any:
+        """Ids repeat between folders, and metadata is lost on a rewrite: hence two more columns."""
+        zeros = np.zeros(len(next(iter(columns.values()))), np.int32)
+        rules = _words([str(self._manifests[source].rules)], zeros)
+        table = self._arrow.table(columns | {"source": zeros + source, "rules": rules})
+        return table.replace_schema_metadata({"awale": self._metadata})
+
+    @functools.cached_property
+    def _metadata(self) -> str:
+        sources = [
+            {**m.settings, "rules": str(m.rules), "version": m.package_version}
+            for m in self._manifests
+        ]
+        cut, side = self._selection.cut, "validation" if self._selection.held_out else "training"
+        split = cut and {"by": cut.by, "fraction": cut.fraction, "seed": cut.seed, "side": side}
+        return json.dumps({"version": __version__, "sources": sources, "split": split})
 
 
 def _game_columns(games: Games) -> dict[str, Any]:
@@ -110,12 +229,3 @@ def _game_columns(games: Games) -> dict[str, Any]:
 def _words(words: list[str], indices: Any) -> Any:
     arrow = require("pyarrow", "parquet")
     return arrow.DictionaryArray.from_arrays(indices.astype(np.int32), arrow.array(words, "string"))
-
-
-def _table(rules: Rules, source: int, columns: dict[str, Any]) -> Any:
-    """Ids repeat between folders, and metadata is lost on a rewrite: hence two more columns."""
-    arrow = require("pyarrow", "parquet")
-    # `from_pandas` makes the value of a row with no search a null, which SQL's averages skip.
-    arrays = {name: arrow.array(column, from_pandas=True) for name, column in columns.items()}
-    zeros = np.zeros(len(next(iter(arrays.values()))), np.int32)
-    return arrow.table(arrays | {"source": zeros + source, "rules": _words([str(rules)], zeros)})

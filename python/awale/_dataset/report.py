@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from awale import _core
-from awale._core import Rules
 from awale._dataset.manifest import Shard
 from awale._dataset.rows import Cut
 from awale._games.games import columns_of
@@ -63,7 +62,7 @@ class Report(dict[str, Any]):
         ]
 
 
-def report(rules: Rules, shards: list[Shard], by_game: Cut, call: LongCall) -> Report:
+def report(rules: str, shards: list[Shard], by_game: Cut, call: LongCall) -> Report:
     rows = sum(shard.entry.rows for shard in shards)
     counter, results = _core.Counter(by_game, EXACT_UP_TO, rows), np.zeros(3, np.int64)
     for shard in shards:
@@ -81,7 +80,7 @@ def report(rules: Rules, shards: list[Shard], by_game: Cut, call: LongCall) -> R
     for name, most in ("games", total), ("positions", rows), ("boards", rows):
         counts[f"distinct_{name}"] = min(counts[f"distinct_{name}"], most)
     return Report(
-        rules=str(rules),
+        rules=rules,
         games=total,
         rows=rows,
         shards=len(shards),

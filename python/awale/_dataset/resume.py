@@ -27,10 +27,8 @@ def stored_settings(plan: Plan) -> dict[str, Any]:
     return {name: settings[name] for name in SETTINGS}
 
 
-def existing_run(
-    folder: Path, plan: Plan, games: int, *, any_seed: bool
-) -> tuple[Manifest | None, Plan]:
-    """The folder's manifest, if it has one, and the plan with its seed. Only reads."""
+def existing_manifest(folder: Path, origin: str) -> Manifest | None:
+    """Refuses a folder that holds anything but a dataset that the same kind of call made."""
     held = [p for p in files.contents(folder) if p.name != LOCK and not files.is_temporary(p)]
     if folder / MANIFEST not in held:
         for path in held:
@@ -39,10 +37,23 @@ def existing_run(
                     f"{folder} is not a dataset and not empty (it holds {path.name!r}, and no "
                     f"{MANIFEST}): use a new folder"
                 )
-        return None, plan
+        return None
     manifest = Manifest.read(folder)
     with files.blaming(folder / SHARDS):
         manifest.inside(SHARDS)
+    if manifest.origin != origin:
+        raise ArgumentError(
+            f"{folder} holds a dataset that {manifest.origin} made: use a new folder"
+        )
+    return manifest
+
+
+def existing_run(
+    folder: Path, plan: Plan, games: int, *, any_seed: bool
+) -> tuple[Manifest | None, Plan]:
+    """The folder's manifest, if it has one, and the plan with its seed. Only reads."""
+    if (manifest := existing_manifest(folder, "generate")) is None:
+        return None, plan
     if any_seed:
         plan = dataclasses.replace(plan, seed=manifest.settings["seed"])
     _require_same(manifest, plan)
@@ -95,7 +106,7 @@ def _next_unlisted(manifest: Manifest, plan: Plan) -> Entry | None:
     except (CorruptDataError, FileNotFoundError):
         return None
     fits = (
-        0 < len(games) <= manifest.games_wanted - done
+        0 < len(games) <= (manifest.games_wanted or 0) - done
         and has_ids(games, range(first_id, first_id + len(games)))
         and np.array_equal(columns_of(games).starts, plan.part(done, len(games)).starts)
     )
@@ -115,6 +126,7 @@ def _require_same(manifest: Manifest, plan: Plan) -> None:
     start = manifest.settings["start"]
     # More games come with a longer list of starts, which must begin with the stored one.
     given = stored_settings(plan.part(0, start["count"]) if isinstance(start, dict) else plan)
-    if found := differences(with_defaults(manifest.settings), given):
+    stored = with_defaults(manifest.settings) | {"labels": manifest.labels}
+    if found := differences(stored, given | {"labels": plan.labels}):
         listed = "; ".join(found)
         raise ArgumentError(f"{manifest.folder} holds other games ({listed}): {_WAY_OUT}")

@@ -2,14 +2,18 @@
 
 import dataclasses
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._dataset.manifest import Shard
+from awale._agents.labels import LABELS
+from awale._core import Rules
+from awale._dataset.manifest import Manifest, Shard
 from awale._games.columns import Columns
+from awale._games.fields import Layouts
 from awale._games.games import columns_of
 from awale._runtime.long_call import LongCall
 
@@ -54,6 +58,15 @@ class Piece(NamedTuple):
     stop: int
 
 
+@dataclasses.dataclass(eq=False)
+class Unique:
+    """The first row of each position or board, among the rows that are otherwise selected."""
+
+    by: str
+    # For each shard, a bit for each row and the number that are set; once they are found.
+    found: list[tuple[NDArray[np.uint8], int]] | None = None
+
+
 @dataclasses.dataclass(frozen=True)
 class Selection:
     shards: list[Shard]
@@ -61,6 +74,46 @@ class Selection:
     # The side of the cut.
     held_out: bool = False
     only_searched: bool = False
+    unique: Unique | None = None
+    # Empty unless the dataset was opened with `mixed_rules`.
+    rule_sets: tuple[Rules, ...] = ()
+
+    @property
+    def manifests(self) -> list[Manifest]:
+        return list(dict.fromkeys(shard.manifest for shard in self.shards))
+
+    def narrowed(self, only_searched: bool, unique: str | None) -> "Selection":
+        """Itself if nothing changes, so that its first rows are not looked for again."""
+        if (only_searched, unique) == (self.only_searched, self.unique and self.unique.by):
+            return self
+        return dataclasses.replace(
+            self, only_searched=only_searched, unique=Unique(unique) if unique else None
+        )
+
+    def _firsts(self, unique: Unique) -> list[tuple[NDArray[np.uint8], int]]:
+        if unique.found is None:
+            seen, found = _core.Seen(unique.by == "board", sum(self.most_rows())), []
+            with LongCall(None, None, total=sum(s.entry.games for s in self.shards)) as call:
+                for shard in self.shards:
+                    games = columns_of(shard.load())
+                    with shard.blamed():
+                        keep = self._on_side(games)
+                        keep = np.ones(games.rows, np.bool_) if keep is None else keep
+                        seen.keep_new(
+                            games, keep, (*self.rule_sets, games.rules).index(games.rules), call
+                        )
+                    found.append((np.packbits(keep), int(np.count_nonzero(keep))))
+                    call.advance(len(games))
+            unique.found = found
+        return unique.found
+
+    def _on_side(self, games: Columns) -> NDArray[np.bool_] | None:
+        keep = None
+        if self.cut is not None:
+            keep = self.cut.held_out(games, LongCall(threads=1)) == self.held_out
+        if self.only_searched:
+            keep = games.label("searched") if keep is None else keep & games.label("searched")
+        return keep
 
     def most_rows(self) -> list[int]:
         """A bound on each shard's selected rows that costs no reading."""
@@ -69,7 +122,9 @@ class Selection:
         return [shard.entry.rows for shard in self.shards]
 
     def rows(self) -> list[int]:
-        """Each shard's selected rows. A split is read once to count them."""
+        """Each shard's selected rows. A split, or `unique`, costs one reading to count them."""
+        if self.unique is not None:
+            return [count for _, count in self._firsts(self.unique)]
         if self.cut is None:
             return self.most_rows()
         held = [counts[self.only_searched] for counts in self.cut.count(self.shards)]
@@ -77,11 +132,13 @@ class Selection:
 
     def flags(self, games: Columns, piece: Piece) -> NDArray[np.bool_] | None:
         """A flag for each row of the piece's shard, or `None` if the piece has them all."""
-        rows, keep = self.shards[piece.shard].entry.rows, None
-        if self.cut is not None:
-            keep = self.cut.held_out(games, LongCall(threads=1)) == self.held_out
-        if self.only_searched:
-            keep = games.label("searched") if keep is None else keep & games.label("searched")
+        rows = self.shards[piece.shard].entry.rows
+        if self.unique is None:
+            keep = self._on_side(games)
+        else:
+            keep = np.unpackbits(self._firsts(self.unique)[piece.shard][0], count=rows).view(
+                np.bool_
+            )
         if keep is None:
             if (piece.start, piece.stop) != (0, rows):
                 keep = np.zeros(rows, np.bool_)
@@ -118,3 +175,10 @@ def share(pieces: list[Piece], index: int, parts: int) -> list[Piece]:
         if passed >= high:
             break
     return sorted(taken)
+
+
+def held_by(manifests: Iterable[Manifest]) -> tuple[list[str], Layouts]:
+    """The labels that any of these folders holds, and the user's columns, which they all hold."""
+    each = list(manifests)
+    labels = {name for manifest in each for name in manifest.held_labels}
+    return [name for name in LABELS if name in labels], each[0].own if each else {}

@@ -4,14 +4,15 @@ import collections
 import contextlib
 import io
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from types import TracebackType
 from typing import Any, BinaryIO, NamedTuple, Self, cast
 
 from awale._core import __version__
-from awale._dataset.manifest import Entry, Manifest, shard_file
+from awale._dataset.manifest import MANIFEST, SHARDS, Entry, Manifest, shard_file
+from awale._dataset.resume import remove_leftovers
 from awale._games.file import write_games
 from awale._games.games import Games, columns_of
 from awale._runtime import files
@@ -54,10 +55,10 @@ class _Pieces(io.RawIOBase):
         return self._at
 
 
-def encode(games: Games) -> Encoded:
+def encode(games: Games, first_id: int | None = None) -> Encoded:
     write_games(cast(BinaryIO, file := _Pieces()), columns_of(games), games.settings)
     pieces = list(file.by_offset.values())
-    return Encoded(Entry.of(games, pieces), pieces)
+    return Encoded(Entry.of(games, pieces, first_id), pieces)
 
 
 class Writer:
@@ -144,3 +145,26 @@ class Writer:
             self._manifest.write()
             self._listed = self.stored
             self._list_after = started + (time.monotonic() - started) / _MANIFEST_SHARE_OF_TIME
+
+
+@contextlib.contextmanager
+def writing(manifest: Manifest, before: Manifest | None) -> Iterator[Writer]:
+    """Claims the folder with its manifest, and stores shards. `before` is what the folder held."""
+    writer, folder = Writer(manifest), manifest.folder
+    try:
+        if before is None or manifest.as_text() != before.as_text():
+            manifest.write()
+        (folder / SHARDS).mkdir(exist_ok=True)
+        remove_leftovers(manifest)
+        with writer:
+            yield writer
+    except Exception:
+        # A run that failed at once, say on a faulty evaluator, must not claim the folder.
+        if not writer.stored:
+            with contextlib.suppress(OSError):
+                if before is None:
+                    (folder / MANIFEST).unlink(missing_ok=True)
+                    (folder / SHARDS).rmdir()
+                else:
+                    before.write()
+        raise

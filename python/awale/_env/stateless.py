@@ -1,14 +1,15 @@
 """The rules on batches of observations, and their encodings for networks."""
 
-from typing import Literal
+from typing import Literal, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from awale import _core
 from awale._core import Rules
-from awale._runtime.args import choice
+from awale._runtime.args import choice, integer
 from awale._runtime.arrays import checked_actions, checked_observations
+from awale._runtime.errors import ArgumentError
 from awale._runtime.long_call import LongCall
 
 Encoding = Literal["scaled", "one_hot"]
@@ -45,18 +46,30 @@ def apply_moves(
 
 
 def encode(
-    obs: ArrayLike, rules: Rules | str | None = None, encoding: Encoding = "one_hot"
+    obs: ArrayLike,
+    rules: Rules | str | None = None,
+    encoding: Encoding = "one_hot",
+    *,
+    max_seeds: SupportsIndex | None = None,
 ) -> NDArray[np.float32]:
     """Observations `(n, 2*pits + 2)` as a network's input, float32.
 
     With `total` seeds in the game, `"scaled"` is each count over `total`, in the same shape.
     `"one_hot"` is `(n, (2*pits + 2) * (total + 1))`: a count `c` in column `k` of the
     observation sets column `k * (total + 1) + c`.
+
+    `max_seeds` takes the place of `total`, for one width under several rule sets. A row may then
+    hold any number of seeds up to that.
     """
     rules, one_hot = Rules(rules), choice("encoding", encoding, ENCODINGS) == "one_hot"
     with LongCall(threads=1) as call:
         obs = checked_observations(obs, rules)
-        return _core.encode(obs, rules, one_hot, _if_long(call, obs))
+        most = (
+            None if max_seeds is None else integer("max_seeds", max_seeds, rules.total_seeds, 126)
+        )
+        if most is not None and (over := obs.sum(axis=1) > most).any():
+            raise ArgumentError(f"obs[{over.argmax()}] holds more than max_seeds={most}")
+        return _core.encode(obs, rules, one_hot, most, _if_long(call, obs))
 
 
 def _if_long(call: LongCall, obs: NDArray[np.int8]) -> LongCall | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Self
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from awale import _core
 from awale._agents.labels import LABELS
 from awale._core import Game, Rules
+from awale._games.fields import Layout, Layouts
 from awale._runtime.errors import ArgumentError
 
 # Each column with a row per game: its dtype, and the shape of a row.
@@ -38,6 +40,7 @@ class Columns:
     final_seeds: NDArray[np.int16]
     reason: NDArray[np.int8]
     moves: NDArray[np.int8] | None = None
+    # The labels that were recorded, and the user's own columns.
     labels: dict[str, NDArray[Any]] = dataclasses.field(default_factory=dict)
 
     @classmethod
@@ -100,6 +103,15 @@ class Columns:
         """The moves played, whether they were kept or not."""
         return int(self.plies.sum(dtype=np.int64))
 
+    @property
+    def label_names(self) -> list[str]:
+        return [name for name in LABELS if name in self.labels]
+
+    @property
+    def own(self) -> Layouts:
+        """The user's own columns."""
+        return {name: Layout.of(array) for name, array in self.labels.items() if name not in LABELS}
+
     def kept_moves(self) -> tuple[NDArray[np.int8], NDArray[np.int64]]:
         """The moves and their offsets, or an error that says how to keep them."""
         if self.moves is None or self.offsets is None:
@@ -112,20 +124,28 @@ class Columns:
     def label(self, name: str) -> NDArray[Any]:
         """A label's array, which is blank if these games lack it. `searched` counts as one."""
         if name == "searched":
-            searched: NDArray[np.bool_] = ~np.isnan(self.label("value"))
-            # A `Player` may give a policy and no value.
-            if "policy" in self.labels and not searched.all():
-                searched |= self.labels["policy"] @ np.ones(self.rules.pits, np.float32) > 0
-            return searched
+            return self._searched()
         if name in self.labels:
             return self.labels[name]
         return LABELS[name].blank_rows(self.rows, self.rules.pits)
+
+    def _searched(self) -> NDArray[np.bool_]:
+        """The rows where any label is not blank. A value, if there is one, usually settles it."""
+        searched: NDArray[np.bool_] = ~np.isnan(self.label("value"))
+        for name in set(self.label_names) - {"value"}:
+            if len(rest := np.flatnonzero(~searched)):
+                rows = self.labels[name].take(rest, axis=0)
+                filled = ~np.isnan(rows) if np.isnan(LABELS[name].blank) else rows != 0
+                searched[rest] = filled.any(axis=1) if filled.ndim > 1 else filled
+        return searched
 
     def game(self, index: int) -> Game:
         moves, offsets = self.kept_moves()
         start = self.starts[min(index, len(self.starts) - 1)]
         played = moves[offsets[index] : offsets[index + 1]]
-        return _core.replay_game(self.rules, start, played, self.reason[index], self.result[index])
+        return _core.replay_game(
+            self.rules, start, played, self.reason[index], self.result[index], bool(self.labels)
+        )
 
     def take(self, indices: NDArray[np.int64]) -> Self:
         facts: Any = {name: getattr(self, name)[indices] for name in PER_GAME}
@@ -134,8 +154,7 @@ class Columns:
 
         def gather(array: NDArray[Any]) -> NDArray[Any]:
             out = np.empty((taken.rows, *array.shape[1:]), array.dtype)
-            as_bytes = (array if array.ndim == 2 else array[:, None]).view(np.uint8)
-            _core.gather_rows(as_bytes, self.kept_moves()[1], indices, out.view(np.uint8))
+            _core.gather_rows(as_bytes(array), self.kept_moves()[1], indices, as_bytes(out))
             return out
 
         taken.moves = None if self.moves is None else gather(self.moves)
@@ -150,7 +169,7 @@ class Columns:
             return NotImplemented
         names = "id_array", "moves", *PER_GAME
         return (
-            self.rules == other.rules
+            (self.rules, self.own) == (other.rules, other.own)
             and all(np.array_equal(getattr(self, name), getattr(other, name)) for name in names)
             and all(
                 np.array_equal(self.label(n), other.label(n), equal_nan=True)
@@ -158,6 +177,11 @@ class Columns:
             )
             and bool(np.all(self.starts == other.starts))
         )
+
+
+def as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    """A view with the bytes of each row in a row."""
+    return array.reshape(len(array), math.prod(array.shape[1:])).view(np.uint8)
 
 
 def start_text(row: NDArray[np.int8]) -> str:

@@ -7,29 +7,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._agents.labels import LABELS
+from awale._agents.labels import LABELS, USUAL
 from awale._game.reason import Reason
 from awale._games.columns import PER_GAME, Columns
-from awale._games.header import entry, new_header, read_header
+from awale._games.header import entry, new_header, read_columns, read_header, stored_columns
 from awale._games.npz import ArrayReader, write_arrays
 from awale._runtime.args import LARGEST_ID
 from awale._runtime.errors import CorruptDataError
 from awale._runtime.long_call import LongCall
 
 _FORMAT = "awale-games"
-_LAYOUTS = [
-    sorted([ids, "starts", *PER_GAME, *per_move])
-    for ids in ("first_id", "ids")
-    for per_move in ([], ["moves"], ["moves", "policy", "value"])
-]
 
 
 def write_games(file: BinaryIO, games: Columns, settings: dict[str, Any]) -> None:
     arrays = _id_arrays(games) | {"starts": games.starts}
     arrays |= {name: getattr(games, name) for name in PER_GAME}
     if games.moves is not None:
-        arrays |= {"moves": games.moves, **games.labels}
-    header = new_header(_FORMAT, games.rules) | {"settings": settings, "arrays": list(arrays)}
+        arrays |= {"moves": games.moves} | {name: games.labels[name] for name in games.label_names}
+        # A name of the user's may hold anything, so the array is named by its place.
+        arrays |= {f"column_{place}": games.labels[name] for place, name in enumerate(games.own)}
+    is_plain = not games.own and tuple(games.label_names) in ((), USUAL)
+    header = new_header(
+        _FORMAT, games.rules, {} if is_plain else {"columns": stored_columns(games.own)}
+    )
+    header |= {"settings": settings, "arrays": list(arrays)}
     text = json.dumps(header).encode()
     write_arrays(file, {"header": np.frombuffer(text, np.uint8), **arrays})
 
@@ -39,7 +40,10 @@ def read_games(file: BinaryIO) -> tuple[Columns, dict[str, Any]]:
     reader = ArrayReader(file)
     header, rules = read_header(reader.read("header", np.uint8, None).tobytes(), _FORMAT)
     names = sorted(name for name in reader.names if name != "header")
-    if names not in _LAYOUTS or names != sorted(map(str, entry(header, "arrays", list))):
+    own = {f"column_{place}": column for place, column in enumerate(read_columns(header).items())}
+    wanted = {"first_id" if "first_id" in names else "ids", "starts", *PER_GAME, *own}
+    wanted |= {"moves", *LABELS.keys() & names} if "moves" in names or own else set()
+    if names != sorted(wanted) or names != sorted(map(str, entry(header, "arrays", list))):
         raise CorruptDataError("its arrays are not those that its header lists")
 
     def bounded(name: str, dtype: type, low: int, high: int, *shape: int | None) -> NDArray[Any]:
@@ -71,9 +75,13 @@ def read_games(file: BinaryIO) -> tuple[Columns, dict[str, Any]]:
         reason=bounded("reason", np.int8, 0, max(Reason).value, count),
         moves=bounded("moves", np.int8, 0, rules.pits - 1, rows) if "moves" in names else None,
         labels={
-            name: reader.read(name, np.float32, rows, *label.shape(rules.pits))
+            name: reader.read(name, label.dtype, rows, *label.shape(rules.pits))
             for name, label in LABELS.items()
             if name in names
+        }
+        | {
+            name: reader.read(array, dtype, rows, *shape)
+            for array, (name, (dtype, shape)) in own.items()
         },
     )
     return games, entry(header, "settings", dict)
@@ -83,8 +91,8 @@ def verify(games: Columns, call: LongCall) -> None:
     """Replays every game to its stored ending."""
     if games.moves is not None:
         _core.verify_games(games, call)
-    for name, array in games.labels.items():
-        if LABELS[name].out_of_range(array).any():
+    for name in games.label_names:
+        if LABELS[name].out_of_range(games.labels[name]).any():
             raise CorruptDataError("a search label is out of range")
 
 

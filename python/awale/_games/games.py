@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from awale import _core
-from awale._agents.labels import LABELS
+from awale._agents.base import Agent, checked_agent
+from awale._agents.labels import LABELS, USUAL, checked_labels
 from awale._agents.stored import with_defaults
 from awale._core import Game, Rules
 from awale._game.reason import Reason
 from awale._games import file
 from awale._games.columns import PER_GAME, Columns
-from awale._games.rows import positions
+from awale._games.fields import Layout, require_own_column, require_same_columns
+from awale._games.rows import positions, sequences
 from awale._games.summary import Summary, summarise
 from awale._runtime import files
-from awale._runtime.args import is_collection, wrong_type
+from awale._runtime.args import is_collection, seed_or_entropy, wrong_type
 from awale._runtime.arrays import as_array
-from awale._runtime.errors import ArgumentError, RulesError
+from awale._runtime.errors import ArgumentError, RulesError, warn
 from awale._runtime.html import table_html
 from awale._runtime.long_call import LongCall
 from awale._runtime.text import counted
@@ -96,9 +99,14 @@ class Games:
 
     @classmethod
     def from_games(cls, games: Iterable[Game]) -> Games:
-        """Finished `Game`s under the same rules, with ids from 0."""
+        """Finished `Game`s under the same rules, with ids from 0 and no labels."""
         with LongCall():
-            rules, starts, arrays = _core.collect_games(games)
+            rules, starts, arrays, loses_labels = _core.collect_games(games)
+        if loses_labels:
+            warn(
+                "a Game holds no labels or columns, so they are dropped: "
+                "to keep them, index the Games, or use Games.concat"
+            )
         return as_games(
             Columns(rules, range(len(arrays["plies"])), starts, **arrays), {"rules": str(rules)}
         )
@@ -161,11 +169,66 @@ class Games:
         | `ply`, `plies_left` | int32: from 0; 1 on a game's last row |
         | `outcome`, `margin` | int8, int16: the final result and seed margin |
         | `policy`, `value`, `searched` | float32 `(m, pits)`, float32, bool |
+        | `board`, `gain` | on request, int8: `obs` from South's side; what the move captured |
 
-        The last three come by default only if an agent searched. A row with no search behind it
-        has an all-zero policy and a NaN value; `only_searched` drops such rows.
+        Labels, `searched` and your own columns come by default only if the games hold them. A row
+        with no search behind it has an all-zero policy and a NaN value; `only_searched` drops it.
         """
         return positions(self._columns, fields, only_searched, threads, progress)
+
+    def sequences(
+        self,
+        fields: str | Iterable[str] | None = None,
+        *,
+        length: SupportsIndex | None = None,
+        threads: SupportsIndex | None = None,
+        progress: bool | None = None,
+    ) -> dict[str, NDArray[Any]]:
+        """`positions()` as `(games, length, ...)`, padded with zeros, and bool `valid`.
+
+        `length` is by default that of the longest game. A longer game loses its last moves.
+        """
+        return sequences(self._columns, fields, length, threads, progress)
+
+    def with_columns(self, /, **arrays: ArrayLike) -> Games:
+        """The same games with your own numeric arrays, each with a row per move played."""
+        rows, added = len(self._columns.kept_moves()[0]), {}
+        for name, given in arrays.items():
+            array = as_array(f"the column {name[:80]!r}", given)
+            require_own_column(name, Layout.of(array))
+            if array.shape[:1] != (rows,):
+                raise ArgumentError(
+                    f"the column {name!r} needs a row for each of the {rows:,} moves played, "
+                    f"but has the shape {array.shape}"
+                )
+            added[name] = np.array(array, array.dtype.newbyteorder("<"), order="C")
+        return self._with_labels(added, {})
+
+    def relabel(
+        self,
+        agent: Agent,
+        *,
+        labels: str | Iterable[str] = USUAL,
+        seed: SupportsIndex | None = None,
+        threads: SupportsIndex | None = None,
+        progress: bool | None = None,
+    ) -> Games:
+        """The same games, with these labels from `agent` for every move. Other labels stay.
+
+        Each position keeps its history. `settings["relabelled"]` records the agent and the seed.
+        """
+        with LongCall(threads, progress, total=len(self)) as call:
+            return relabelled(
+                self,
+                checked_agent("agent", agent),
+                checked_labels(labels),
+                seed_or_entropy(seed),
+                call,
+            )
+
+    def _with_labels(self, labels: dict[str, NDArray[Any]], settings: dict[str, Any]) -> Games:
+        columns = dataclasses.replace(self._columns, labels=self._columns.labels | labels)
+        return as_games(columns, copy.deepcopy(self.settings) | settings)
 
     def summary(self) -> Summary:
         """Win rates with 95% intervals, lengths, endings and the count of distinct games."""
@@ -262,6 +325,15 @@ def columns_of(games: Games) -> Columns:
     return games._columns
 
 
+def relabelled(
+    games: Games, agent: Agent, labels: tuple[str, ...], seed: int, call: LongCall
+) -> Games:
+    games._columns.kept_moves()
+    found = _core.relabel(games._columns, agent._native(games.rules), labels, seed, call)
+    step = {"agent": agent._settings(), "labels": list(labels), "seed": seed}
+    return games._with_labels(found, {"relabelled": [*games.settings.get("relabelled", []), step]})
+
+
 def concat_later(parts: Iterable[Games]) -> Games:
     """Joins the parts when the result is first used, so that Ctrl-C need not wait for that."""
     parts, games = list(parts), Games.__new__(Games)
@@ -321,6 +393,9 @@ def _checked_parts(given: Iterable[Games]) -> list[Games]:
             raise RulesError(f'cannot join games of "{parts[0].rules}" and of "{part.rules}"')
         if (part.moves is None) != (parts[0].moves is None):
             raise ArgumentError("cannot join games that have moves and games that have none")
+        require_same_columns(
+            parts[0]._columns.own, part._columns.own, "parts[0]", f"parts[{len(parts) - 1}]"
+        )
     if not parts:
         raise ArgumentError("at least one part is needed, to know the rules")
     return parts

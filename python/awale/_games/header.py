@@ -1,16 +1,43 @@
 """The JSON at the head of a manifest or a shard: format, version and rules."""
 
 import json
+import operator
+import re
 from typing import Any
 
+import numpy as np
+
 from awale._core import Rules, __version__
+from awale._games.fields import Layout, Layouts, require_own_column
 from awale._runtime.errors import CorruptDataError, RulesError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
-def new_header(kind: str, rules: Rules) -> dict[str, Any]:
-    return {"format": kind, "format_version": FORMAT_VERSION, "rules": rules.to_dict()}
+def new_header(kind: str, rules: Rules, extensions: dict[str, Any]) -> dict[str, Any]:
+    """What needs none of the `extensions` of version 2 stays readable by the first release."""
+    version = FORMAT_VERSION if extensions else 1
+    return {"format": kind, "format_version": version, "rules": rules.to_dict(), **extensions}
+
+
+def stored_columns(own: Layouts) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "dtype": dtype, "shape": list(shape)} for name, (dtype, shape) in own.items()
+    ]
+
+
+def read_columns(header: dict[str, Any]) -> Layouts:
+    try:
+        own = {}
+        for each in header.get("columns", []):
+            name, dtype = entry(each, "name", str), entry(each, "dtype", str)
+            if not re.fullmatch(r"[<|][biuf][1248]", dtype):
+                raise ValueError(f"{dtype[:80]!r} is no dtype")
+            own[name] = Layout(np.dtype(dtype).str, tuple(map(operator.index, each["shape"])))
+            require_own_column(name, own[name])
+        return own
+    except (KeyError, TypeError, ValueError) as error:
+        raise CorruptDataError(f'its "columns" are not valid: {error}') from None
 
 
 def read_header(text: bytes, kind: str) -> tuple[dict[str, Any], Rules]:

@@ -19,8 +19,8 @@ from awale._runtime.errors import CorruptDataError
 _PIECE_BYTES = 1 << 22
 # numpy's own reader evaluates this text, and allocates whatever it claims.
 _NPY_HEADER = re.compile(
-    rb"\{'descr': '(?P<dtype>[<|][iuf]\d)', 'fortran_order': False, "
-    rb"'shape': \((?P<shape>(?:\d{1,19},? ?){0,2})\), \} *\n"
+    rb"\{'descr': '(?P<dtype>[<|][biuf]\d)', 'fortran_order': False, "
+    rb"'shape': \((?P<shape>(?:\d{1,19},? ?){0,8})\), \} *\n"
 )
 _NPY_MAGIC = b"\x93NUMPY\x01\x00"
 

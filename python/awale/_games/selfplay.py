@@ -135,6 +135,7 @@ def selfplay(
     start: Start = None,
     opening_plies: SupportsIndex = 0,
     keep_moves: bool = True,
+    labels: str | Iterable[str] = USUAL,
     threads: SupportsIndex | None = None,
     progress: bool | None = None,
 ) -> Games:
@@ -153,6 +154,7 @@ def selfplay(
         start: One position for every game; or one for each, in a list or as observations.
         opening_plies: How many plies at the start of each game are random.
         keep_moves: `False` keeps only the results, in less memory.
+        labels: What to record of each move that an agent searches; see `aw.label`.
         threads: `None` is every core that this process may use.
         progress: `None` shows a bar after a second, in a terminal or a notebook.
     """
@@ -166,6 +168,7 @@ def selfplay(
         start=start,
         opening_plies=opening_plies,
         keep_moves=keep_moves,
+        labels=labels,
     )
     way_out = "play fewer games at a time, moving first_id on"
     if plan.keep_moves:

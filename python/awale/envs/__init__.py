@@ -7,21 +7,26 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, SupportsIndex
 
+from awale._agents.base import Random
+from awale._env.settings import EnvSettings
 from awale._env.vec_env import VecEnv
 from awale._runtime.extras import require
 
 _gymnasium = require("gymnasium", "rl")
 
+from awale.envs import _common  # noqa: E402
 from awale.envs._single import AwaleEnv  # noqa: E402
 from awale.envs._vector import AwaleVectorEnv  # noqa: E402
 
 if TYPE_CHECKING:
     from awale._core import Rules
+    from awale._env.settings import Opponent, Seat
     from awale._env.stateless import Encoding
     from awale._games.starts import Start
     from awale.envs._aec import AwaleAECEnv
+    from awale.envs._sb3 import AwaleSB3Env
 
-__all__ = ["AwaleEnv", "AwaleVectorEnv", "aec_env"]
+__all__ = ["AwaleEnv", "AwaleVectorEnv", "aec_env", "sb3_env"]
 
 _ID = "awale/Awale-v0"
 
@@ -59,3 +64,27 @@ def aec_env(
     games = VecEnv(1, rules, start=start, opening_plies=opening_plies)
     env: AwaleAECEnv = OrderEnforcingWrapper(AwaleAECEnv(games, encoding, render_mode))
     return env
+
+
+def sb3_env(
+    n: SupportsIndex,
+    rules: Rules | str | None = None,
+    *,
+    opponent: Opponent = Random(),
+    seat: Seat = 0,
+    start: Start = None,
+    opening_plies: SupportsIndex = 0,
+    illegal: _common.Illegal = "raise",
+    encoding: Encoding | None = None,
+    seed: SupportsIndex | None = None,
+    threads: SupportsIndex | None = None,
+) -> AwaleSB3Env:
+    """`n` games in one `awale.VecEnv`, as Stable-Baselines3 and `MaskablePPO` take them.
+
+    The arguments are those of `AwaleVectorEnv` and `awale.VecEnv`. It needs `stable-baselines3`.
+    """
+    from awale.envs._sb3 import AwaleSB3Env
+
+    settings = EnvSettings.checked(rules, opponent, seat, seed, start, opening_plies)
+    games = _common.new_games(n, settings, illegal, restart_next_step=False, threads=threads)
+    return AwaleSB3Env(games, encoding)

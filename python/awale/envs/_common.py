@@ -32,7 +32,7 @@ class Observer:
     def __call__(self, obs: NDArray[np.int8]) -> NDArray[Any]:
         if self._encoding is None:
             return obs
-        return _core.encode(obs, self._rules, self._encoding == "one_hot", None)
+        return _core.encode(obs, self._rules, self._encoding == "one_hot", None, None)
 
     def space(self) -> gymnasium.spaces.Box:
         example = self(Position(rules=self._rules).observation()[None])[0]

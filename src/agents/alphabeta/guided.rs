@@ -49,9 +49,6 @@ impl Search<'_> {
             return 0;
         }
         let key = (depth >= 2).then(|| self.key(state, past));
-        if let Some(network) = &self.network {
-            network.prefetch(state, past.plies_to_limit(&self.rules));
-        }
         let entry = key.and_then(|key| self.table.find(key));
         if !MAIN && let Some(score) = self.recall(entry, depth, alpha, beta) {
             return score;

@@ -191,6 +191,9 @@ impl<'a> Search<'a> {
             self.lines[ply].clear();
         }
         let past = self.history.past(&self.rules, state);
+        if let Some(network) = &self.network {
+            network.prefetch(state, past.plies_to_limit(&self.rules));
+        }
         let status = state.status(&self.rules, past);
         // A table knows nothing of history, and just after a capture there is none that matters.
         if self.tablebase.is_some()

@@ -74,10 +74,10 @@ def distinct_labels(labels: list[str]) -> list[str]:
 
 def show_unit(axis: Any, metric: str, is_difference: bool) -> str:
     """Formats the ticks of a share, and returns the metric's title with any unit."""
-    from matplotlib.ticker import FuncFormatter, PercentFormatter
+    from matplotlib.ticker import FuncFormatter
 
     if not metric_named(metric).is_share:
         return wrapped(metric_named(metric).title)
-    in_points = FuncFormatter(lambda value, _: f"{round(100 * value, 9):zg}")
-    axis.set_major_formatter(in_points if is_difference else PercentFormatter(1))
+    sign = "" if is_difference else "%"
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(100 * value, 9):zg}{sign}"))
     return metric_named(metric).title + "\n(percentage points)" * is_difference

@@ -1,0 +1,108 @@
+"""The fields of a training row: those that replaying gives, the labels, and users' own columns."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from awale._agents.labels import LABELS
+from awale._runtime.args import choice, is_collection, wrong_type
+from awale._runtime.errors import ArgumentError
+
+_ON_REQUEST = ("board", "gain", "rule_set")
+_LONGEST_NAME = 200
+_MOST_AXES = 8
+
+
+class Layout(NamedTuple):
+    """A dtype as `numpy.dtype.str` gives it, and the shape of one row."""
+
+    dtype: str
+    shape: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, array: NDArray[Any]) -> "Layout":
+        return cls(array.dtype.str, array.shape[1:])
+
+    def __str__(self) -> str:
+        return f"{np.dtype(self.dtype)} {('n', *self.shape)}".replace("'", "")
+
+
+Layouts = dict[str, Layout]
+
+
+def replayed(pits: int) -> Layouts:
+    return {
+        "obs": Layout("|i1", (2 * pits + 2,)),
+        "mask": Layout("|b1", (pits,)),
+        "action": Layout("<i8"),
+        "player": Layout("|i1"),
+        "ply": Layout("<i4"),
+        "plies_left": Layout("<i4"),
+        "game": Layout("<i8"),
+        "outcome": Layout("|i1"),
+        "margin": Layout("<i2"),
+        "board": Layout("|i1", (2 * pits + 2,)),
+        "gain": Layout("|i1"),
+        "rule_set": Layout("<i2"),
+    }
+
+
+REPLAYED = frozenset(replayed(0))
+
+
+def known(pits: int, own: Mapping[str, Layout]) -> Layouts:
+    """Every field that can be asked of games with these columns of the user's."""
+    labels = {
+        name: Layout(np.dtype(label.dtype).str, label.shape(pits)) for name, label in LABELS.items()
+    }
+    return replayed(pits) | labels | {"searched": Layout("|b1")} | dict(own)
+
+
+def chosen(
+    fields: str | Iterable[str] | None, pits: int, labels: Iterable[str], own: Layouts
+) -> Layouts:
+    """The fields asked for. `None` is the usual ones, and those that the games hold."""
+    layouts = known(pits, own)
+    if fields is None:
+        labels = list(labels)
+        wanted = {*REPLAYED - set(_ON_REQUEST), *labels, *own, *(["searched"] if labels else [])}
+        return {name: layout for name, layout in layouts.items() if name in wanted}
+    if not is_collection(fields):
+        raise wrong_type("fields", "a list of names", fields)
+    names = [fields] if isinstance(fields, str) else fields
+    return {name: layouts[choice("field", name, layouts)] for name in names}
+
+
+def row_bytes(layouts: Layouts) -> int:
+    return sum(np.dtype(dtype).itemsize * math.prod(shape) for dtype, shape in layouts.values())
+
+
+def empty_rows(layouts: Layouts, rows: int) -> dict[str, NDArray[Any]]:
+    return {name: np.empty((rows, *shape), dtype) for name, (dtype, shape) in layouts.items()}
+
+
+def require_own_column(name: str, layout: Layout) -> None:
+    # The last few are columns of `sequences` and of Parquet files.
+    if name in (*known(0, {}), "moves", "valid", "source", "rules"):
+        raise ArgumentError(f"the name {name!r} is reserved: call your column something else")
+    if not (name.strip() and name.isprintable() and len(name) <= _LONGEST_NAME):
+        raise ArgumentError(f"a column cannot be called {name[:80]!r}")
+    dtype = np.dtype(layout.dtype)
+    if dtype.kind not in "biuf" or dtype.itemsize > 8:
+        raise ArgumentError(f"the column {name!r} must hold numbers of up to 64 bits, not {dtype}")
+    if len(layout.shape) >= _MOST_AXES or not all(length > 0 for length in layout.shape):
+        raise ArgumentError(f"the rows of the column {name!r} cannot have the shape {layout.shape}")
+
+
+def require_same_columns(
+    first: Layouts, other: Layouts, first_name: object, other_name: object
+) -> None:
+    for name in first | other:
+        if first.get(name) != other.get(name):
+            raise ArgumentError(
+                f"the column {name!r} is {first.get(name, 'absent')} in {first_name}, but "
+                f"{other.get(name, 'absent')} in {other_name}"
+            )

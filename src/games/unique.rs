@@ -1,0 +1,88 @@
+//! Finding the first row of each position or board, by 64-bit hashes.
+
+use super::replay::{GamesRef, uneven_lengths};
+use super::split::{board_key, position_key};
+use crate::Result;
+use crate::game::state::State;
+use crate::runtime::Signal;
+use crate::runtime::memory::Need;
+
+/// Small tables that each grow by a quarter take at most this for a key, at any moment.
+const BYTES_PER_KEY: f64 = 12.5;
+const TABLES: usize = 256;
+const FIRST_SLOTS: usize = 64;
+
+/// Open addressing, with 0 for an empty slot.
+#[derive(Clone)]
+struct Table {
+    slots: Vec<u64>,
+    len: usize,
+}
+
+impl Table {
+    /// Whether the key is new.
+    #[inline]
+    fn insert(&mut self, key: u64) -> bool {
+        let mut slot = ((u128::from(key) * self.slots.len() as u128) >> 64) as usize;
+        while self.slots[slot] != 0 {
+            if self.slots[slot] == key {
+                return false;
+            }
+            slot = if slot + 1 == self.slots.len() { 0 } else { slot + 1 };
+        }
+        (self.slots[slot], self.len) = (key, self.len + 1);
+        if 5 * self.len > 4 * self.slots.len() {
+            self.grow();
+        }
+        true
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let larger = Self { slots: vec![0; self.slots.len() * 5 / 4], len: 0 };
+        for key in std::mem::replace(self, larger).slots.into_iter().filter(|&key| key != 0) {
+            self.insert(key);
+        }
+    }
+}
+
+pub(crate) struct Seen {
+    tables: Vec<Table>,
+    by_board: bool,
+}
+
+impl Seen {
+    /// Refuses at once if this many rows could not all be distinct.
+    pub fn new(by_board: bool, rows: usize) -> Result<Self> {
+        let (what, way_out) =
+            (&format!("telling {rows} rows apart"), "use fewer games, or no unique=");
+        Need { what, bytes: BYTES_PER_KEY * rows as f64, way_out }.check()?;
+        Ok(Self { tables: vec![Table { slots: vec![0; FIRST_SLOTS], len: 0 }; TABLES], by_board })
+    }
+
+    /// Clears the flag of each flagged row that has been seen. Rows with another `salt` differ.
+    pub fn keep_new(
+        &mut self,
+        games: &GamesRef,
+        flags: &mut [bool],
+        salt: u64,
+        signal: &Signal,
+    ) -> Result<()> {
+        if flags.len() != games.moves.len() {
+            return Err(uneven_lengths());
+        }
+        let (Self { tables, by_board }, mut flags) = (self, flags.iter_mut());
+        let hash_game = |game: usize, keys: &mut Vec<u64>| {
+            let key = |state: &State| {
+                if *by_board { board_key(state.board, salt) } else { position_key(state, salt) }
+            };
+            games.replay(game, |_, state, _, _| keys.push(key(state).max(1))).map(drop)
+        };
+        games.fold_in_parts(signal, hash_game, |keys| {
+            for (key, flag) in keys.into_iter().zip(&mut flags) {
+                *flag = *flag && tables[key as usize % TABLES].insert(key);
+            }
+            Ok(())
+        })
+    }
+}
