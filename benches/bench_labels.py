@@ -4,6 +4,7 @@ import functools
 import shutil
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
@@ -132,6 +133,7 @@ def _sb3(report: Report) -> None:
             )
         )
 
+    warnings.filterwarnings("ignore", ".*render_mode")
     ours, usual = (
         rate(awale.envs.sb3_env(256, seed=0)),
         rate(make_vec_env("awale/Awale-v0", n_envs=256, seed=0)),

@@ -60,7 +60,8 @@ def _speed(report: Report, yardstick: Yardstick, net: aw.Network) -> None:
         f"{yardstick.plain / uncached:.3g} x a plain ply each",
     )
     two = rate(agent, 2)
-    report.at_least("on two threads", per_second(two), two / one, 1.7, "one")
+    measured = f"{per_second(two)}, {two / one:.2f} x one"
+    report.at_most("on each of two threads", measured, 2 * yardstick.plain / two, 12, "a plain ply each")
     search = aw.AlphaBeta(nodes=3_000_000, evaluation="abapa-2")
     moves = best_rate(lambda: search.analyse(aw.Game(), seed=0).nodes)
     report.note(

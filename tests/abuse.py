@@ -39,6 +39,10 @@ def uniform(obs, mask):
     return np.zeros(mask.shape), np.zeros(len(obs))
 
 
+def first_moves(games):
+    return [game.legal_moves()[0] for game in games]
+
+
 def started(env):
     env.reset(seed=0)
     return env
@@ -48,7 +52,10 @@ table = functools.cache(lambda: aw.Tablebase.build(3, playable=True))
 games = functools.cache(lambda: aw.selfplay(2, seed=0))
 dataset = functools.cache(lambda: aw.generate("../dataset", 2, seed=0))
 engine = functools.cache(lambda: aw.Engine(ENGINE, seconds=0.001))
-study = functools.cache(lambda: aw.compare(["abapa", "ouri"], games=4, seed=0, keep_games=True))
+network = functools.cache(lambda: aw.Network.load("abapa-2"))
+tournament = functools.cache(lambda: aw.tournament([aw.Random(), aw.Greedy()], 2))
+GRID = ["abapa", "abapa chain=any"]
+study = functools.cache(lambda: aw.compare(GRID, games=4, seed=0, keep_games=True))
 
 # Whose methods are called. Any other class is made from ARGUMENTS.
 RECEIVERS = {
@@ -63,7 +70,8 @@ RECEIVERS = {
     "Matches": lambda: aw.play_matches(aw.Random(), aw.Random(), 2),
     "Study": study,
     "Tablebase": table,
-    "Tournament": functools.cache(lambda: aw.tournament([aw.Random(), aw.Greedy()], 2)),
+    "Tournament": tournament,
+    "awale.Network": network,
 }
 
 # Good values, by parameter or by callable and parameter. A callable here makes its value afresh.
@@ -82,6 +90,9 @@ ARGUMENTS = {
     "dataset": dataset,
     "evaluator": lambda: uniform,
     "fraction": 0.5,
+    "function": lambda: first_moves,
+    "net": network,
+    "path_or_name": "abapa-2",
     "max_seeds": 2,
     "obs": OBS,
     "parts": lambda: [games()],
@@ -91,6 +102,13 @@ ARGUMENTS = {
     "tablebase": table,
     "variants": ["abapa"],
     "AlphaBeta.tablebase": None,
+    "expert.effort": 0.001,
+    "expert.rules": "abapa pits=2 seeds_per_pit=1",
+    "train.effort": 0.001,
+    "train.rules": "abapa pits=2 seeds_per_pit=1",
+    "relabel.agent": aw.AlphaBeta(1),
+    "load_state_dict.state": lambda: awale.torch.PositionDataset(dataset(), 2).state_dict(),
+    "Tournament.load.path": "../tournament.json",
     "from_ogn.text": "F f",
     "Games.load.path": "../games.npz",
     "label.agent": aw.AlphaBeta(1),
@@ -103,7 +121,10 @@ ARGUMENTS = {
 # What `**options` stands for.
 KEYWORDS = {
     "options": list(aw.Rules().to_dict()),
-    "batch_options": ["shuffle", "seed", "part", "drop_last", "fields", "only_searched"],
+    "batch_options": ["shuffle", "seed", "part", "drop_last", "fields", "only_searched", "unique"],
+    # These names are the constructors' own, and the user's.
+    "changes": [],
+    "arrays": ["mine"],
 }
 # Results, which hold whatever they are given, and classes that only this package makes.
 NOT_FOR_USERS_TO_MAKE = {
@@ -155,7 +176,9 @@ def bound(path):
     owner, _, name = path.rpartition(".")
     parent = pkgutil.resolve_name(owner)
     if inspect.isclass(parent):
-        make = RECEIVERS.get(parent.__name__, lambda: parent(**good_arguments(owner)))
+        make = RECEIVERS.get(owner) or RECEIVERS.get(
+            parent.__name__, lambda: parent(**good_arguments(owner))
+        )
         return getattr(make(), name)
     return getattr(parent, name)
 
@@ -215,6 +238,8 @@ def faults_of_call(path, changes, *, may_work=True, may_fail=True):
 
 
 def is_left_out(argument, value):
+    if argument.endswith(".effort") and isinstance(value, float) and value == 0.5:
+        return True
     return argument in UNBOUNDED and type(value) is int and 2**31 <= value < 2**63
 
 
@@ -264,7 +289,7 @@ def faults_of_sizes():
 def faults():
     for path in public_callables():
         faulthandler.dump_traceback_later(SECONDS_A_CALLABLE, exit=True)
-        if path.rpartition(".")[2] in NOT_FOR_USERS_TO_MAKE:
+        if path == "awale.Network" or path.rpartition(".")[2] in NOT_FOR_USERS_TO_MAKE:
             continue
         if failed := list(faults_of_call(path, {}, may_fail=False)):
             yield from failed
@@ -279,6 +304,7 @@ if __name__ == "__main__":
     games().save("../games.npz")
     aw.write_games("../games.ogn", games())
     study().save("../study.json")
+    tournament().save("../tournament.json")
     table().save("../table")
     cap = psutil.Process().memory_info().vms + SPARE_MEMORY
     resource.setrlimit(resource.RLIMIT_AS, (cap, cap))

@@ -98,6 +98,8 @@ class PositionDataset(torch.utils.data.IterableDataset[dict[str, torch.Tensor]])
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """The next pass goes on from there. Call it before the loader starts as many workers."""
+        if not (isinstance(state, Mapping) and state.keys() >= self.state_dict(0).keys()):
+            raise wrong_type("state", "a dict from state_dict()", state)
         if (state["rows"], state["batch_size"]) != (self._rows, self.batch_size):
             raise ArgumentError(
                 f"that state is of {state['rows']:,} rows in batches of {state['batch_size']:,}, "

@@ -9,7 +9,7 @@ use crate::runtime::memory::{Growing, Need};
 use crate::runtime::rng::GameKey;
 use crate::{Player, Result, Rules};
 
-/// One position in half a cache line, so that shuffling it costs a single miss.
+/// One position in half a cache line, so that fetching it costs a single miss.
 #[derive(Clone, Copy)]
 #[repr(align(32))]
 struct Row {
@@ -21,8 +21,6 @@ struct Row {
     /// An index into `ShuffleBuffer::games`.
     game: u32,
     ply: u32,
-    /// Its place among the rows as they were added.
-    added: u32,
 }
 
 /// What the rows of one game share.
@@ -39,6 +37,8 @@ pub(crate) struct ShuffleBuffer {
     pits: usize,
     rule_sets: Vec<Rules>,
     rows: Vec<Row>,
+    /// The indices of the rows, in the order that they are read out in.
+    order: Vec<u32>,
     /// How many of the rows have been read out.
     taken: usize,
     games: Vec<Source>,
@@ -46,13 +46,15 @@ pub(crate) struct ShuffleBuffer {
     blanks: Vec<Vec<u8>>,
     /// Each row's bytes of every stored column, side by side so that they share a cache line.
     stored: Vec<u8>,
+    /// The rows and stored bytes being read out, fetched once so that each field finds them cached.
+    fetched: (Vec<Row>, Vec<u8>),
 }
 
 /// Calls a function with a row's width in bytes as a constant, where that width is a usual one:
 /// a copy of constant size is a few instructions.
 macro_rules! by_width {
     ($width:expr, $function:ident $arguments:tt) => {
-        by_width!($width, $function $arguments, 1 2 4 8 12 16 20 24 28 32)
+        by_width!($width, $function $arguments, 1 2 4 8 12 16 20 24 28 29 32)
     };
     ($width:expr, $function:ident $arguments:tt, $($usual:literal)*) => {
         match $width {
@@ -81,6 +83,8 @@ impl ShuffleBuffer {
             pits,
             rule_sets,
             rows: Vec::new(),
+            order: Vec::new(),
+            fetched: Default::default(),
             taken: 0,
             games: Vec::new(),
             blanks,
@@ -100,6 +104,7 @@ impl ShuffleBuffer {
     /// Empties the buffer, and makes room for about this many rows.
     pub fn reset(&mut self, rows: usize) -> Result<()> {
         self.rows.clear();
+        self.order.clear();
         self.taken = 0;
         self.games.clear();
         self.stored.clear();
@@ -146,20 +151,28 @@ impl ShuffleBuffer {
             self.games.push(Source { id, plies: (end - first) as i32, result, margin, rule_set });
             games.replay(game, |ply, &State { board, won, player }, legal, pit| {
                 if keep.is_none_or(|keep| keep[ply]) {
-                    let (ply, added) = (ply as u32, self.rows.len() as u32);
-                    self.rows.push(Row { board, won, player, legal, pit, game: index, ply, added });
+                    self.rows.push(Row {
+                        board,
+                        won,
+                        player,
+                        legal,
+                        pit,
+                        game: index,
+                        ply: ply as u32,
+                    });
                 }
             })?;
+            self.order.extend(before as u32..self.rows.len() as u32);
             let growing = Growing { what: "shuffling", way_out: "ask for fewer fields" };
             growing.reserve(&mut self.stored, (self.rows.len() - before) * total_width)?;
             self.stored.resize(self.rows.len() * total_width, 0);
             let mut at = 0;
             for (column, blank) in stored.iter().zip(&self.blanks) {
                 let (source, stride) = column.map_or((&blank[..], 0), |bytes| (bytes, blank.len()));
-                let place = |row: &Row| {
-                    ((first + row.ply as usize) * stride, row.added as usize * total_width + at)
+                let place = |(added, row): (usize, &Row)| {
+                    ((first + row.ply as usize) * stride, added * total_width + at)
                 };
-                let places = self.rows[before..].iter().map(place);
+                let places = (before..).zip(&self.rows[before..]).map(place);
                 by_width!(blank.len(), copy_rows(blank.len(), source, &mut self.stored, places));
                 at += blank.len();
             }
@@ -170,7 +183,7 @@ impl ShuffleBuffer {
     /// Fisher and Yates's shuffle of the rows not yet read out.
     pub fn shuffle(&mut self, seed: u64) {
         let mut stream = GameKey::new(seed, 0).substream(0);
-        let rows = &mut self.rows[self.taken..];
+        let rows = &mut self.order[self.taken..];
         for last in 1..rows.len() {
             rows.swap(last, ((u128::from(stream.bits()) * (last as u128 + 1)) >> 64) as usize);
         }
@@ -183,23 +196,29 @@ impl ShuffleBuffer {
         if !(count <= self.len() && out.hold(count, self.pits) && stored_fit) {
             return Err(uneven_lengths());
         }
-        let rows = &self.rows[self.taken..][..count];
+        let (order, total_width) = (&self.order[self.taken..][..count], self.stored_width());
+        let (rows, bytes) = &mut self.fetched;
+        rows.clear();
+        rows.extend(order.iter().map(|&index| self.rows[index as usize]));
+        bytes.resize(count * total_width, 0);
+        let places = order
+            .iter()
+            .enumerate()
+            .map(|(to, &from)| (from as usize * total_width, to * total_width));
+        by_width!(total_width, copy_rows(total_width, &self.stored, bytes, places));
+        let ((rows, bytes), mut at) = (&self.fetched, 0);
         // With the row length known to the compiler, a row is written by a few stores.
         by_pits!(self.pits, PITS => self.write::<PITS>(rows, out));
-        let (total_width, mut at) = (self.stored_width(), 0);
         for (target, width) in stored.iter_mut().zip(self.blanks.iter().map(Vec::len)) {
-            let place =
-                |(to, row): (usize, &Row)| (row.added as usize * total_width + at, to * width);
-            by_width!(
-                width,
-                copy_rows(width, &self.stored, target, rows.iter().enumerate().map(place))
-            );
+            let places = (0..count).map(|row| (row * total_width + at, row * width));
+            by_width!(width, copy_rows(width, bytes, target, places));
             at += width;
         }
         self.taken += count;
         Ok(())
     }
 
+    #[inline(never)]
     fn write<const PITS: usize>(&self, rows: &[Row], out: Fields) {
         fn fill<T>(column: &mut [T], rows: &[Row], cell: impl Fn(&Row) -> T) {
             column.iter_mut().zip(rows).for_each(|(slot, row)| *slot = cell(row));

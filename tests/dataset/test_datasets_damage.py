@@ -170,7 +170,7 @@ def test_a_claimed_shape_is_not_allocated(tmp_path, shape):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda m: m.update(format_version=2, shards=None), "format version 2, which is newer"),
+        (lambda m: m.update(format_version=3, shards=None), "format version 3, which is newer"),
         (lambda m: m.update(format_version="1"), "format_version"),
         (lambda m: m.update(seed=1), "its seed is not the one in manifest.json"),
         (lambda m: m["rules"].update(chain="any"), "its rules are not those"),

@@ -328,9 +328,9 @@ def test_the_command(tmp_path):
     done = run_cli("selfplay", 60, "--out", tmp_path, "--agent", "greedy", "--json")
     seed = json.loads(done.stdout)["seed"]
     assert aw.Dataset(tmp_path).games() == aw.selfplay(60, aw.Greedy(), seed=seed)
-    edit_manifest(tmp_path, lambda manifest: manifest.update(format_version=2))
+    edit_manifest(tmp_path, lambda manifest: manifest.update(format_version=3))
     done = run_cli("selfplay", 60, "--out", tmp_path)
-    assert (done.returncode, "format version 2" in done.stderr) == (2, True)
+    assert (done.returncode, "format version 3" in done.stderr) == (2, True)
 
 
 def test_a_file_that_is_briefly_held_open_is_replaced_as_on_windows(tmp_path, monkeypatch):

@@ -289,11 +289,11 @@ def test_a_copy_of_a_pass_goes_on_from_the_same_batch(dataset, buffers, shuffle)
 
 
 def test_a_pass_loses_no_row_to_ctrl_c(dataset, buffers, monkeypatch):
-    batches, make = dataset.batches(300, seed=0), batching.empty_rows
+    batches, make = dataset.batches(300, seed=0), batching.field.empty_rows
     found = [next(batches) for _ in range(7)]
 
     def interrupted(*_):
-        monkeypatch.setattr(batching, "empty_rows", make)
+        monkeypatch.setattr(batching.field, "empty_rows", make)
         raise KeyboardInterrupt
 
     monkeypatch.setattr(batching, "empty_rows", interrupted)

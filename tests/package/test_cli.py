@@ -4,8 +4,12 @@ import json
 
 import awale as aw
 import pytest
-from awale._cli.common import parse_agent
+from awale._cli import agents
 from support import PRESETS, run_cli
+
+
+def parse_agent(text):
+    return agents.parse(text, None)
 
 
 def test_selfplay_prints_the_summary():

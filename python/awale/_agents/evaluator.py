@@ -44,7 +44,11 @@ def native_evaluator(agent: Any, rules: Rules) -> Evaluator | NativeNetwork:
         shape = mask.shape
         answer = owner.evaluator(obs, mask)
         if not isinstance(answer, tuple | list) or len(answer) != 2:
-            kind = type(answer).__name__
+            kind = (
+                f"{len(answer)} items"
+                if isinstance(answer, tuple | list)
+                else type(answer).__name__
+            )
             raise ArgumentError(f"the evaluator must return a pair (logits, value), not {kind}")
         return _floats("logits", answer[0], shape), _floats("value", answer[1], shape[:1])
 

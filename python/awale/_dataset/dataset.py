@@ -197,8 +197,11 @@ class Dataset(Rows):
         folder, executor = files.checked_path("path", path), checked_executor(executor)
         step = checked_agent("agent", agent), checked_labels(labels), seed_or_entropy(seed)
         with LongCall(threads, progress, total=len(self), partial=lambda _: opened(folder)) as call:
-            store.relabel(self._manifests, folder, step, seed is None, executor, call)
-        return Dataset(folder)
+            manifest = store.relabel(self._manifests, folder, step, seed is None, executor, call)
+        # Reading a long manifest back would take more memory than all the relabelling.
+        dataset = Dataset.__new__(Dataset)
+        dataset._hold([manifest])
+        return dataset
 
     @property
     def _folders(self) -> list[Manifest]:

@@ -10,7 +10,7 @@ import io
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -92,6 +92,10 @@ class Entry:
         games = whole_number(table, "games", 1, min(size, 2**63 - first_id))
         searched = _optional_number(table, "searched_rows", 0, rows)
         return cls(first_id, games, rows, searched, size, table["sha256"])
+
+
+# Read by name, since `vars` would give each entry a dict of its own for good.
+_ENTRY_FIELDS = [field.name for field in dataclasses.fields(Entry)]
 
 
 @dataclasses.dataclass(eq=False)
@@ -185,6 +189,9 @@ class Manifest:
         return self.labels if any(each.searched_rows is not None for each in self.entries) else ()
 
     def as_text(self) -> str:
+        return "".join(self._pieces())
+
+    def _pieces(self) -> Iterator[str]:
         """JSON with a line to a shard."""
         games, rows = self._totals()
         is_played = self.origin == "generate"
@@ -205,16 +212,25 @@ class Manifest:
             "shard_games": self.shard_games,
         }
         lines = [f"  {json.dumps(name)}: {json.dumps(value)}," for name, value in table.items()]
-        shards = [json.dumps({"file": shard_file(e.first_id), **vars(e)}) for e in self.entries]
-        listed = ",".join(f"\n    {shard}" for shard in shards)
-        return "\n".join(["{", *lines, f'  "shards": [{listed}\n  ]', "}\n"])
+        yield "\n".join(["{", *lines, '  "shards": ['])
+        for number, each in enumerate(self.entries):
+            listed = json.dumps(
+                {
+                    "file": shard_file(each.first_id),
+                    **{name: getattr(each, name) for name in _ENTRY_FIELDS},
+                }
+            )
+            yield f"{',' * (number > 0)}\n    {listed}"
+        yield "\n  ]\n}\n"
 
     def write(self) -> None:
         # The shards must reach the disk before the manifest that lists them.
         files.sync_folder(self.folder / SHARDS)
         # Not `write_whole`: no link may lead a dataset's files out of its folder.
         path = self.folder / MANIFEST
-        files.publish(files.stage(path, self.as_text().encode()), path)
+        files.publish(
+            files.stage(path, lambda file: file.writelines(map(str.encode, self._pieces()))), path
+        )
         files.sync_folder(self.folder)
 
     def shards(self) -> list[Shard]:
@@ -274,7 +290,7 @@ class Shard:
                 digest.update(memoryview(data)[at : at + _PIECE_BYTES])
             if digest.hexdigest() != self.entry.sha256:
                 raise CorruptDataError(f"its checksum is not the one in {MANIFEST}")
-            return as_games(*read_games(io.BytesIO(data)))
+            return as_games(*read_games(io.BytesIO(data), verified=data))
 
     def check_listing(self, games: Games) -> None:
         """A sound shard that differs from the manifest shows that the manifest is wrong."""

@@ -134,7 +134,7 @@ def relabel(
     any_seed: bool,
     executor: Executor | None,
     call: LongCall,
-) -> None:
+) -> Manifest:
     (agent, labels, seed), first = step, sources[0]
     agent._native(first.rules)
     require_named(agent._settings())
@@ -163,7 +163,9 @@ def relabel(
         manifest = dataclasses.replace(
             first,
             folder=folder,
-            settings=shared_settings([source.settings for source in sources]) | {"relabel": wanted},
+            settings=as_stored(
+                shared_settings([source.settings for source in sources]) | {"relabel": wanted}
+            ),
             games_wanted=sum(source.games for source in sources),
             shard_games=None,
             entries=list(before.entries) if before else [],
@@ -179,6 +181,7 @@ def relabel(
                 for shard in shards:
                     writer.put(shard)
                     call.advance(shard.entry.games)
+    return manifest
 
 
 def _parts(sources: list[Manifest], done: set[int]) -> Iterator[tuple[Games, int]]:

@@ -35,9 +35,9 @@ def write_games(file: BinaryIO, games: Columns, settings: dict[str, Any]) -> Non
     write_arrays(file, {"header": np.frombuffer(text, np.uint8), **arrays})
 
 
-def read_games(file: BinaryIO) -> tuple[Columns, dict[str, Any]]:
+def read_games(file: BinaryIO, verified: bytes | None = None) -> tuple[Columns, dict[str, Any]]:
     """The games and their settings. Checks every shape and range. `verify` replays them."""
-    reader = ArrayReader(file)
+    reader = ArrayReader(file, verified)
     header, rules = read_header(reader.read("header", np.uint8, None).tobytes(), _FORMAT)
     names = sorted(name for name in reader.names if name != "header")
     own = {f"column_{place}": column for place, column in enumerate(read_columns(header).items())}

@@ -13,6 +13,7 @@ from awale._core import Rules
 from awale._games.selfplay import selfplay
 from awale._networks import network
 from awale._runtime.args import integer, is_collection, wrong_type
+from awale._runtime.arrays import checked_observations, integer_array
 from awale._runtime.errors import ArgumentError
 from awale._runtime.extras import require
 
@@ -44,7 +45,9 @@ class Network(torch.nn.Module):
         if not is_collection(hidden):
             raise wrong_type("hidden", "a tuple of widths, such as (128, 64)", hidden)
         self.rules = Rules(rules)
-        self.hidden = tuple(integer("each of hidden", width, 1) for width in hidden)
+        self.hidden = tuple(
+            integer("each of hidden", width, 1) for width in itertools.islice(hidden, 100)
+        )
         self._layout = layout = _core.network_layout(self.rules, self.hidden)
         pits, limits = self.rules.pits, layout["limit_rows"]
         rows = 2 * pits * layout["pit_rows"] + layout["seed_rows"] + limits
@@ -62,15 +65,22 @@ class Network(torch.nn.Module):
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """`plies_to_limit` is as for `aw.Network`."""
         layout, pits, device = self._layout, 2 * self.rules.pits, self.embedding.weight.device
-        obs = torch.as_tensor(obs, device=device).long()
+        if not isinstance(obs, torch.Tensor):
+            obs = checked_observations(obs, self.rules)
+        obs = _whole_numbers("obs", obs, device)
         if obs.ndim != 2 or obs.shape[1] != pits + 2:
             raise ArgumentError(f"obs must have the shape (n, {pits + 2}), not {tuple(obs.shape)}")
         seeds, first_seed_row = obs[:, :pits].sum(1), pits * layout["pit_rows"]
         first_rows = torch.arange(0, first_seed_row, layout["pit_rows"], device=device)
         rows = first_rows + obs[:, :pits].clamp(max=layout["pit_rows"] - 1)
-        units = self.embedding(torch.column_stack([rows, first_seed_row + seeds]))
+        units = self.embedding(
+            torch.column_stack([rows, first_seed_row + seeds.clamp(max=layout["seed_rows"] - 1)])
+        )
         if plies_to_limit is not None:
-            units = units + self._limit_units(torch.as_tensor(plies_to_limit, device=device).long())
+            plies = _whole_numbers("plies_to_limit", plies_to_limit, device)
+            if plies.shape != seeds.shape:
+                raise ArgumentError(f"plies_to_limit must have the shape ({len(obs)},)")
+            units = units + self._limit_units(plies)
         for layer in self.layers:
             units = layer(units.clamp(0, layout["clip"]))
         stage = (seeds * layout["stages"] // (self.rules.total_seeds + 1)).clamp(
@@ -130,3 +140,10 @@ class Network(torch.nn.Module):
                     f"the weights are too large for 16-bit integers, which miss the {name} by "
                     f"{gap:.3f}: train with weight decay or a lower learning rate"
                 )
+
+
+def _whole_numbers(name: str, given: Any, device: torch.device) -> torch.Tensor:
+    if not isinstance(given, torch.Tensor):
+        given = torch.from_numpy(np.array(integer_array(name, given), np.int64, order="C"))
+    numbers: torch.Tensor = given.to(device, torch.int64)
+    return numbers

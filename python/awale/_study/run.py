@@ -196,8 +196,9 @@ class Run:
 
     def _games_per_part(self, games: int, quick: bool, schedule: Schedule) -> int:
         if schedule.executor is None:
-            # A search keeps some thirty bytes of labels with each move.
-            return _GAMES_PER_ROUND // (2 if quick else 16)
+            # A search keeps some thirty bytes of labels with each move, and users' metrics need the
+            # moves, which are quicker to keep in small parts.
+            return _GAMES_PER_ROUND // (16 if not quick else 8 if self.functions else 2)
         even_share = (
             games * len(self.plans) // (_PARTS_PER_WORKER * count_workers(schedule.executor))
         )

@@ -11,8 +11,9 @@ use crate::simd::{Instructions, vectorized};
 
 /// Even, so that no pair is split; and few enough that some dozen columns stay in the cache.
 const GAMES_PER_TASK: usize = 512;
-/// The cubes of a task's numbers up to this size add up within 128 bits.
-const NARROW: i64 = 1 << 38;
+/// The cubes of a task's numbers below these sizes add up within 64 bits, and within 128.
+const SMALL: u64 = 1 << 17;
+const MEDIUM: u64 = 1 << 38;
 
 /// For each variant, the combinations that it is added to (`true`) or taken from.
 pub(crate) type Weights = Vec<Vec<(usize, bool)>>;
@@ -45,11 +46,14 @@ impl Sums {
             at_least += u64::from(value == least);
             at_most += u64::from(value == most);
         }
-        let sums = if least >= -1 && most <= 1 {
+        let size = least.unsigned_abs().max(most.unsigned_abs());
+        let sums = if size <= 1 {
             // Most columns are rates and their differences.
             let sum = values.iter().sum::<i64>().into();
             [sum, (values.len() as u64 - zeros).into(), sum]
-        } else if least > -NARROW && most < NARROW {
+        } else if size < SMALL {
+            power_sums::<i64>(values).map(I256::from)
+        } else if size < MEDIUM {
             power_sums::<i128>(values).map(I256::from)
         } else {
             power_sums::<I256>(values)
