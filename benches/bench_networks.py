@@ -61,7 +61,9 @@ def _speed(report: Report, yardstick: Yardstick, net: aw.Network) -> None:
     )
     two = rate(agent, 2)
     measured = f"{per_second(two)}, {two / one:.2f} x one"
-    report.at_most("on each of two threads", measured, 2 * yardstick.plain / two, 12, "a plain ply each")
+    report.at_most(
+        "on each of two threads", measured, 2 * yardstick.plain / two, 12, "a plain ply each"
+    )
     search = aw.AlphaBeta(nodes=3_000_000, evaluation="abapa-2")
     moves = best_rate(lambda: search.analyse(aw.Game(), seed=0).nodes)
     report.note(

@@ -262,7 +262,7 @@ def faults_of_value(path, value):
         return
     if " at 0x" in repr(value):
         yield f"{path}: the default repr"
-    if hasattr(aw, kind.__name__) and kind.__module__ != "awale":
+    if getattr(aw, kind.__name__, None) is kind and kind.__module__ != "awale":
         yield f"{path}: pickles under {kind.__module__}"
     if kind.__name__ == "Board":  # a widget belongs to its page
         return

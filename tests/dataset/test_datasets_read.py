@@ -296,7 +296,7 @@ def test_a_pass_loses_no_row_to_ctrl_c(dataset, buffers, monkeypatch):
         monkeypatch.setattr(batching.field, "empty_rows", make)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(batching, "empty_rows", interrupted)
+    monkeypatch.setattr(batching.field, "empty_rows", interrupted)
     with pytest.raises(aw.Interrupted):
         next(batches)
     np.testing.assert_equal([*found, *batches], list(dataset.batches(300, seed=0)))

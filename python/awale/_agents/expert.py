@@ -7,6 +7,7 @@ from awale._core import Rules
 from awale._networks.network import Network
 from awale._networks.train import checked_effort, kept_file, train
 from awale._runtime.args import seed_or_entropy
+from awale._runtime.long_call import LongCall
 
 _networks: dict[tuple[Rules, float, int], Network] = {}
 
@@ -28,6 +29,7 @@ def expert(
     networks for the life of the process. The arguments are those of `AlphaBeta` and `train`.
     """
     agent = AlphaBeta(depth, temperature=temperature, temperature_plies=temperature_plies)
+    LongCall(threads, progress)  # refuses bad values, even if nothing is trained
     key = Rules(rules), checked_effort(effort), seed_or_entropy(seed)
     if seed is None or key not in _networks:
         network = train(rules, effort=effort, seed=seed, threads=threads, progress=progress)

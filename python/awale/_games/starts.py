@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from awale import _core
 from awale._core import Position, Rules
 from awale._games.columns import start_text
-from awale._runtime.args import is_collection
+from awale._runtime.args import is_collection, wrong_type
 from awale._runtime.arrays import checked_observations
 from awale._runtime.errors import ArgumentError
 from awale._runtime.long_call import LongCall
@@ -39,7 +39,12 @@ def for_any_rules(start: Any) -> Any:
         return str(start)
     if isinstance(start, str | bytes | np.ndarray) or not is_collection(start):
         return start
-    return [str(each) if isinstance(each, Position) else each for each in start]
+    texts = []
+    for each in start:
+        if not isinstance(each, Position | str | None):
+            raise wrong_type("each start", "a Position or its text", each)
+        texts.append(str(each) if isinstance(each, Position) else each)
+    return texts
 
 
 def require_some(starts: NDArray[np.int8]) -> None:

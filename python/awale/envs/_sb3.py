@@ -90,3 +90,7 @@ class AwaleSB3Env(_common.HasGames, vec_env.VecEnv):
 
     def close(self) -> None:
         """There is nothing to release."""
+
+    def __repr__(self) -> str:
+        games = self._games
+        return f"sb3_env({len(games)}, {str(games.rules)!r}, opponent={games.opponent!r})"
