@@ -122,7 +122,8 @@ class Rows(abc.ABC):
         """
         level = choice("level", level, ["positions", "games"])
         as_arrays = choice("layout", layout, ["columns", "arrays"]) == "arrays"
-        export = parquet.Export(self._folders, self._selection, level, as_arrays, labels)
+        with LongCall():
+            export = parquet.Export(self._folders, self._selection, level, as_arrays, labels)
         path = files.checked_path("folder", folder)
         total = self.rows if level == "positions" else sum(m.games for m in self._folders)
         with LongCall(None, progress, total=total, unit=level) as call:
