@@ -7,8 +7,8 @@ use crate::game::state::State;
 use crate::runtime::Signal;
 use crate::runtime::memory::Need;
 
-/// Small tables that each grow by a quarter take at most this for a key, at any moment.
-const BYTES_PER_KEY: f64 = 12.5;
+/// Small tables that each grow by a fifth take at most this for a key, with the allocator's waste.
+const BYTES_PER_KEY: f64 = 16.0;
 const TABLES: usize = 256;
 const FIRST_SLOTS: usize = 64;
 
@@ -31,7 +31,7 @@ impl Table {
             slot = if slot + 1 == self.slots.len() { 0 } else { slot + 1 };
         }
         (self.slots[slot], self.len) = (key, self.len + 1);
-        if 5 * self.len > 4 * self.slots.len() {
+        if 8 * self.len > 7 * self.slots.len() {
             self.grow();
         }
         true
@@ -39,7 +39,7 @@ impl Table {
 
     #[cold]
     fn grow(&mut self) {
-        let larger = Self { slots: vec![0; self.slots.len() * 5 / 4], len: 0 };
+        let larger = Self { slots: vec![0; self.slots.len() * 6 / 5], len: 0 };
         for key in std::mem::replace(self, larger).slots.into_iter().filter(|&key| key != 0) {
             self.insert(key);
         }
