@@ -1,8 +1,10 @@
 """A file of each format that is newer than the first release opens whole."""
 
+import pickle
 import shutil
 
 import awale as aw
+import numpy as np
 from support import ROOT
 
 FOLDER = ROOT / "tests" / "fixtures" / "formats"
@@ -34,3 +36,16 @@ def test_a_checkpoint_of_version_1(tmp_path):
     before = {path: path.stat().st_mtime_ns for path in folder.glob("parts/*")}
     assert study(path=folder) == study()
     assert {path: path.stat().st_mtime_ns for path in folder.glob("parts/*")} == before
+
+
+def environment():
+    env = aw.VecEnv(4, opponent=[aw.Random(), aw.Greedy()], opening_plies=3, seed=0)
+    env.step(env.mask.argmax(axis=1))
+    env.opponent = aw.AlphaBeta(1)
+    return env
+
+
+def test_a_vec_env_pickle_of_version_2():
+    stored, fresh = pickle.loads((FOLDER / "vec_env-2.pickle").read_bytes()), environment()
+    for _ in range(150):
+        np.testing.assert_equal(*(env.step(env.mask.argmax(axis=1)) for env in (stored, fresh)))
