@@ -44,6 +44,18 @@ fn from_record(py: Python<'_>, record: Record) -> PyResult<PyGame> {
     Ok(PyGame { had_labels: false, game: record.game, tags, comments })
 }
 
+/// So many new objects would set off a full collection, whose finalisers can swallow a Ctrl-C. No
+/// other thread sees the pause: `make` keeps the GIL.
+fn without_collecting(py: Python<'_>, make: impl FnOnce() -> PyResult<()>) -> PyResult<()> {
+    let gc = py.import("gc")?;
+    if !gc.call_method0("isenabled")?.is_truthy()? {
+        return make();
+    }
+    gc.call_method0("disable")?;
+    let made = make();
+    gc.call_method0("enable").and(made)
+}
+
 /// Fills a list while the reading goes on, so that Ctrl-C finds nothing left to convert.
 struct ListSink {
     games: Py<PyList>,
@@ -57,7 +69,10 @@ impl ListSink {
         call_back(|py| {
             py.check_signals()?;
             let games = self.games.bind(py);
-            self.waiting.drain(..).try_for_each(|record| games.append(from_record(py, record)?))
+            let mut records = self.waiting.drain(..);
+            without_collecting(py, || {
+                records.try_for_each(|record| games.append(from_record(py, record)?))
+            })
         })?;
         self.handed_over_at = Instant::now();
         Ok(())
