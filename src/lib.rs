@@ -45,7 +45,10 @@ pub use game::position::Position;
 pub use games::Games;
 pub use network::Network;
 pub use notation::{Record, Records};
-pub use rules::{AllowGrandSlam, CaptureCounts, Chain, GrandSlam, Leftovers, Options, Rules};
+pub use rules::{
+    AllowGrandSlam, CaptureCounts, CaptureOpposite, CaptureSide, Chain, EmptyRow, GrandSlam,
+    Leftovers, Options, Rules, Stores,
+};
 pub use runtime::Runner;
 pub use runtime::error::{CallbackError, Error, Result};
 pub use selfplay::SelfPlay;

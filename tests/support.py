@@ -33,8 +33,25 @@ def shared_file(name):
     return path
 
 
+def wider_options(rng):
+    """The seven options of the wider family. Each is often at its default, so few hide the rest."""
+    options = {
+        "stores": rng.choice(["none", "none", "sow", "play_again"]),
+        "relays": rng.choice([0, 0, 0, 0, 0, 1, 3, 50]),
+        "capture_side": rng.choice(["opponent", "own", "either"]),
+        "capture_opposite": rng.choice(["none", "none", "both", "always", "alone"]),
+        "capture_while_sowing": rng.random() < 0.2,
+        "last_seeds": rng.choice([0, 0, 2, 5]),
+        "empty_row": rng.choice(["plays_on", "plays_on", "ends", "passes"]),
+    }
+    return options | ({"capture_on": ()} if rng.random() < 0.2 else {})
+
+
 def random_rules(rng, **fixed):
-    """Rules with every option drawn from a `random.Random`, but for those in `fixed`."""
+    """Rules with every option drawn from a `random.Random`, but for those in `fixed`.
+
+    Half of them are Awalé's own, which the single board and the lanes play by a shorter path.
+    """
     while True:
         options = {
             "pits": rng.randint(2, 8),
@@ -60,8 +77,10 @@ def random_rules(rng, **fixed):
             "leftovers": rng.choice(["owner", "split", "nobody"]),
             "unfed_takes_rest": rng.random() < 0.3,
         }
-        options |= fixed
-        if options["repetitions"] or options["max_quiet_plies"] or options["max_plies"]:
+        options |= (wider_options(rng) if rng.random() < 0.5 else {}) | fixed
+        ends = options["repetitions"] or options["max_quiet_plies"] or options["max_plies"]
+        ways = {options.get("stores", "none"), options.get("capture_opposite", "none")}
+        if ends and (options["capture_on"] or ways != {"none"}):
             return aw.Rules(**options)
 
 

@@ -100,11 +100,11 @@ impl History {
         quiet: u32,
     ) -> Past {
         let plies = (self.len() + line.len()) as u32;
-        let repeated = quiet >= rules.properties.shortest_cycle()
-            && rules.repetitions.is_some_and(|limit| {
+        let repeated =
+            quiet >= rules.properties.shortest_cycle() && rules.repetitions.is_some() && {
                 let in_line = line.filter(|earlier| repeats(earlier, state)).count() as u32;
-                in_line + self.occurrences(state, quiet) >= limit
-            });
+                state.board.is_repeated(rules, in_line + self.occurrences(state, quiet))
+            };
         Past { plies, quiet, repeated }
     }
 

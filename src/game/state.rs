@@ -5,6 +5,8 @@ use crate::game::outcome::{Outcome, Player, Reason};
 use crate::rules::{Leftovers, Rules};
 use crate::{Error, Result};
 
+const MOST_ONE_SIDED_REPEATS: u32 = 1000;
+
 /// A position from the side of the player to move. It is small enough to copy in a search.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct State {
@@ -20,7 +22,7 @@ pub(crate) struct Past {
     pub plies: u32,
     /// Plies since a seed last left the board.
     pub quiet: u32,
-    /// The position has occurred as often as `repetitions` allows.
+    /// The position has occurred as often as the rules allow.
     pub repeated: bool,
 }
 
@@ -168,6 +170,16 @@ impl State {
 }
 
 impl Board {
+    /// Whether the game ends when this board has occurred so many times.
+    #[inline(always)]
+    pub fn is_repeated(self, rules: &Rules, occurrences: u32) -> bool {
+        if rules.ignore_one_sided_repeats && self.other.is_empty() {
+            // Relays allow a cycle in which a row is always empty, and it must end somehow.
+            return rules.relays > 0 && occurrences >= MOST_ONE_SIDED_REPEATS;
+        }
+        rules.repetitions.is_some_and(|limit| occurrences >= limit)
+    }
+
     /// The endings that depend on the pits alone, and repetition in its place among them.
     #[inline(always)]
     pub fn status(self, rules: &Rules, repeated: bool) -> Status {
@@ -175,7 +187,7 @@ impl Board {
         if moves.is_empty() {
             return Status::Over(Reason::NoMove);
         }
-        if repeated && !(rules.ignore_one_sided_repeats && self.other.is_empty()) {
+        if repeated {
             return Status::Over(Reason::Repetition);
         }
         let sparse_below = rules.shortcuts.sparse_below;
@@ -191,7 +203,7 @@ impl Board {
             Status::Over(Reason::ThreeSeeds)
         } else if rules.no_capture_end
             && seeds <= 2
-            && moves.all(|pit| self.play(rules, pit).gain == 0)
+            && moves.all(|pit| self.play(rules, pit).is_quiet())
         {
             Status::Over(Reason::NoCapture)
         } else if seeds < rules.min_seeds {

@@ -9,6 +9,8 @@ use super::errors::wrong_type;
 use super::long_call::LongCall;
 use super::outcome::PyOutcome;
 use super::rules::{PyRules, RulesArg};
+use crate::game::board::{Cause, OTHER_ROW, Place, STORE, Side, Step};
+use crate::game::illegal::check_move;
 use crate::notation::{Move, parse_moves};
 use crate::{Error, Player, Position, Rules};
 
@@ -169,7 +171,36 @@ fn perft(py: Python<'_>, position: &PyPosition, depth: u64, call: LongCall) -> P
     call.run(py, |runner| crate::perft(&position.0, depth, runner), Ok)
 }
 
+/// What a legal move does, in order, as `(kind, pit, seeds, player)`. Pits count South's from 0 and
+/// then North's, and are -1 where a step has none.
+#[pyfunction]
+fn move_steps(position: &PyPosition, pit: i64) -> PyResult<Vec<(&'static str, i8, u8, u8)>> {
+    let Position { rules, state } = &position.0;
+    let pit = check_move(rules, state, position.0.status(), Move::Index(pit))?;
+    let mover = state.player as u8;
+    let seat = |side: Side| mover ^ u8::from(side == Side::Other);
+    let number =
+        |place: Place| ((mover ^ (place / OTHER_ROW)) * rules.pits + place % OTHER_ROW) as i8;
+    let describe = |step| match step {
+        Step::Lift(place, seeds) => ("lift", number(place), seeds, mover),
+        Step::Drop(STORE) => ("store", -1, 1, mover),
+        Step::Drop(place) => ("drop", number(place), 1, mover),
+        Step::Take(cause, place, seeds, side) => {
+            let kind = match cause {
+                Cause::Capture => "capture",
+                Cause::Forfeit => "forfeit",
+                Cause::LastSeeds => "last_seeds",
+            };
+            (kind, number(place), seeds, seat(side))
+        }
+        Step::Again => ("again", -1, 0, mover),
+        Step::Pass(side) => ("pass", -1, 0, seat(side)),
+    };
+    Ok(state.board.steps(rules, pit).into_iter().map(describe).collect())
+}
+
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(move_steps, module)?)?;
     module.add_class::<PyPosition>()?;
     module.add_function(wrap_pyfunction!(perft, module)?)
 }

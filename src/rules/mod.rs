@@ -11,7 +11,10 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
-pub use options::{AllowGrandSlam, Chain, GrandSlam, Leftovers, Options};
+pub use options::{
+    AllowGrandSlam, CaptureOpposite, CaptureSide, Chain, EmptyRow, GrandSlam, Leftovers, Options,
+    Stores,
+};
 pub(crate) use options::{OPTIONS, OptionSpec};
 pub(crate) use presets::presets;
 pub(crate) use properties::Properties;
@@ -76,6 +79,16 @@ impl Rules {
             return Err(Error::Rules(
                 "a game under these rules could never end: set repetitions, max_quiet_plies or \
                  max_plies"
+                    .into(),
+            ));
+        }
+        if options.capture_on == CaptureCounts::NONE
+            && options.stores == Stores::None
+            && options.capture_opposite == CaptureOpposite::None
+        {
+            return Err(Error::Rules(
+                "with capture_on=none no seed could ever be captured: set stores or \
+                 capture_opposite, or give capture_on a count"
                     .into(),
             ));
         }

@@ -71,6 +71,56 @@ choices! {
     }
 }
 
+choices! {
+    /// Whether seeds are sown into the mover's store.
+    Stores {
+        /// No store lies on the track.
+        None = "none",
+        /// The mover's own store follows their last pit, and a seed dropped there is captured.
+        Sow = "sow",
+        /// Likewise, and a move whose last seed falls there earns another.
+        PlayAgain = "play_again",
+    }
+}
+
+choices! {
+    /// The pits that `capture_on` and `chain` apply to.
+    CaptureSide {
+        /// The opponent's row.
+        Opponent = "opponent",
+        /// The mover's row.
+        Own = "own",
+        /// Both rows.
+        Either = "either",
+    }
+}
+
+choices! {
+    /// What a last seed takes when it is alone in a pit of the mover's own.
+    CaptureOpposite {
+        /// Nothing.
+        None = "none",
+        /// Itself and the facing pit, if that has seeds.
+        Both = "both",
+        /// Itself and the facing pit, even if that is empty.
+        Always = "always",
+        /// Only the facing pit.
+        Alone = "alone",
+    }
+}
+
+choices! {
+    /// What follows when a row is empty.
+    EmptyRow {
+        /// Play goes on for as long as the mover has a legal move.
+        PlaysOn = "plays_on",
+        /// Neither player has a legal move.
+        Ends = "ends",
+        /// A player with no seeds passes.
+        Passes = "passes",
+    }
+}
+
 /// One row of the table.
 pub(crate) struct OptionSpec {
     pub name: &'static str,
@@ -100,7 +150,7 @@ macro_rules! options {
         pub(crate) static OPTIONS: &[OptionSpec] = &[$(OptionSpec {
             name: stringify!($name),
             meaning: concat!($($doc),+),
-            accepts: || $domain.describe(),
+            accepts: || Domain::<$type>::describe(&$domain),
             get: |options| $domain.write(options.$name),
             set: |options, value| $domain.read(value).map(|read| options.$name = read),
         },)*];
@@ -149,6 +199,21 @@ options! {
     leftovers: Leftovers = Leftovers::Owner, Leftovers::WORDS;
     /// When there is no legal move and a row is empty, its owner gets all that is left.
     unfed_takes_rest: bool = false, Flag;
+    /// Whether the mover sows into their own store, and whether ending there earns another move.
+    stores: Stores = Stores::None, Stores::WORDS;
+    /// How many times a move may lift the pit where its last seed fell, and sow on.
+    relays: u16 = 0, Between(0, 10_000);
+    /// The pits that capture_on and chain apply to.
+    capture_side: CaptureSide = CaptureSide::Opponent, CaptureSide::WORDS;
+    /// What a last seed takes when it is alone in the mover's own pit: itself and the facing pit
+    /// if that has seeds, both in any case, or the facing pit alone.
+    capture_opposite: CaptureOpposite = CaptureOpposite::None, CaptureOpposite::WORDS;
+    /// A seed before the last that makes a capture_on count gives that pit to the owner of its row.
+    capture_while_sowing: bool = false, Flag;
+    /// When a capture leaves at most this many seeds, whoever got the last pit takes them too.
+    last_seeds: u8 = 0, Between(0, 126);
+    /// When a row is empty, play goes on, the game ends, or its owner passes.
+    empty_row: EmptyRow = EmptyRow::PlaysOn, EmptyRow::WORDS;
 }
 
 impl OptionSpec {

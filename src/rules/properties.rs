@@ -3,11 +3,10 @@
 //! An option that is not listed here is taken to allow nothing. So once a new option works on the
 //! single board, every other part plays it correctly, and listing it later only adds speed.
 
-use super::{GrandSlam, Options};
+use super::{EmptyRow, GrandSlam, Options, Stores};
 
-/// The options under which a ply that captures nothing is one plain sowing, after which the turn
-/// passes. The lanes and the endgame tables implement all of them.
-const PLAIN_SOWING: [&str; 20] = [
+/// The options of Awalé itself. A move is one handful, and captures only from the opponent's row.
+const AWALE: [&str; 20] = [
     "pits",
     "seeds_per_pit",
     "skip_origin",
@@ -30,7 +29,15 @@ const PLAIN_SOWING: [&str; 20] = [
     "unfed_takes_rest",
 ];
 
-/// The options among those that change how seeds are sown or captured.
+/// The options of the wider family under which a move is still one handful, with at most one
+/// capture, at its end. The lanes implement these and Awalé's.
+const ONE_HANDFUL: [&str; 5] =
+    ["stores", "capture_side", "capture_opposite", "last_seeds", "empty_row"];
+
+/// The rest of the wider family, which only the single board plays.
+const SINGLE_BOARD: [&str; 2] = ["relays", "capture_while_sowing"];
+
+/// The options among Awalé's that change how seeds are sown or captured.
 const SOWING_AND_CAPTURE: [&str; 3] = ["skip_origin", "capture_on", "chain"];
 
 /// With one of these set, a value depends on the plies played as well as on the board.
@@ -38,7 +45,7 @@ const PLY_LIMITS: [&str; 2] = ["max_plies", "max_quiet_plies"];
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Properties {
-    shortest_cycle: u8,
+    shortest_cycle: u32,
     /// The players take turns for as long as no seed leaves the board.
     pub players_alternate: bool,
     /// A position cannot recur until every pit has been played.
@@ -57,23 +64,40 @@ impl Properties {
     };
 
     pub fn of(options: &Options) -> Self {
-        if !options.changed().all(|name| PLAIN_SOWING.contains(&name)) {
+        let is_known = |name| is_one_handful(name) || SINGLE_BOARD.contains(&name);
+        if !options.changed().all(is_known) {
             return Self::NONE;
         }
-        // Seeds only move forwards, so in a cycle every pit receives one and must give it away.
+        let shortest_cycle = match (options.stores, options.relays) {
+            // Seeds only move forwards, so in a cycle every pit receives one and must be played.
+            (Stores::None, 0) => 2 * u32::from(options.pits),
+            (Stores::None, _) => 1,
+            // No seed can go round the board without a seed falling in a store.
+            _ => u32::MAX,
+        };
         Self {
-            shortest_cycle: 2 * options.pits,
-            players_alternate: true,
-            cycles_play_every_pit: true,
-            runs_on_lanes: true,
+            shortest_cycle,
+            players_alternate: options.empty_row != EmptyRow::Passes,
+            cycles_play_every_pit: shortest_cycle > 1,
+            runs_on_lanes: options.changed().all(is_one_handful),
         }
     }
 
     /// No position recurs in fewer plies.
     #[inline(always)]
     pub fn shortest_cycle(self) -> u32 {
-        self.shortest_cycle.into()
+        self.shortest_cycle
     }
+
+    /// Whether a position can recur at all.
+    #[inline(always)]
+    pub fn has_cycles(self) -> bool {
+        self.shortest_cycle < u32::MAX
+    }
+}
+
+fn is_one_handful(option: &str) -> bool {
+    AWALE.contains(&option) || ONE_HANDFUL.contains(&option)
 }
 
 impl Options {
@@ -82,12 +106,17 @@ impl Options {
         self.differences(&Self::ABAPA).map(|option| option.name)
     }
 
+    /// Whether it uses an option of the wider family.
+    pub(crate) fn is_wider(&self) -> bool {
+        self.changed().any(|name| !AWALE.contains(&name))
+    }
+
     /// The differences after which a network for one of these rule sets misjudges the other.
     pub(crate) fn deep_differences(&self, other: &Self) -> Vec<&'static str> {
         let replays = [self, other].iter().any(|rules| rules.grand_slam == GrandSlam::PlayAgain);
         let is_deep = |name: &&str| {
             SOWING_AND_CAPTURE.contains(name)
-                || !PLAIN_SOWING.contains(name)
+                || !AWALE.contains(name)
                 || (*name == "grand_slam" && replays)
         };
         self.differences(other).map(|option| option.name).filter(is_deep).collect()
@@ -95,8 +124,8 @@ impl Options {
 
     /// The options that rule out an endgame table, if any do.
     pub(crate) fn without_tables(&self) -> Vec<&'static str> {
-        self.changed()
-            .filter(|name| PLY_LIMITS.contains(name) || !PLAIN_SOWING.contains(name))
-            .collect()
+        let passes = |name| name == "empty_row" && self.empty_row == EmptyRow::Passes;
+        let bars = |name| PLY_LIMITS.contains(&name) || !is_one_handful(name) || passes(name);
+        self.changed().filter(|&name| bars(name)).collect()
     }
 }

@@ -57,7 +57,9 @@ impl FromStr for Rules {
 /// The nearest preset and the differences from it, so that equal rules give equal text.
 impl fmt::Display for Rules {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let nearest = presets().min_by_key(|preset| self.differences(&preset.options).count());
+        // Rules that older releases can read keep the text that those gave them.
+        let named = presets().filter(|preset| self.is_wider() || !preset.options.is_wider());
+        let nearest = named.min_by_key(|preset| self.differences(&preset.options).count());
         let nearest = nearest.expect("there are presets");
         f.write_str(nearest.name)?;
         self.differences(&nearest.options)

@@ -42,6 +42,7 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::None => f.write_str("none"),
+            Self::Set(set) if set.is_empty() => f.write_str("none"),
             Self::Flag(flag) => flag.fmt(f),
             Self::Number(number) => number.fmt(f),
             Self::Word(word) => f.write_str(word),
@@ -79,21 +80,22 @@ impl Domain<bool> for Flag {
 }
 
 /// A whole number between two bounds, both included.
-pub(super) struct Between(pub u8, pub u8);
+pub(super) struct Between(pub i64, pub i64);
 
-impl Domain<u8> for Between {
+impl<T: TryFrom<i64> + Into<i64>> Domain<T> for Between {
     fn describe(&self) -> String {
         format!("a whole number from {} to {}", self.0, self.1)
     }
 
-    fn read(&self, value: &Value) -> Result<u8, String> {
-        match *value {
-            Value::Number(n) if (self.0.into()..=self.1.into()).contains(&n) => Ok(n as u8),
-            _ => value.refuse(&self.describe()),
-        }
+    fn read(&self, value: &Value) -> Result<T, String> {
+        let number = match *value {
+            Value::Number(n) if (self.0..=self.1).contains(&n) => T::try_from(n).ok(),
+            _ => None,
+        };
+        number.map_or_else(|| value.refuse(&Domain::<T>::describe(self)), Ok)
     }
 
-    fn write(&self, stored: u8) -> Value {
+    fn write(&self, stored: T) -> Value {
         Value::Number(stored.into())
     }
 }
@@ -119,11 +121,13 @@ impl Domain<Option<u32>> for Limit {
     }
 }
 
-/// The seed counts that capture: a non-empty set from 1 to 15.
+/// The seed counts that capture: a set from 1 to 15.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CaptureCounts(pub(super) u16);
 
 impl CaptureCounts {
+    pub(crate) const NONE: Self = Self(0);
+
     /// Whether a pit with this many seeds can be captured.
     #[inline]
     pub fn contains(self, seeds: u8) -> bool {
@@ -133,13 +137,20 @@ impl CaptureCounts {
     /// The smallest and the largest, if every count between them is in the set.
     #[inline]
     pub(crate) fn as_range(self) -> Option<(u8, u8)> {
-        let (counts, smallest) = (u32::from(self.0), self.0.trailing_zeros());
-        ((counts + (1 << smallest)) & counts == 0).then(|| (smallest as u8, self.largest()))
+        let counts = u32::from(self.0);
+        ((counts + (1 << self.smallest())) & counts == 0).then(|| (self.smallest(), self.largest()))
     }
 
+    /// 16 for the empty set.
+    #[inline]
+    pub(crate) fn smallest(self) -> u8 {
+        self.0.trailing_zeros() as u8
+    }
+
+    /// 1 for the empty set.
     #[inline]
     pub(crate) fn largest(self) -> u8 {
-        self.0.ilog2() as u8
+        (self.0 | 2).ilog2() as u8
     }
 }
 
@@ -147,16 +158,17 @@ pub(super) struct Counts;
 
 impl Domain<CaptureCounts> for Counts {
     fn describe(&self) -> String {
-        "a non-empty set of numbers from 1 to 15".to_owned()
+        "a set of numbers from 1 to 15, or none".to_owned()
     }
 
     fn read(&self, value: &Value) -> Result<CaptureCounts, String> {
         let counts = match value {
             Value::Number(count) => std::slice::from_ref(count),
             Value::Set(counts) => counts,
-            _ => &[],
+            Value::None => &[],
+            _ => return value.refuse(&self.describe()),
         };
-        if counts.is_empty() || counts.iter().any(|count| !(1..=15).contains(count)) {
+        if counts.iter().any(|count| !(1..=15).contains(count)) {
             return value.refuse(&self.describe());
         }
         Ok(CaptureCounts(counts.iter().fold(0, |set, count| set | 1 << count)))

@@ -265,7 +265,7 @@ fn ending_value(rules: &Rules, board: Board, reason: Reason) -> i8 {
 }
 
 fn has_exact_values(rules: &Rules) -> bool {
-    rules.leftovers != Leftovers::Owner
+    rules.leftovers != Leftovers::Owner || !rules.properties.has_cycles()
 }
 
 fn require_has_table(rules: &Rules) -> Result<()> {
@@ -273,11 +273,16 @@ fn require_has_table(rules: &Rules) -> Result<()> {
     if obstacles.is_empty() {
         return Ok(());
     }
-    Err(Error::Rules(format!(
-        "the rules \"{rules}\" have no endgame table: with {} set, a value depends on the plies \
-         played as well as on the board",
-        obstacles.join(" and ")
-    )))
+    let cause = if rules.max_plies.or(rules.max_quiet_plies).is_some() {
+        "a value depends on the plies played as well as on the board"
+    } else {
+        "the solver does not apply, since it needs one handful a move, captures at its end only, \
+         and no passes"
+    };
+    let obstacles = obstacles.join(" and ");
+    let message =
+        format!("the rules \"{rules}\" have no endgame table: with {obstacles} set, {cause}");
+    Err(Error::Rules(message))
 }
 
 /// The options, with one fixed choice wherever the choice cannot change a value.
@@ -293,7 +298,11 @@ fn essentials(rules: &Rules) -> Options {
         // An empty board has no move anyway.
         min_seeds: rules.min_seeds.max(1),
         // Half each and nothing each leave the same margin.
-        leftovers: if has_exact_values(rules) { Leftovers::Split } else { Leftovers::Owner },
+        leftovers: if rules.leftovers == Leftovers::Nobody {
+            Leftovers::Split
+        } else {
+            rules.leftovers
+        },
         ..**rules
     }
 }

@@ -5,7 +5,7 @@ use crate::rules::Rules;
 
 const TOP_BITS: u64 = Row::filled(0x80).0;
 
-/// Where the seeds of every sowing fall, learnt by playing it.
+/// Where the seeds fall in every sowing that leaves them all on the board.
 pub(super) struct Sowings {
     /// By pit, then by one less than the seeds lifted.
     dropped: Vec<Vec<Board>>,
@@ -16,20 +16,17 @@ pub(super) struct Sowings {
 
 impl Sowings {
     pub fn new(rules: &Rules, seeds: u8) -> Self {
-        // Too full for any rule to capture.
-        let padding = Row::from_pits((0..rules.pits).map(|_| 16));
         let sow = |pit: u8, lifted: u8| {
-            let before = Board { own: Row(u64::from(lifted) << (8 * pit)), other: padding };
-            let after = before.play(rules, pit).board.turned();
-            Board { own: after.own, other: Row(after.other.0 - padding.0) }
+            let sowing = rules.sowing(pit, lifted);
+            let own = Row(sowing.own.wrapping_add(u64::from(lifted) << (8 * pit)));
+            (sowing.stored == 0).then_some(Board { own, other: Row(sowing.other) })
         };
-        let dropped = (0..rules.pits).map(|pit| (1..=seeds).map(|n| sow(pit, n)).collect());
-        let returned = (0..rules.pits).map(|pit| sow(pit, seeds.max(1)).own.pit(pit));
-        Self {
-            dropped: dropped.collect(),
-            most_returned: Row::from_pits(returned),
-            pits: rules.pits,
-        }
+        let dropped: Vec<Vec<Board>> =
+            (0..rules.pits).map(|pit| (1..=seeds).map_while(|n| sow(pit, n)).collect()).collect();
+        let returned =
+            |(boards, pit): (&Vec<Board>, u8)| boards.last().map_or(0, |it| it.own.pit(pit));
+        let most_returned = Row::from_pits(dropped.iter().zip(0..).map(returned));
+        Self { dropped, most_returned, pits: rules.pits }
     }
 
     /// Visits every board and pit whose sowing leaves `after`. The move may be illegal there, or

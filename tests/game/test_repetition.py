@@ -1,6 +1,7 @@
 """Repetition against a plain count of positions, which assumes nothing about cycles."""
 
 import collections
+import itertools
 import random
 
 import awale as aw
@@ -24,9 +25,30 @@ def check(game):
 
 
 def some_rules(seed):
+    """Any rules, then those whose cycles are short or out of turn: relays and passes."""
     rng = random.Random(seed)
-    for _ in range(40):
-        yield rng, random_rules(rng, repetitions=rng.choice([2, 3]), **NO_OTHER_LIMIT)
+    small = {"pits": 2, "seeds_per_pit": 2, "stores": "none", "capture_on": (5,), "min_seeds": 0}
+    passes = {**small, "empty_row": "passes", "must_feed": False}
+    odd = [{**small, "relays": 2}, {**passes, "relays": 0, "pits": 3}, {**passes, "relays": 3}]
+    for fixed in [{}] * 40 + odd * 8:
+        yield rng, random_rules(rng, repetitions=rng.choice([2, 3]), **NO_OTHER_LIMIT, **fixed)
+
+
+def test_a_cycle_of_one_ply_ends_even_if_one_sided_repeats_are_ignored():
+    rules = aw.Rules("pits=2 seeds_per_pit=2 capture_on=9 must_feed=false empty_row=passes")
+    loops = [
+        (position, move)
+        for relays in range(1, 12)
+        for pits in itertools.product(range(5), range(5), [0], [0])
+        for position in [aw.Position.from_pits(pits, rules=rules.replace(relays=relays))]
+        for move in position.legal_moves()
+        if position.play(move) == position
+    ]
+    position, move = loops[0]
+    assert aw.Game(start=position).play(move).outcome.reason == aw.Reason.REPETITION
+    game = aw.Game(position.rules.replace(ignore_one_sided_repeats=True), str(position))
+    assert game.play([move] * 998).outcome is None
+    assert game.play(move).outcome.reason == aw.Reason.REPETITION
 
 
 @pytest.mark.parametrize("agent", [aw.Random(), aw.Greedy(), aw.AlphaBeta(2), aw.MCTS(4)], ids=repr)

@@ -28,7 +28,21 @@ DEFAULTS = {
     "max_plies": None,
     "leftovers": "owner",
     "unfed_takes_rest": False,
+    "stores": "none",
+    "relays": 0,
+    "capture_side": "opponent",
+    "capture_opposite": "none",
+    "capture_while_sowing": False,
+    "last_seeds": 0,
+    "empty_row": "plays_on",
 }
+RELATIVE = {
+    "skip_origin": False,
+    "grand_slam": "capture",
+    "must_feed": False,
+    "stop_at_majority": False,
+}
+OPPOSITE = {**RELATIVE, "capture_on": (), "capture_opposite": "both"}
 TO_THE_END = {"allow_grand_slam": "if_forced", "stop_at_majority": False}
 RELEASED_PRESETS = {
     "abapa": {},
@@ -45,6 +59,32 @@ RELEASED_PRESETS = {
     "wari": {"allow_grand_slam": "never"},
     "codingame": {"repetitions": None, "max_plies": 200, "leftovers": "nobody"},
     "playstrategy": {"ignore_one_sided_repeats": True},
+    "kalah": {**OPPOSITE, "stores": "play_again", "empty_row": "ends"},
+    "bohnenspiel": {
+        **RELATIVE,
+        "seeds_per_pit": 6,
+        "capture_on": (2, 4, 6),
+        "capture_side": "either",
+    },
+    "ayoayo": {**OPPOSITE, "skip_origin": True, "must_feed": True, "relays": 1000},
+    "namnam": {
+        **RELATIVE,
+        "must_feed": True,
+        "capture_on": (4,),
+        "chain": "none",
+        "capture_side": "either",
+        "capture_while_sowing": True,
+        "relays": 1000,
+        "last_seeds": 4,
+    },
+    "congkak": {
+        **OPPOSITE,
+        "pits": 7,
+        "seeds_per_pit": 7,
+        "stores": "play_again",
+        "relays": 1000,
+        "empty_row": "passes",
+    },
 }
 
 
@@ -80,6 +120,16 @@ def test_every_form_of_the_rules_gives_them_back():
 )
 def test_ways_to_write_the_same_rules(text):
     assert aw.Rules(text) == aw.Rules("awale_es", chain="any", capture_on={2, 3, 4})
+
+
+def test_a_preset_of_the_wider_family_names_only_its_own_kind():
+    nearly_bohnenspiel = aw.Rules("bohnenspiel capture_side=opponent")
+    assert str(nearly_bohnenspiel) == (
+        "abapa seeds_per_pit=6 skip_origin=false capture_on=2+4+6 grand_slam=capture "
+        "must_feed=false stop_at_majority=false"
+    )
+    assert str(aw.Rules("bohnenspiel capture_side=own")) == "bohnenspiel capture_side=own"
+    assert str(aw.Rules("stores=sow capture_on=none")) == "abapa capture_on=none stores=sow"
 
 
 def test_options_take_numpy_values():
@@ -129,7 +179,11 @@ def test_a_step_that_is_invalid_alone_takes_a_second_change():
         ("abapa", {"pits": 10**30}, "out of range"),
         ("abapa", {"seeds_per_pit": 0}, "from 1 to"),
         ("abapa", {"seeds_per_pit": 11}, "132 seeds, and the most is 126"),
-        ("abapa", {"capture_on": []}, "non-empty set"),
+        ("abapa", {"capture_on": []}, "set stores or capture_opposite"),
+        ("kalah stores=none capture_opposite=none", {}, "with capture_on=none no seed"),
+        ("ayoayo", {"relays": 10_001}, "from 0 to 10000"),
+        ("Oware", {}, 'did you mean "abapa"'),
+        ("mancala", {}, 'did you mean "kalah"'),
         ("abapa", {"capture_on": [2, 16]}, "from 1 to 15"),
         ("abapa", {"max_plies": 1_000_001}, "from 1 to 1000000"),
         ("abapa", {"must_feed": 1}, "true or false"),

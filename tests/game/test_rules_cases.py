@@ -5,6 +5,7 @@ import random
 
 import awale as aw
 import pytest
+from awale import _core
 from support import cases, rules_of, shared_file
 
 # As the Aalina engine counts them, from depth 1.
@@ -15,7 +16,7 @@ ABAPA_PERFT = [
 
 
 def test_every_worked_game():
-    worked = cases("games.jsonl")
+    worked = cases("games.jsonl") + cases("family_games.jsonl")
     assert max(len(case["moves"]) for case in worked) > 1000
     for case in worked:
         game = aw.Game(rules_of(case), case["start"])
@@ -30,7 +31,7 @@ def test_every_worked_game():
 
 
 def test_every_worked_perft():
-    for case in cases("perft.jsonl"):
+    for case in cases("perft.jsonl") + cases("family_perft.jsonl"):
         depths = range(1, len(case["counts"]) + 1)
         assert [aw.perft(d, case["start"], rules_of(case)) for d in depths] == case["counts"], case
 
@@ -95,3 +96,51 @@ def test_open_spiel_accepts_selfplay_games(pits, seeds):
             state.apply_action(move)
         assert state.is_terminal()
         assert state.returns()[0] == result
+
+
+def test_kalah_move_for_move_with_open_spiel():
+    mancala, rng = pytest.importorskip("pyspiel").load_game("mancala"), random.Random(0)
+    for played in aw.selfplay(500, rules="kalah", seed=2):
+        game, state = aw.Game("kalah"), mancala.new_initial_state()
+        follows_selfplay = rng.random() < 0.5
+        while not state.is_terminal():
+            # OpenSpiel numbers the track from North's store: South's pits, South's store, North's.
+            track = [int(count) for count in state.observation_tensor(0)[:14]]
+            position, first = game.position, 1 + 7 * state.current_player()
+            assert position.pits.tolist() == track[1:7] + track[8:]
+            assert (position.captured, position.player) == ((track[7], track[0]), first // 7)
+            assert game.legal_moves() == sorted(action - first for action in state.legal_actions())
+            move = rng.choice(game.legal_moves())
+            move = played.moves[len(game.moves)] if follows_selfplay else move
+            game.play(move)
+            state.apply_action(first + move)
+        assert {0: 1, None: 0, 1: -1}[game.outcome.winner] == state.returns()[0]
+        assert game == played or not follows_selfplay
+
+
+def test_the_steps_of_a_move_add_up_to_it():
+    kinds = set()
+    for case in cases("games.jsonl")[::20] + cases("family_games.jsonl"):
+        position = aw.Position(case["start"], rules_of(case))
+        for letter in case["moves"][:60]:
+            move = "abcdefgh".index(letter.lower())
+            pits, captured = position.pits.tolist(), list(position.captured)
+            hand, mover = 0, 1 - position.player
+            for kind, pit, seeds, player in _core.move_steps(position, move):
+                kinds.add(kind)
+                if kind == "lift":
+                    assert (hand, pits[pit]) == (0, seeds)
+                    hand, pits[pit] = seeds, 0
+                elif kind == "drop":
+                    hand, pits[pit] = hand - 1, pits[pit] + 1
+                elif kind == "store":
+                    hand, captured[player] = hand - 1, captured[player] + 1
+                elif kind in ("again", "pass"):
+                    mover = player if kind == "again" else 1 - player
+                else:
+                    assert pits[pit] == seeds > 0
+                    pits[pit], captured[player] = 0, captured[player] + seeds
+            position = position.play(move)
+            assert (hand, pits, mover) == (0, position.pits.tolist(), position.player)
+            assert tuple(captured) == position.captured
+    assert len(kinds) == 8

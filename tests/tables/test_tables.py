@@ -19,7 +19,11 @@ def table():
     return aw.Tablebase.build(7)
 
 
-@pytest.mark.parametrize("case", cases("endgames.jsonl"), ids=lambda case: str(rules_of(case)))
+@pytest.mark.parametrize(
+    "case",
+    cases("endgames.jsonl") + cases("family_endgames.jsonl"),
+    ids=lambda case: str(rules_of(case)),
+)
 def test_the_shared_cases(case):
     table = aw.Tablebase.build(case["max_seeds"], rules_of(case))
     histograms = [table.histogram(seeds) for seeds in range(table.max_seeds + 1)]
@@ -37,7 +41,7 @@ def test_awari_equals_the_published_histograms():
         assert table.histogram(seeds) == {(v, v): n for size, v, n in rows if size == seeds}
 
 
-@pytest.mark.parametrize("seed", range(36))
+@pytest.mark.parametrize("seed", range(60))
 def test_it_is_the_fixed_point_of_the_definition(seed):
     rules = tiny_rules(random.Random(seed))
     most = {2: 8, 3: 5}[rules.pits]

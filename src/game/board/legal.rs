@@ -1,7 +1,7 @@
 //! Which moves are legal, and which rule bars the others.
 
-use super::{Board, MoveSet, Row};
-use crate::rules::{AllowGrandSlam, Rules};
+use super::{Board, MoveSet, OTHER_ROW, Row, STORE};
+use crate::rules::{AllowGrandSlam, EmptyRow, Rules};
 
 /// A rule that narrows the choice of moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +32,9 @@ impl Board {
 
     #[inline]
     fn narrow_further(self, rules: &Rules, moves: MoveSet) -> MoveSet {
+        if rules.empty_row == EmptyRow::Ends && self.other.is_empty() {
+            return MoveSet::EMPTY;
+        }
         let moves = self.narrow(rules, Filter::GrandSlam, moves);
         let moves = self.narrow(rules, Filter::FeedWithLastSeed, moves);
         self.narrow(rules, Filter::AvoidSingles, moves)
@@ -52,17 +55,26 @@ impl Board {
         if !self.other.above(rules.shortcuts.slam_ceiling).is_empty() {
             return MoveSet::EMPTY;
         }
+        if rules.shortcuts.is_wider {
+            return moves.keep(|pit| self.sow_wider(rules, pit).is_grand_slam(rules));
+        }
         moves.keep(|pit| {
             let (sown, last) = self.sow(rules, pit);
             last.is_some_and(|last| sown.other.0 & !sown.full_capture(rules, last) == 0)
         })
     }
 
+    #[inline(never)]
+    fn feeding_by_relay(self, rules: &Rules, at_once: MoveSet) -> MoveSet {
+        self.occupied().keep(|pit| at_once.contains(pit) || self.sow_wider(rules, pit).fed)
+    }
+
     #[inline(always)]
     fn narrow(self, rules: &Rules, filter: Filter, moves: MoveSet) -> MoveSet {
         match filter {
             Filter::MustFeed if rules.must_feed && self.other.is_empty() => {
-                self.own.above(rules.shortcuts.own_pits_ahead)
+                let at_once = self.own.above(rules.shortcuts.own_pits_ahead);
+                if rules.relays == 0 { at_once } else { self.feeding_by_relay(rules, at_once) }
             }
             Filter::GrandSlam => match rules.allow_grand_slam {
                 AllowGrandSlam::Always => moves,
@@ -72,7 +84,11 @@ impl Board {
                 }
             },
             Filter::FeedWithLastSeed if rules.feed_with_last_seed && self.other.is_empty() => {
-                moves.keep(|pit| self.sowing(rules, pit).crosses != 0).or_if_empty(moves)
+                let end = |pit| match rules.relays {
+                    0 => rules.sowing(pit, self.own.pit(pit)).end,
+                    _ => self.sow_wider(rules, pit).end,
+                };
+                moves.keep(|pit| (OTHER_ROW..STORE).contains(&end(pit))).or_if_empty(moves)
             }
             Filter::AvoidSingles if rules.avoid_singles => {
                 (moves & self.own.above(Row::filled(1))).or_if_empty(moves)

@@ -1,17 +1,22 @@
 //! The rules for one board: sowing, captures and legal moves. `simd::lanes` has them for many.
 
+mod family;
 mod legal;
 mod moves;
 mod row;
 mod sowing;
 mod threats;
 
+pub(crate) use family::{Cause, Side, Step};
 pub(crate) use legal::Filter;
 pub(crate) use moves::MoveSet;
 pub(crate) use row::Row;
+pub(crate) use sowing::{OTHER_ROW, Place, STORE};
 use sowing::{Sowing, SowingTable, sowing_table};
 
-use crate::rules::{AllowGrandSlam, Chain, GrandSlam, Options, Rules};
+use crate::rules::{
+    AllowGrandSlam, CaptureSide, Chain, EmptyRow, GrandSlam, Options, Rules, Stores,
+};
 
 /// Values that follow from the options, worked out once for the hot paths.
 #[derive(Clone, Copy)]
@@ -21,26 +26,46 @@ pub(crate) struct Shortcuts {
     own_pits_ahead: Row,
     /// No grand slam is possible while a pit of the opponent holds more.
     slam_ceiling: Row,
+    /// A bit for each [`Place`] of `capture_side`.
+    capture_places: u32,
     only_must_feed: bool,
+    /// An option of the wider family is set.
+    pub is_wider: bool,
     /// The endings that count seeds apply only to boards with fewer than this.
     pub sparse_below: u8,
 }
 
 impl Shortcuts {
     pub fn new(options: &Options) -> Self {
-        let takes_any_pit = options.chain == Chain::Any;
+        let (is_wider, store) = (options.is_wider(), u8::from(options.stores != Stores::None));
+        let takes_any_pit = options.chain == Chain::Any || is_wider;
         let ceiling = if takes_any_pit { 0x7f } else { options.capture_on.largest() - 1 };
         Self {
-            sowings: sowing_table(options.pits, options.skip_origin),
-            own_pits_ahead: Row::from_pits((0..options.pits).rev()),
+            sowings: sowing_table(options),
+            own_pits_ahead: Row::from_pits((store..options.pits + store).rev()),
+            capture_places: match options.capture_side {
+                CaptureSide::Opponent => 0xff00,
+                CaptureSide::Own => 0x00ff,
+                CaptureSide::Either => 0xffff,
+            },
+            is_wider,
             slam_ceiling: Row::filled(ceiling),
             only_must_feed: options.allow_grand_slam == AllowGrandSlam::Always
                 && !options.feed_with_last_seed
-                && !options.avoid_singles,
+                && !options.avoid_singles
+                && options.empty_row != EmptyRow::Ends,
             sparse_below: (options.min_seeds)
                 .max(4 * u8::from(options.three_seed_end))
                 .max(3 * u8::from(options.no_capture_end)),
         }
+    }
+}
+
+impl Rules {
+    /// What sowing this many seeds from a pit does.
+    #[inline(always)]
+    pub(crate) fn sowing(&self, origin: Place, seeds: u8) -> &'static Sowing {
+        &self.shortcuts.sowings[usize::from(seeds & 0x7f)][usize::from(origin % STORE)]
     }
 }
 
@@ -64,6 +89,14 @@ pub(crate) struct Played {
     pub again: bool,
 }
 
+impl Played {
+    /// No seed left the board.
+    #[inline(always)]
+    pub fn is_quiet(self) -> bool {
+        self.gain | self.forfeited == 0
+    }
+}
+
 impl Board {
     #[inline]
     pub fn turned(self) -> Self {
@@ -85,6 +118,9 @@ impl Board {
     /// Plays a non-empty pit.
     #[inline(always)]
     pub fn play(self, rules: &Rules, pit: u8) -> Played {
+        if rules.shortcuts.is_wider {
+            return self.play_wider(rules, pit);
+        }
         match self.sow(rules, pit) {
             (sown, None) => Played { board: sown.turned(), gain: 0, forfeited: 0, again: false },
             (sown, Some(last)) => sown.capture(rules, last),
@@ -95,22 +131,20 @@ impl Board {
     pub fn taken_by(self, rules: &Rules, pit: u8) -> Row {
         let Played { board, again, .. } = self.play(rules, pit);
         let left = if again { board.other } else { board.own };
+        if rules.shortcuts.is_wider {
+            return Row(0);
+        }
         Row(self.sow(rules, pit).0.other.0 - left.0)
-    }
-
-    #[inline(always)]
-    fn sowing(self, rules: &Rules, pit: u8) -> &'static Sowing {
-        &rules.shortcuts.sowings[usize::from(self.own.pit(pit) & 0x7f)][usize::from(pit & 7)]
     }
 
     /// The board after sowing, and the opponent's pit where a capture starts, if one does.
     #[inline(always)]
     fn sow(self, rules: &Rules, pit: u8) -> (Self, Option<u8>) {
-        let sowing = self.sowing(rules, pit);
+        let sowing = rules.sowing(pit & 7, self.own.pit(pit));
         let own = Row(self.own.0.wrapping_add(sowing.own));
         let other = Row(self.other.0 + sowing.other);
-        let captures = rules.capture_on.contains(other.pit(sowing.last) & sowing.crosses);
-        (Self { own, other }, captures.then_some(sowing.last))
+        let captures = rules.capture_on.contains(other.pit(sowing.end) & sowing.crosses);
+        (Self { own, other }, captures.then_some(sowing.end % OTHER_ROW))
     }
 
     /// A mask of the opponent's pits that a capture starting at `last` reaches.

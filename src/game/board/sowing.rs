@@ -1,56 +1,68 @@
-//! Every possible sowing, worked out at compile time.
+//! Every possible handful, worked out once for each kind of board.
 
-use crate::rules::MAX_PITS;
+use std::sync::OnceLock;
+
+use crate::rules::{MAX_PITS, Options, Stores};
+
+/// Where a seed can fall: the mover's pits from 0, the opponent's from [`OTHER_ROW`], or [`STORE`].
+pub(crate) type Place = u8;
+
+pub(crate) const OTHER_ROW: Place = MAX_PITS as u8;
+pub(crate) const STORE: Place = 2 * OTHER_ROW;
 
 /// What lifting a number of seeds from one pit does to the board.
-#[derive(Clone, Copy)]
-pub(super) struct Sowing {
-    /// Added, wrapping, to the mover's row. It takes the lifted seeds away too.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sowing {
+    /// Added, wrapping, to the mover's row. The two rows take the lifted seeds away too.
     pub own: u64,
     pub other: u64,
-    /// The opponent's pit where the last seed falls, if `crosses` is all ones.
-    pub last: u8,
-    /// All ones if the last seed falls in the opponent's row, else zero.
+    /// Where the last seed falls.
+    pub end: Place,
+    /// All ones if that is in the opponent's row, else zero.
     pub crosses: u8,
+    /// The seeds that fall in the store.
+    pub stored: u8,
+    /// A bit for each place that gets a seed before the last.
+    pub passed: u32,
 }
 
 /// By seeds lifted, then by pit: the small sowings, which are the common ones, share cache lines.
-pub(super) type SowingTable = [[Sowing; MAX_PITS]; 128];
+pub(super) type SowingTable = [[Sowing; 2 * MAX_PITS]; 128];
 
-const fn table(pits: usize, skip_origin: bool) -> SowingTable {
-    let mut table = [[Sowing { own: 0, other: 0, last: 0, crosses: 0 }; MAX_PITS]; 128];
-    let mut origin = 0;
-    while origin < pits {
-        let (mut at, mut seeds) = (origin, 1);
-        while seeds < 128 {
-            at = (at + 1) % (2 * pits);
-            if skip_origin && at == origin {
-                at += 1;
+impl Sowing {
+    fn add(&mut self, place: Place, seeds: i64) {
+        let row = if place < OTHER_ROW { &mut self.own } else { &mut self.other };
+        *row = row.wrapping_add_signed(seeds << (8 * (place % OTHER_ROW)));
+    }
+}
+
+fn table(pits: u8, skip_origin: bool, has_store: bool) -> Box<SowingTable> {
+    let store = has_store.then_some(STORE);
+    let track: Vec<Place> = (0..pits).chain(store).chain(OTHER_ROW..OTHER_ROW + pits).collect();
+    let mut table = Box::new([[Sowing::default(); 2 * MAX_PITS]; 128]);
+    for (at, &origin) in track.iter().enumerate().filter(|&(_, &place)| place != STORE) {
+        let ahead = track.iter().cycle().skip(at + 1);
+        let (mut sowing, mut passed) = (Sowing::default(), 0);
+        for (seeds, &end) in (1..128).zip(ahead.filter(|&&end| !skip_origin || end != origin)) {
+            // One seed more than the previous entry, dropped one place further on.
+            sowing.add(origin, -1);
+            match end {
+                STORE => sowing.stored += 1,
+                pit => sowing.add(pit, 1),
             }
-            // One seed more than the previous entry, dropped one pit further on.
-            let mut sowing = table[seeds - 1][origin];
-            sowing.own = sowing.own.wrapping_sub(1 << (8 * origin));
-            if at < pits {
-                sowing.own = sowing.own.wrapping_add(1 << (8 * at));
-                sowing.crosses = 0;
-            } else {
-                sowing.other += 1 << (8 * (at - pits));
-                (sowing.last, sowing.crosses) = ((at - pits) as u8, 0xff);
-            }
-            table[seeds][origin] = sowing;
-            seeds += 1;
+            let crosses = 0xff * u8::from((OTHER_ROW..STORE).contains(&end));
+            table[seeds][usize::from(origin)] = Sowing { end, crosses, passed, ..sowing };
+            passed |= 1 << end;
         }
-        origin += 1;
     }
     table
 }
 
-macro_rules! tables {
-    ($($pits:literal)*) => { [$([table($pits, false), table($pits, true)]),*] };
-}
-
-static TABLES: [[SowingTable; 2]; 7] = tables!(2 3 4 5 6 7 8);
-
-pub(super) fn sowing_table(pits: u8, skip_origin: bool) -> &'static SowingTable {
-    &TABLES[usize::from(pits) - 2][usize::from(skip_origin)]
+pub(super) fn sowing_table(options: &Options) -> &'static SowingTable {
+    static TABLES: [[[OnceLock<Box<SowingTable>>; 2]; 2]; MAX_PITS + 1] =
+        [const { [const { [const { OnceLock::new() }; 2] }; 2] }; _];
+    let Options { pits, skip_origin, stores, .. } = *options;
+    let has_store = stores != Stores::None;
+    TABLES[usize::from(pits)][usize::from(skip_origin)][usize::from(has_store)]
+        .get_or_init(|| table(pits, skip_origin, has_store))
 }

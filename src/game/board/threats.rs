@@ -10,6 +10,9 @@ impl Board {
     /// Those of `moves` whose last seed starts a capture. A grand slam may still take nothing.
     #[inline(always)]
     pub fn capturing(self, rules: &Rules, moves: MoveSet) -> MoveSet {
+        if rules.shortcuts.is_wider {
+            return moves.keep(|pit| self.sow_wider(rules, pit).captures(rules));
+        }
         let by_sowing = |moves: MoveSet| moves.keep(|pit| self.sow(rules, pit).1.is_some());
         let Some((fewest, most)) = rules.capture_on.as_range() else { return by_sowing(moves) };
         // Short of a lap, the last seed is the only one that its pit receives.

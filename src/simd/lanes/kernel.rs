@@ -172,7 +172,7 @@ impl<'a, S: Simd, const PITS: usize> Kernel<'a, S, PITS> {
                 let mut past = self.clocks.past(lane, step, counters);
                 if self.repeating.get(lane) & bit != 0 {
                     let count = self.recent.occurrences(lane, step, past.quiet as usize);
-                    past.repeated = Some(count) >= rules.repetitions;
+                    past.repeated = state.board.is_repeated(rules, count);
                 }
                 if let Status::Over(reason) = state.status(rules, past) {
                     let Assignment { playout, first_step } = self.assignments[lane];

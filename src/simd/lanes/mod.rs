@@ -77,7 +77,9 @@ impl Lanes {
         self.finishes.clear();
         self.finishes.resize(job.playouts.len(), None);
         self.move_log.clear();
-        match instructions.filter(|_| job.rules.properties.runs_on_lanes) {
+        match instructions
+            .filter(|_| job.rules.properties.runs_on_lanes && !job.rules.shortcuts.is_wider)
+        {
             #[cfg(target_arch = "x86_64")]
             Some(Instructions::Avx512(simd)) => {
                 self.play_with(simd.level().as_avx2().expect("AVX-512 includes AVX2"), job)?
