@@ -91,8 +91,11 @@ def _majority(settings: dict[str, Any], cells: Cells) -> str | None:
     stops = {Rules(settings["variants"][label]).stop_at_majority: label for label in played}
     if len(stops) < 2 or not any(name in CHANGED_BY_PLAYING_ON for name in settings["metrics"]):
         return None
+    advice = "Compare plies_to_decision"
+    if "plies_to_decision" not in settings["metrics"]:
+        advice = "Add plies_to_decision to metrics and compare that"
     return (
         "lengths, margins and counts per game are not comparable between variants that differ "
         f"in stop_at_majority: {stops[True]!r} stops once the winner is known, and "
-        f"{stops[False]!r} plays on. Compare plies_to_decision, or give all the same setting"
+        f"{stops[False]!r} plays on. {advice}, or give all the same setting"
     )

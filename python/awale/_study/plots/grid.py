@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from awale._runtime.errors import ArgumentError
-from awale._runtime.text import option_text
+from awale._runtime.text import option_text, printable
 from awale._stats.factorial import Grid
 from awale._stats.metrics import metric_named
 from awale._study.exports import plus_minus
@@ -80,6 +80,6 @@ def draw(study: _Results, metrics: list[str]) -> Figure:
             panel.set(xlabel=across, title=wrapped(agent))
         panels[0].set_ylabel(down)
         ticks = PercentFormatter(1) if metric_named(metric).is_share else None
-        figure.colorbar(image, ax=panels, format=ticks, label=metric_named(metric).title, aspect=12)
+        figure.colorbar(image, ax=panels, format=ticks, label=printable(metric_named(metric).title), aspect=12)
     figure.suptitle("Estimates, with 95% intervals")
     return figure

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import itertools
 import math
-import textwrap
 from typing import TYPE_CHECKING, Any
 
 from awale._runtime.errors import ArgumentError
+from awale._runtime.text import printable
 from awale._stats.factorial import Grid, level_text
 from awale._study.plots.style import (
     COLOURS,
@@ -41,7 +41,7 @@ def draw(study: _Results, kind: str, metrics: list[str] | None) -> Figure:
         title = "Effects"
     elif kind == "contrasts":
         table = study.contrasts().rename(columns={"difference": "estimate"})
-        title = f"Differences from {textwrap.shorten(study.baseline, 60, placeholder='…')}"
+        title = f"Differences from {printable(study.baseline, 60)}"
     else:
         table, title = study.table(), "Estimates"
     if table.empty:
@@ -81,7 +81,7 @@ def _labelled_rows(
 ) -> tuple[Figure, dict[str, Any]]:
     variants, agents = list(dict.fromkeys(table["variant"])), list(dict.fromkeys(table["agent"]))
     # Many rows leave no room for labels of several lines.
-    labels = variants if len(variants) > _MOST_LABELLED else distinct_labels(variants)
+    labels = [*map(printable, variants)] if len(variants) > _MOST_LABELLED else distinct_labels(variants)
     rows = math.ceil(len(metrics) / (3 if len(metrics) <= 9 else 4))
     columns, lines = math.ceil(len(metrics) / rows), [label.split("\n") for label in labels]
     band = max(0.12 * len(agents) + 0.12, 0.15 * max(map(len, lines)) + 0.08)

@@ -6,6 +6,8 @@ import textwrap
 from typing import TYPE_CHECKING, Any
 
 from awale._stats.metrics import metric_named
+from awale._runtime.text import printable
+from awale._study.plots.notebook import show_once
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,14 +32,12 @@ def new_panels(
 
     figure, axes = plt.subplots(rows, columns, figsize=size, squeeze=False, **options)
     figure.set_layout_engine("constrained", wspace=0.06, hspace=0.06)
-    # A notebook shows the figure that a cell returns, and would show an open one a second time.
-    if "inline" in plt.get_backend():
-        plt.close(figure)
+    show_once(figure)
     return figure, axes
 
 
 def wrapped(label: str) -> str:
-    return textwrap.fill(label, LABEL_WIDTH, max_lines=4, placeholder="…")
+    return textwrap.fill(printable(label), LABEL_WIDTH, max_lines=4, placeholder="…")
 
 
 def legend(figure: Figure, handles: list[Any], labels: list[str]) -> None:
@@ -61,6 +61,7 @@ def distinct_labels(labels: list[str]) -> list[str]:
     """Wrapped, and cut only where they stay apart."""
     if len(set(short := list(map(wrapped, labels)))) == len(labels):
         return short
+    labels = [printable(label, len(label)) for label in labels]
     shared = set.intersection(*(set(label.split()) for label in labels))
     own = [" ".join(word for word in label.split() if word not in shared) for label in labels]
     short = [
