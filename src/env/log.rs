@@ -12,7 +12,7 @@ const BLOCK: usize = 32;
 /// Most games fit, and a longer one gives its memory back when it ends.
 const USUAL_BLOCKS: usize = 8;
 /// Past this many quiet plies, keeping the history up costs less than scanning the log.
-const LONGEST_SCAN: usize = 160;
+pub(super) const LONGEST_SCAN: usize = 160;
 const PIT_BITS: u16 = 7;
 
 pub(super) const LOG_BYTES: usize = size_of::<Log>() + USUAL_BLOCKS * size_of::<Block>();
@@ -71,6 +71,25 @@ impl Log {
         self.full_blocks.clear();
         (self.now, self.unplayed) = (fingerprint(start), every_pit(rules));
         (self.len, self.start, self.replay) = (0, *start, None);
+    }
+
+    /// Roughly the memory that it holds beyond [`LOG_BYTES`].
+    pub fn bytes(&self) -> usize {
+        Self::bytes_at(self.len, self.replay.is_some())
+    }
+
+    /// Roughly the most memory that so many more plies can add, after `quiet` without a capture.
+    pub fn growth(&self, rules: &Rules, quiet: u32, plies: usize, searched: bool) -> usize {
+        let too_quiet = rules.repetitions.is_some() && quiet as usize + plies > LONGEST_SCAN;
+        let replayed = searched || too_quiet || self.replay.is_some();
+        Self::bytes_at(self.len + plies, replayed) - self.bytes()
+    }
+
+    /// Its vectors double as they grow.
+    fn bytes_at(plies: usize, replayed: bool) -> usize {
+        let room = plies.next_power_of_two();
+        let blocks = (room / BLOCK).saturating_sub(USUAL_BLOCKS) * size_of::<Block>();
+        blocks + if replayed { Game::bytes(room) } else { 0 }
     }
 
     /// A copy that can undo a step which fails.

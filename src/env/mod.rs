@@ -7,7 +7,7 @@ mod saved;
 mod slot;
 pub(crate) mod stateless;
 
-use log::{LOG_BYTES, Log};
+use log::{LOG_BYTES, LONGEST_SCAN, Log};
 pub(crate) use output::{Endings, View};
 pub(crate) use saved::Saved;
 use slot::Slot;
@@ -16,7 +16,7 @@ use crate::game::illegal::check_move;
 use crate::game::state::{State, Status};
 use crate::notation::Move;
 use crate::runtime::Signal;
-use crate::runtime::memory::Need;
+use crate::runtime::memory::{LONG_GAMES, Need};
 use crate::runtime::rng::{Draw, GameKey, Substream};
 use crate::{Agent, Error, Game, Player, Result, Rules};
 
@@ -25,6 +25,8 @@ const MOST_GAMES: usize = u32::MAX as usize;
 /// A game's seat, start, opponent and opening are drawn from the random substream of this ply,
 /// which no game reaches.
 const SETUP_PLY: usize = u32::MAX as usize;
+/// Memory is checked ahead, for so many steps at a time: a step cannot be refused halfway.
+const STEPS_PER_CHECK: usize = 16;
 
 /// All that decides an environment's games, but for the caller's actions.
 #[derive(Clone, Debug)]
@@ -68,14 +70,17 @@ pub(crate) struct VecEnv {
     settings: Settings,
     slots: Vec<Slot>,
     logs: Vec<Log>,
-    /// Whether the opponent can take long or fail, so that a call needs the pool and must be undoable.
+    /// Whether the opponent or an opening can take long or fail, so that a call needs the pool and
+    /// must be undoable.
     searches: bool,
+    /// The steps for which there is known to be memory.
+    steps_with_room: usize,
 }
 
 impl VecEnv {
     /// Games at their very start. [`Self::open`] must follow.
     pub fn new(settings: Settings, count: usize) -> Result<Self> {
-        let searches = settings.check_opponent()?;
+        let searches = settings.check_opponent()? || settings.opening_plies > LONGEST_SCAN;
         if !(1..=MOST_GAMES).contains(&count) {
             return Err(Error::Argument(format!("n must be from 1 to {MOST_GAMES}, not {count}")));
         }
@@ -88,7 +93,7 @@ impl VecEnv {
         need.check()?;
         let slots: Vec<Slot> = (0..count).map(|index| settings.slot(index, 0).0).collect();
         let logs = slots.iter().map(|slot| Log::new(&settings.rules, &slot.state)).collect();
-        Ok(Self { settings, slots, logs, searches })
+        Ok(Self { settings, slots, logs, searches, steps_with_room: 0 })
     }
 
     pub fn rules(&self) -> &Rules {
@@ -107,6 +112,7 @@ impl VecEnv {
     pub fn game(&self, index: usize) -> Result<Game> {
         let missing = || Error::Argument(format!("there is no environment {index}"));
         let slot = self.slots.get(index).ok_or_else(missing)?;
+        LONG_GAMES.count(Game::bytes(self.logs[index].len()))?;
         let mut game = self.logs[index].first_game(self.rules());
         self.logs[index].moves().for_each(|pit| game.advance(pit));
         if slot.resigned() {
@@ -117,7 +123,7 @@ impl VecEnv {
 
     /// Brings the first games to the caller's turn.
     pub fn open(&mut self, signal: &Signal) -> Result<()> {
-        (0..self.slots.len()).for_each(|index| self.start_game(index, 0));
+        (0..self.slots.len()).try_for_each(|index| self.start_game(index, 0, signal))?;
         self.await_caller((0..self.slots.len()).collect(), signal)
     }
 
@@ -129,6 +135,7 @@ impl VecEnv {
     /// Plays an action in every game, and the opponent's replies.
     pub fn step(&mut self, actions: &[i64], signal: &Signal) -> Result<Endings> {
         let pits = self.checked(actions)?;
+        self.check_room()?;
         self.all_or_nothing(|env| {
             let rules = env.settings.rules;
             let (waiting, mut ended) = env.act(&rules, &pits);
@@ -148,6 +155,21 @@ impl VecEnv {
             env.restart(if env.settings.restart_next_step { waiting } else { ended }, signal)?;
             Ok(endings)
         })
+    }
+
+    /// Refuses a step if games that run long may soon outgrow the memory.
+    fn check_room(&mut self) -> Result<()> {
+        if self.steps_with_room == 0 {
+            // Your ply and the opponent's, who may move several times.
+            let plies = STEPS_PER_CHECK * if self.settings.opponents.is_empty() { 1 } else { 4 };
+            let games = self.slots.iter().zip(&self.logs);
+            let growth =
+                games.map(|(slot, log)| log.growth(self.rules(), slot.quiet, plies, self.searches));
+            LONG_GAMES.count(growth.sum())?;
+            self.steps_with_room = STEPS_PER_CHECK;
+        }
+        self.steps_with_room -= 1;
+        Ok(())
     }
 
     /// The actions as pits, once it is certain that every game can take its own.
@@ -201,27 +223,32 @@ impl VecEnv {
     }
 
     fn restart(&mut self, indices: Vec<usize>, signal: &Signal) -> Result<()> {
-        self.start_next_games(&indices);
+        self.start_next_games(&indices, signal)?;
         self.await_caller(indices, signal)
     }
 
-    fn start_next_games(&mut self, indices: &[usize]) {
-        for &index in indices {
-            self.start_game(index, self.slots[index].episode.wrapping_add(1));
-        }
+    fn start_next_games(&mut self, indices: &[usize], signal: &Signal) -> Result<()> {
+        indices.iter().try_for_each(|&index| {
+            self.start_game(index, self.slots[index].episode.wrapping_add(1), signal)
+        })
     }
 
     #[inline]
-    fn start_game(&mut self, index: usize, episode: u32) {
+    fn start_game(&mut self, index: usize, episode: u32, signal: &Signal) -> Result<()> {
         let (Settings { rules, opening_plies, .. }, log) = (&self.settings, &mut self.logs[index]);
         let (mut slot, mut random) = self.settings.slot(index, episode);
         log.restart(rules, &slot.state);
         while log.len() < *opening_plies
             && let Status::Ongoing(legal) = slot.status
         {
+            if log.len() >= LONGEST_SCAN {
+                signal.check()?;
+                LONG_GAMES.count(log.growth(rules, slot.quiet, 1, false))?;
+            }
             slot.play(rules, log, legal.pick(Draw(random.bits() as u16)));
         }
         self.slots[index] = slot;
+        Ok(())
     }
 
     fn all_or_nothing<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

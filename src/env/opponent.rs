@@ -70,7 +70,7 @@ impl VecEnv {
             if indices.is_empty() {
                 return Ok(());
             }
-            self.start_next_games(&indices);
+            self.start_next_games(&indices, signal)?;
         }
         Err(self.settings.caller_never_moves())
     }

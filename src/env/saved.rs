@@ -1,6 +1,7 @@
 //! A vector environment's games as plain arrays, for pickling.
 
 use super::{Settings, VecEnv};
+use crate::runtime::memory::LONG_GAMES;
 use crate::{Error, Result};
 
 /// A row per environment, but for `moves`, which holds one game after another.
@@ -28,37 +29,39 @@ impl VecEnv {
     pub fn restore(settings: Settings, saved: &Saved) -> Result<Self> {
         let mut env = Self::new(settings, saved.episodes.len())?;
         let damaged = || Error::CorruptData("the saved environment's games do not replay".into());
-        env.replay(saved).map(|()| env).ok_or_else(damaged)
+        let mut moves = &saved.moves[..];
+        for index in 0..env.slots.len() {
+            env.replay(saved, index, &mut moves).ok_or_else(damaged)?;
+            LONG_GAMES.count(env.logs[index].bytes())?;
+        }
+        moves.is_empty().then_some(env).ok_or_else(damaged)
     }
 
-    fn replay(&mut self, saved: &Saved) -> Option<()> {
-        let Self { settings, slots, logs, .. } = self;
-        let (alone, mut moves) = (settings.opponents.is_empty(), &saved.moves[..]);
-        for (index, (slot, log)) in slots.iter_mut().zip(logs).enumerate() {
-            *slot = settings.slot(index, saved.episodes[index]).0;
-            slot.opponent = *saved.opponents.get(index)?;
-            (alone || usize::from(slot.opponent) < settings.opponents.len()).then_some(())?;
-            log.restart(&settings.rules, &slot.state);
-            for &pit in moves.split_off(..*saved.plies.get(index)? as usize)? {
-                slot.status.legal().contains(pit).then_some(())?;
-                if alone {
-                    slot.side = slot.state.player;
-                } else if slot.awaits_opponent() && log.len() >= settings.opening_plies {
-                    slot.stream.draw();
-                }
-                slot.play(&settings.rules, log, pit);
-            }
-            if alone && !slot.status.is_over() {
+    /// Replays one environment's game, whose moves it takes from the front of `moves`.
+    fn replay(&mut self, saved: &Saved, index: usize, moves: &mut &[u8]) -> Option<()> {
+        let (settings, slot, log) = (&self.settings, &mut self.slots[index], &mut self.logs[index]);
+        let alone = settings.opponents.is_empty();
+        *slot = settings.slot(index, saved.episodes[index]).0;
+        slot.opponent = *saved.opponents.get(index)?;
+        (alone || usize::from(slot.opponent) < settings.opponents.len()).then_some(())?;
+        log.restart(&settings.rules, &slot.state);
+        for &pit in moves.split_off(..*saved.plies.get(index)? as usize)? {
+            slot.status.legal().contains(pit).then_some(())?;
+            if alone {
                 slot.side = slot.state.player;
+            } else if slot.awaits_opponent() && log.len() >= settings.opening_plies {
+                slot.stream.draw();
             }
-            if *saved.resigned.get(index)? {
-                slot.status.require_ongoing().ok()?;
-                slot.resign();
-            }
-            if slot.awaits_opponent() || slot.status.is_over() && !settings.restart_next_step {
-                return None;
-            }
+            slot.play(&settings.rules, log, pit);
         }
-        moves.is_empty().then_some(())
+        if alone && !slot.status.is_over() {
+            slot.side = slot.state.player;
+        }
+        if *saved.resigned.get(index)? {
+            slot.status.require_ongoing().ok()?;
+            slot.resign();
+        }
+        let may_wait = !slot.status.is_over() || settings.restart_next_step;
+        (may_wait && !slot.awaits_opponent()).then_some(())
     }
 }

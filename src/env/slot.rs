@@ -18,7 +18,8 @@ pub(super) struct Slot {
     pub stream: Stream,
     /// Its index among the settings' opponents.
     pub opponent: u16,
-    quiet: u32,
+    /// Plies since a seed last left the board.
+    pub quiet: u32,
 }
 
 impl Slot {

@@ -94,9 +94,8 @@ impl Encoding {
             let counts = obs.row(index).iter().map(|count| count.cast_unsigned());
             match self {
                 Self::Scaled => counts.zip(row).for_each(|(n, x)| *x = f32::from(n) / total),
-                // Another thread may have changed the caller's array since the check.
                 Self::OneHot => (counts.zip(row.chunks_exact_mut(columns)))
-                    .for_each(|(n, block)| block[usize::from(n).min(columns - 1)] = 1.0),
+                    .for_each(|(n, block)| block[usize::from(n)] = 1.0),
             }
         }
         Ok(features)

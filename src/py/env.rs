@@ -14,7 +14,7 @@ use crate::env::stateless::{self, Encoding};
 use crate::env::{Endings, Saved, Settings, VecEnv, View};
 use crate::games::replay::read_starts;
 use crate::runtime::Signal;
-use crate::{Result, Rules};
+use crate::{Error, Result, Rules};
 
 type Column<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
@@ -57,6 +57,15 @@ fn view_arrays<'py>(py: Python<'py>, rules: &Rules, view: View) -> PyResult<Boun
 
 fn obs_matrix<'py>(py: Python<'py>, rules: &Rules, obs: Vec<i8>) -> PyResult<Matrix<'py, i8>> {
     matrix(py, obs, rules.observation_len())
+}
+
+/// The package's lock keeps other threads out, so only code that a step calls finds it borrowed.
+fn in_mid_step<E>(_: E) -> Error {
+    Error::Argument(
+        "this VecEnv is in the middle of a step, so its opponent cannot use it: an evaluator is \
+         given each position, and an aw.Player each game"
+            .into(),
+    )
 }
 
 #[pyclass(name = "NativeVecEnv", module = "awale._core")]
@@ -103,32 +112,35 @@ impl PyVecEnv {
     }
 
     /// What `restore` takes after the settings.
-    fn save<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let Saved { episodes, plies, resigned, moves, opponents } = self.0.save();
-        (episodes, plies, resigned, moves, opponents).into_pyobject(py)
+    fn save<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
+        let Saved { episodes, plies, resigned, moves, opponents } =
+            this.try_borrow().map_err(in_mid_step)?.0.save();
+        (episodes, plies, resigned, moves, opponents).into_pyobject(this.py())
     }
 
-    fn view<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        view_arrays(py, self.0.rules(), self.0.view())
+    fn view<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
+        let env = &this.try_borrow().map_err(in_mid_step)?.0;
+        view_arrays(this.py(), env.rules(), env.view())
     }
 
-    fn game(&self, py: Python<'_>, index: usize) -> PyResult<PyGame> {
-        Ok(PyGame::wrap(py, self.0.game(index)?))
+    fn game(this: &Bound<'_, Self>, index: usize) -> PyResult<PyGame> {
+        Ok(PyGame::wrap(this.py(), this.try_borrow().map_err(in_mid_step)?.0.game(index)?))
     }
 
-    fn reset(&mut self, call: &Bound<'_, PyAny>) -> PyResult<()> {
-        self.run(call, VecEnv::reset, Ok)
+    fn reset(this: &Bound<'_, Self>, call: &Bound<'_, PyAny>) -> PyResult<()> {
+        this.try_borrow_mut().map_err(in_mid_step)?.run(call, VecEnv::reset, Ok)
     }
 
     /// The view after the step, and then the arrays of its endings.
     fn step<'py>(
-        &mut self,
+        this: &Bound<'py, Self>,
         actions: PyReadonlyArray1<'py, i64>,
         call: &Bound<'py, PyAny>,
     ) -> PyResult<(Bound<'py, PyTuple>, Bound<'py, PyTuple>)> {
-        let (py, rules, actions) = (call.py(), *self.0.rules(), c_slice(&actions)?);
+        let mut this = this.try_borrow_mut().map_err(in_mid_step)?;
+        let (py, rules, actions) = (call.py(), *this.0.rules(), c_slice(&actions)?);
         let step = |env: &mut VecEnv, signal: &Signal| Ok((env.step(actions, signal)?, env.view()));
-        self.run(
+        this.run(
             call,
             step,
             |(Endings { reward, terminated, final_obs, margin, reason, opponent }, view)| {

@@ -23,7 +23,8 @@ mod tablebase;
 
 use pyo3::prelude::*;
 
-#[pymodule]
+// Classes such as `Game` rely on the GIL to keep threads apart.
+#[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     agents::register(module)?;

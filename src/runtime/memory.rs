@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use sysinfo::{MemoryRefreshKind, System};
+use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::runtime::Signal;
 use crate::{Error, Result};
@@ -10,14 +10,22 @@ use crate::{Error, Result};
 /// Smaller requests are not worth the cost of asking the system what is free.
 const SMALL_BYTES: f64 = 64e6;
 
-/// Free memory, within the container's limit; `None` where the system does not say.
+/// Free memory, within the limit of a container or a job; `None` where the system does not say.
 fn free_bytes() -> Option<u64> {
-    let mut system = System::new();
+    let mut system = System::new().ok()?;
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let container =
-        system.cgroup_limits().map(|group| group.total_memory.saturating_sub(group.rss));
     let free = system.available_memory();
-    (free > 0).then(|| free.min(container.unwrap_or(u64::MAX)))
+    (free > 0).then(|| free.min(left_in_control_group(&mut system).unwrap_or(u64::MAX)))
+}
+
+/// What this process's control group, and those above it, still allow. Cached files are not
+/// counted as used, since the kernel drops them before it kills.
+fn left_in_control_group(system: &mut System) -> Option<u64> {
+    let pid = sysinfo::get_current_pid().ok().filter(|_| cfg!(target_os = "linux"))?;
+    let nothing = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
+    let group = system.process(pid)?.cgroup_limits()?;
+    Some(group.total_memory.saturating_sub(group.rss))
 }
 
 /// What is left under a cap on the address space, such as `ulimit -v` sets, if there is one.
@@ -93,6 +101,12 @@ pub(crate) struct Growing {
     pub way_out: &'static str,
 }
 
+/// Some rules let a game run for millions of plies.
+pub(crate) const LONG_GAMES: Growing = Growing {
+    what: "the games in progress",
+    way_out: "end them sooner with max_quiet_plies or max_plies, or play fewer at a time",
+};
+
 impl Growing {
     /// Makes room for `more` items. The vector doubles, and each doubling is checked.
     #[inline]
@@ -108,15 +122,25 @@ impl Growing {
         need.reserve(vector, len)
     }
 
-    /// For memory that is taken in many small pieces, such as a list of games. It notes that about
-    /// this much was taken, and every few megabytes checks that there is room to go on.
-    pub fn count(&self, bytes: usize) -> Result<()> {
-        const BETWEEN_CHECKS: usize = 4 << 20;
-        static TAKEN: AtomicUsize = AtomicUsize::new(0);
-        if TAKEN.fetch_add(bytes, Relaxed) % BETWEEN_CHECKS + bytes < BETWEEN_CHECKS {
-            return Ok(());
+    /// [`Self::reserve`] for one of many vectors, which may each be small and yet fill the memory.
+    pub fn reserve_one_of_many<T>(&self, vector: &mut Vec<T>, more: usize) -> Result<()> {
+        if more > vector.capacity() - vector.len() {
+            self.count(more.max(vector.capacity()) * size_of::<T>())?;
         }
-        self.need(SMALL_BYTES + 2.0 * bytes as f64).check()
+        self.reserve(vector, more)
+    }
+
+    /// For memory that is taken in many small pieces, such as a list of games. It notes that about
+    /// this much is taken, and every few megabytes checks that there is room to go on. Once it has
+    /// refused, it checks at every call until there is room again.
+    pub fn count(&self, bytes: usize) -> Result<()> {
+        const BETWEEN_CHECKS: usize = 16 << 20;
+        static UNCHECKED: AtomicUsize = AtomicUsize::new(0);
+        if UNCHECKED.fetch_add(bytes, Relaxed).saturating_add(bytes) >= BETWEEN_CHECKS {
+            self.need(SMALL_BYTES + 2.0 * bytes as f64).check()?;
+            UNCHECKED.store(0, Relaxed);
+        }
+        Ok(())
     }
 
     fn need(&self, bytes: f64) -> Need<'static> {
