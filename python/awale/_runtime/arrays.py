@@ -55,7 +55,8 @@ def readable_by_core(array: NDArray[Any], dtype: type[_Number]) -> NDArray[_Numb
 def checked_observations(
     obs: ArrayLike, rules: Rules, *, name: str = "obs", pits_alone: bool = False
 ) -> NDArray[np.int8]:
-    """A batch of observations as C-order int8, which may be `obs` itself.
+    """A copy of a batch of observations, as C-order int8. The core reads it without the GIL, while
+    another thread or an evaluator may change `obs` itself.
 
     This checks the shape, and that every number is a possible count. The core's `Observations`
     checks what each row adds up to. `pits_alone` also allows rows without the captured seeds.
@@ -78,11 +79,12 @@ def checked_observations(
         raise ArgumentError(
             f"{name}[{row}]: a count of seeds cannot be {limit}, and one is {count}"
         )
-    return np.ascontiguousarray(array, dtype=np.int8)
+    _core.check_memory(f"a copy of {name}", array.size, "pass less at a time")
+    return np.array(array, np.int8, order="C")
 
 
 def checked_actions(actions: ArrayLike, count: int, each: str) -> NDArray[np.int64]:
-    """One action for each of `count` games, as C-order int64. The core checks their values."""
+    """One action for each of `count` games, copied as int64. The core checks their values."""
     array = integer_array("actions", actions)
     if array.shape != (count,):
         raise ArgumentError(
@@ -91,4 +93,4 @@ def checked_actions(actions: ArrayLike, count: int, each: str) -> NDArray[np.int
     if array.dtype.kind == "u" and array.itemsize == 8 and (array > LARGEST_ID).any():
         index = np.argmax(array > LARGEST_ID)
         raise IllegalMoveError(f"{each} {index}, action {array[index]}: there is no such pit")
-    return readable_by_core(array, np.int64)
+    return np.array(array, np.int64)

@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
 from awale._core import Game, Outcome
@@ -12,14 +13,25 @@ SEATS = ("South", "North")
 _UNSAFE = frozenset("\ufffe\uffff\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
+def _is_unsafe(character: str) -> bool:
+    return character in _UNSAFE or unicodedata.category(character) in ("Cc", "Cs")
+
+
 def printable(value: object, longest: int = 200) -> str:
     """Users' text as one short line, with nothing that a terminal or an XML parser would act on."""
     text = " ".join(str(value)[: 4 * longest].split())
     text = text if len(text) <= longest else f"{text[: longest - 1]}…"
-    unsafe = ("Cc", "Cs")
-    return "".join(
-        "\ufffd" if c in _UNSAFE or unicodedata.category(c) in unsafe else c for c in text
-    )
+    return "".join("\ufffd" if _is_unsafe(c) else c for c in text)
+
+
+def escaped(value: object) -> str:
+    r"""A label or a path in full, with its control characters spelt out, as in `\x1b`."""
+    return "".join(ascii(c)[1:-1] if _is_unsafe(c) else c for c in str(value))
+
+
+def table_text(title: str, rows: Iterable[tuple[str, object]]) -> str:
+    """What `table_html` shows, for a terminal."""
+    return "\n".join(map(escaped, [title, *(f"{name:<14}{value}" for name, value in rows)]))
 
 
 def letter(player: int, pit: int) -> str:
@@ -52,7 +64,9 @@ def last_move_text(game: Game) -> str:
 
 def option_text(value: object) -> str:
     """A rule option's value as the rules' text has it."""
-    return "+".join(map(str, value)) if isinstance(value, tuple) else str(value).lower()
+    if isinstance(value, tuple):
+        return "+".join(map(str, value)) or "none"
+    return str(value).lower()
 
 
 def finite_or_none(value: Any) -> Any:

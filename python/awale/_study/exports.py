@@ -7,11 +7,10 @@ import csv
 import io
 import json
 import math
-from html import escape
 from typing import TYPE_CHECKING, Any
 
-from awale._runtime.html import NO_FORMULAS
-from awale._runtime.text import counted, finite_or_none
+from awale._runtime.html import NO_FORMULAS, text_html
+from awale._runtime.text import counted, escaped, finite_or_none
 from awale._stats.metrics import metric_named
 from awale._stats.sums import wilson_interval
 from awale._study.entries import stored_cell
@@ -52,21 +51,19 @@ def as_dict(study: _Results) -> dict[str, Any]:
 
 
 def as_csv(study: _Results) -> str:
-    settings, text = study.settings, io.StringIO()
+    settings = study.settings
     started = {"start": json.dumps(settings["start"]).strip('"')} if "start" in settings else {}
     shared = started | {
         name: settings[name] for name in ("baseline", "opening_plies", "seed", "version")
     }
     columns = [*_KEY, "estimate", "low", "high", "games", *_CONTRAST_COLUMNS.values()]
-    writer = csv.DictWriter(
-        text, [*columns, "rules", "agent_settings", *shared], lineterminator="\n"
-    )
-    writer.writeheader()
+    columns += ["rules", "agent_settings", *shared]
+    lines = [_csv_line(columns)]
     for (variant, agent, _), row in _rows(study).items():
         agent_settings = json.dumps(stored_cell(settings, variant, agent), ensure_ascii=False)
         row |= {"rules": settings["variants"][variant], "agent_settings": agent_settings, **shared}
-        writer.writerow({name: _not_a_formula(value) for name, value in row.items()})
-    return text.getvalue()
+        lines.append(_csv_line([row.get(name) for name in columns]))
+    return "".join(lines)
 
 
 def as_text(study: _Results) -> str:
@@ -79,8 +76,8 @@ def as_text(study: _Results) -> str:
             base.values
         )
         cells = {metric: [rows[variant, agent, metric] for variant in played] for metric in metrics}
-        against = f", against {_printable(study.baseline)}" if len(played) > 1 else ""
-        lines += ["", f"{_printable(agent)}, {counted(base.games, 'game')} a variant{against}"]
+        against = f", against {escaped(study.baseline)}" if len(played) > 1 else ""
+        lines += ["", f"{escaped(agent)}, {counted(base.games, 'game')} a variant{against}"]
         lines += (
             _in_full(cells, base.games)
             if len(variants) <= _MOST_VARIANTS_IN_FULL
@@ -99,7 +96,7 @@ def _in_full(cells: dict[str, list[Row]], games: int) -> list[str]:
             low, high = wilson_interval(games * row["winner_changed"], games)
             table.append(
                 [
-                    f"  {_printable(row['variant'])}",
+                    f"  {escaped(row['variant'])}",
                     figure("draw_rate", row["winner_changed"], (high - low) / 2),
                 ]
             )
@@ -117,7 +114,7 @@ def _in_brief(cells: dict[str, list[Row]]) -> list[str]:
         table.append(
             ["", *(plus_minus(row, " ") + mark for row, mark in zip(rows, marks, strict=True))]
         )
-        labels.append(_printable(rows[0]["variant"]))
+        labels.append(escaped(rows[0]["variant"]))
     width = max(map(len, lines := aligned(table)))
     notes = ["* differs from the baseline (p < 0.05 after Holm's correction)."]
     notes += [f"table() also has {', '.join(others)}."] if others else []
@@ -131,8 +128,8 @@ def as_html(study: _Results) -> str:
     for agent in study.agents:
         variants = [variant for variant in study.variants if (variant, agent) in study._cells]
         cells = {
-            escape(variant): {
-                escape(m): _html_cell(rows[variant, agent, m])
+            text_html(variant): {
+                text_html(m): _html_cell(rows[variant, agent, m])
                 for m in study._worth_showing()
                 if (variant, agent, m) in rows
             }
@@ -141,13 +138,13 @@ def as_html(study: _Results) -> str:
         frame = pd.DataFrame(cells)
         frame = frame if len(variants) <= _MOST_VARIANT_COLUMNS else frame.T
         games = counted(study._cells[study.baseline, agent].games, "game")
-        tables.append(f"<p><b>{escape(agent)}</b>, {games} a variant</p>")
+        tables.append(f"<p><b>{text_html(agent)}</b>, {games} a variant</p>")
         tables.append(frame.to_html(escape=False, border=0))
     about = f"Study of {study._title()}, with 95% intervals."
     if len(study.variants) > 1:
         about += f" Bold figures differ from {study.baseline} (p < 0.05 after Holm's correction)."
-    notes = [f"<p><small>Note: {escape(warning)}.</small></p>" for warning in study.warnings]
-    body = "".join([f"<p>{escape(about)}</p>", *tables, *notes])
+    notes = [f"<p><small>Note: {text_html(warning)}.</small></p>" for warning in study.warnings]
+    body = "".join([f"<p>{text_html(about)}</p>", *tables, *notes])
     return f'<div {NO_FORMULAS} style="overflow-x:auto">{body}</div>'
 
 
@@ -206,7 +203,7 @@ def _with_interval(row: Row, is_difference: bool = False) -> list[str]:
 
 
 def _text_cells(row: Row) -> list[str]:
-    cells = [f"  {_printable(row['variant'])}", *_with_interval(row)]
+    cells = [f"  {escaped(row['variant'])}", *_with_interval(row)]
     if "difference" in row:
         cells += [
             *_with_interval(row, True),
@@ -221,8 +218,11 @@ def _html_cell(row: Row) -> str:
     return f'{value} <small style="opacity:0.7;white-space:nowrap">({interval})</small>'
 
 
-def _printable(label: str) -> str:
-    return label if label.isprintable() else repr(label)
+def _csv_line(values: list[Any]) -> str:
+    # The writer quotes a carriage return only if its own lines end in one.
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\r\n").writerow(map(_not_a_formula, values))
+    return line.getvalue().removesuffix("\r\n") + "\n"
 
 
 def _not_a_formula(value: Any) -> Any:
