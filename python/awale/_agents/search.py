@@ -109,7 +109,8 @@ class MCTS(Agent):
         noise_alpha: The concentration of that noise.
         temperature: Early moves are drawn by their visits to the power `1 / temperature`.
         temperature_plies: From this ply on it plays its most visited move.
-        batch_size: The most rows in one call of the evaluator. It never changes a result.
+        batch_size: The most rows in one call of the evaluator. It changes no result unless the
+            evaluator's rounding depends on the batch, as PyTorch's may; a `Network`'s does not.
         name: Stands for the evaluator in stored settings.
         gumbel: Sequential halving at the root, with Gumbel noise in place of `noise` and
             `temperature`. The policy is then the priors improved by each move's value.
@@ -178,7 +179,8 @@ class Policy(Agent):
     Args:
         evaluator: As for `MCTS`.
         temperature: Divides the logits before a move is drawn. At 0 it plays the likeliest.
-        batch_size: The most rows in one call of the evaluator. It never changes a result.
+        batch_size: The most rows in one call of the evaluator. It changes no result unless the
+            evaluator's rounding depends on the batch, as PyTorch's may; a `Network`'s does not.
         name: Stands for the evaluator in stored settings.
     """
 

@@ -23,7 +23,7 @@ from awale._runtime.args import integer, is_collection, real, wrong_type
 from awale._runtime.errors import ArgumentError, warn
 from awale._runtime.html import table_html
 from awale._runtime.long_call import LongCall
-from awale._runtime.text import finite_or_none
+from awale._runtime.text import finite_or_none, table_text
 from awale._stats.pentanomial import (
     SPRT_BOUND,
     elo_of,
@@ -134,7 +134,7 @@ class Duel:
         }
 
     def __repr__(self) -> str:
-        return "\n".join([self._title(), *(f"{name:<14}{text}" for name, text in self._rows())])
+        return table_text(self._title(), self._rows())
 
     def _repr_html_(self) -> str:
         return table_html(self._title(), self._rows())

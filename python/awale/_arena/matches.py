@@ -22,7 +22,7 @@ from awale._runtime.args import integer, whole_number
 from awale._runtime.errors import warn
 from awale._runtime.html import table_html
 from awale._runtime.long_call import LongCall
-from awale._runtime.text import counted
+from awale._runtime.text import counted, table_text
 from awale._stats.metrics import METRICS
 from awale._stats.sums import Sums, estimate
 
@@ -92,7 +92,7 @@ class Matches:
         return Match([games[at] for games in self.games])
 
     def __repr__(self) -> str:
-        return "\n".join([self._title(), *(f"{name:<14}{text}" for name, text in self._rows())])
+        return table_text(self._title(), self._rows())
 
     def _repr_html_(self) -> str:
         return table_html(self._title(), self._rows())

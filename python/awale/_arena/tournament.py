@@ -29,7 +29,7 @@ from awale._runtime.executor import Executor, checked_executor
 from awale._runtime.files import StrPath, existing_file, writable_path
 from awale._runtime.html import NO_FORMULAS
 from awale._runtime.long_call import LongCall
-from awale._runtime.text import finite_or_none
+from awale._runtime.text import escaped, finite_or_none
 from awale._stats.ratings import fit_ratings
 
 if TYPE_CHECKING:
@@ -142,7 +142,8 @@ class Tournament:
 
     def __repr__(self) -> str:
         ratings = self.ratings().to_string(index=False, float_format="{:+.0f}".format)
-        return "\n".join([self._title(), ratings, *(f"Warning: {text}" for text in self.warnings)])
+        notes = [f"Warning: {text}" for text in self.warnings]
+        return "\n".join(map(escaped, [self._title(), *ratings.split("\n"), *notes]))
 
     def _repr_html_(self) -> str:
         ratings = self.ratings().to_html(index=False, float_format="{:+.0f}".format, border=0)

@@ -29,7 +29,7 @@ from awale._runtime.errors import ArgumentError, AwaleError, CorruptDataError, R
 from awale._runtime.executor import Executor, checked_executor
 from awale._runtime.html import table_html
 from awale._runtime.long_call import LongCall
-from awale._runtime.text import counted, size_text
+from awale._runtime.text import counted, escaped, size_text
 
 _MOST_FAULTS_SHOWN = 10
 _BYTES_PER_GAME = 64
@@ -341,7 +341,7 @@ class Dataset(Rows):
 
     def __repr__(self) -> str:
         count = len(self._manifests)
-        where = str(self.paths[0]) if count == 1 else f"{count} folders"
+        where = escaped(self.paths[0]) if count == 1 else f"{count} folders"
         state = "" if self.complete else ", unfinished"
         games, rows = counted(len(self), "game"), counted(self.rows, "row")
         return f"<Dataset: {games} of {self._rules_text}, {rows}{state}, in {where}>"

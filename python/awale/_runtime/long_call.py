@@ -1,5 +1,6 @@
 """What every long call takes: `threads` and `progress`."""
 
+import functools
 import sys
 import time
 from collections.abc import Callable
@@ -80,8 +81,16 @@ def someone_is_watching() -> bool:
 
 
 def _new_bar(total: int | None, **options: Any) -> Any:
-    # The text bar also works in notebooks, where `tqdm.auto` warns unless ipywidgets is installed.
-    from tqdm import tqdm
-
     # Scaled, 40 games would read 40.0.
-    return tqdm(total=total, unit_scale=total is None or total >= 1000, **options)
+    return _bar_class()(total=total, unit_scale=total is None or total >= 1000, **options)
+
+
+@functools.cache
+def _bar_class() -> Any:
+    # The text bar also works in notebooks, where `tqdm.auto` warns unless ipywidgets is installed.
+    from tqdm.std import TqdmDefaultWriteLock, tqdm
+
+    # tqdm's usual lock also has a `multiprocessing` half, and making that fixes the start method.
+    bar: Any = type("Bar", (tqdm,), {})
+    bar.set_lock(TqdmDefaultWriteLock.th_lock)
+    return bar

@@ -18,7 +18,7 @@ from awale._runtime.errors import Interrupted, NotFoundError, RulesError
 from awale._runtime.files import StrPath, checked_path
 from awale._runtime.html import table_html
 from awale._runtime.long_call import LongCall
-from awale._runtime.text import size_text
+from awale._runtime.text import escaped, size_text
 from awale._tables.build import TableEstimate, TablePlan, check_disk
 from awale._tables.probe import Probe
 
@@ -312,7 +312,7 @@ class Tablebase:
     def __repr__(self) -> str:
         facts = [f"up to {self.max_seeds} seeds", "exact values" if self.exact else "bounds"]
         facts += ["playable"] if self.playable else []
-        facts += [] if self._path is None else [f"in {self._path}"]
+        facts += [] if self._path is None else [f"in {escaped(self._path)}"]
         return f"<Tablebase for {self.rules}: {', '.join(facts)}>"
 
     def _repr_html_(self) -> str:
