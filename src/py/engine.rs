@@ -7,6 +7,7 @@ use super::game::PyGame;
 use crate::Result;
 use crate::agents::alphabeta::{EngineSearch, Report};
 use crate::runtime::Signal;
+use crate::simd::Instructions;
 
 /// Stops a search from another thread.
 #[pyclass(name = "StopFlag", module = "awale._core", frozen)]
@@ -57,6 +58,7 @@ impl PyEngineSearch {
                 stop.set();
             }
         };
+        Instructions::read_environment()?;
         Ok(py.detach(|| self.0.search(&settings, &game, &stop.0, show))?)
     }
 }

@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 use crate::runtime::Signal;
 use crate::runtime::error::allow_interruption;
 use crate::runtime::memory::Need;
+use crate::simd::Instructions;
 use crate::{CallbackError, Error, Result, Runner};
 
 /// Runs Python code, such as an evaluator, in a long call. An exception stops that call.
@@ -40,6 +41,7 @@ impl LongCall {
         job: impl FnOnce(&mut Runner) -> Result<T> + Send,
         convert: impl FnOnce(T) -> PyResult<R>,
     ) -> PyResult<R> {
+        Instructions::read_environment()?;
         let (mut watched, mut cancelled) = (Ok(()), false);
         let result = py.detach(|| {
             let mut runner = Runner::new(self.threads)?.watched(|done| {

@@ -1,9 +1,15 @@
 //! The choice of vector instructions, made at run time.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use fearless_simd::Level;
 
 use crate::runtime::error::quote;
 use crate::{Error, Result};
+
+/// What [`Instructions::read_environment`] last found, as a place among the available sets.
+static CHOICE: AtomicUsize = AtomicUsize::new(UNREAD);
+const UNREAD: usize = usize::MAX;
 
 /// An instruction set that this processor has, and that the kernel is built for.
 #[derive(Clone, Copy, Debug)]
@@ -53,12 +59,27 @@ impl Instructions {
 
     /// What `AWALE_SIMD` asks for, else the fastest. `None` is the single-board path.
     pub fn chosen() -> Result<Option<Self>> {
+        let place = match CHOICE.load(Relaxed) {
+            UNREAD => Self::place_asked_for()?,
+            place => place,
+        };
+        Ok(Self::available().get(place).map(|entry| entry.1))
+    }
+
+    /// Reads `AWALE_SIMD` now, so that workers need not. Python may change the environment at any
+    /// time, and reading it meanwhile can crash: the bindings call this while they hold the GIL.
+    pub fn read_environment() -> Result<()> {
+        Self::place_asked_for().map(|place| CHOICE.store(place, Relaxed))
+    }
+
+    /// For "off", it is past the last.
+    fn place_asked_for() -> Result<usize> {
         let available = Self::available();
         let wanted = std::env::var("AWALE_SIMD").unwrap_or_default().to_lowercase();
-        match (wanted.as_str(), available.iter().find(|entry| entry.0 == wanted)) {
-            ("" | "auto", _) => Ok(available.first().map(|entry| entry.1)),
-            ("off", _) => Ok(None),
-            (_, Some(entry)) => Ok(Some(entry.1)),
+        match (wanted.as_str(), available.iter().position(|entry| entry.0 == wanted)) {
+            ("" | "auto", _) => Ok(0),
+            ("off", _) => Ok(available.len()),
+            (_, Some(place)) => Ok(place),
             (_, None) => {
                 let names: String =
                     available.iter().map(|entry| format!(", {}", entry.0)).collect();
