@@ -1,7 +1,8 @@
 //! The positions that a game has left behind, indexed for finding repetitions.
 
 use crate::game::state::{Past, State, Status};
-use crate::rules::Rules;
+use crate::runtime::memory::LONG_GAMES;
+use crate::{Result, Rules};
 
 const FIRST_BUCKETS: usize = 256;
 
@@ -58,6 +59,25 @@ impl History {
     /// The position before each ply.
     pub fn states(&self) -> impl ExactSizeIterator<Item = &State> {
         self.entries.iter().map(|entry| &entry.state)
+    }
+
+    /// Makes sure that `more` pushes cannot run out of memory. A short game is not checked.
+    #[inline(always)]
+    pub fn reserve(&mut self, more: usize) -> Result<()> {
+        let len = self.len() + more;
+        let fits =
+            len <= FIRST_BUCKETS || len <= self.entries.capacity().min(self.buckets.capacity());
+        if fits { Ok(()) } else { self.reserve_long(more) }
+    }
+
+    #[cold]
+    fn reserve_long(&mut self, more: usize) -> Result<()> {
+        let (held, mut buckets) = (self.buckets.len(), self.buckets.len());
+        while buckets < self.len() + more {
+            buckets *= 4;
+        }
+        LONG_GAMES.reserve_one_of_many(&mut self.entries, more)?;
+        LONG_GAMES.reserve_one_of_many(&mut self.buckets, buckets - held)
     }
 
     /// Records a position as a move is played from it.
@@ -132,7 +152,8 @@ impl History {
 
     #[cold]
     fn grow(&mut self) {
-        self.buckets = vec![0; 4 * self.buckets.len()];
+        self.buckets.fill(0);
+        self.buckets.resize(4 * self.buckets.len(), 0);
         for index in 0..self.len() {
             let bucket = self.bucket(&self.entries[index].state);
             self.entries[index].link =

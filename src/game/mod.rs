@@ -171,6 +171,7 @@ impl Game {
     }
 
     pub(crate) fn play_all(&mut self, moves: &[Move]) -> Result<()> {
+        self.history.reserve(moves.len())?;
         for (played, &chosen) in moves.iter().enumerate() {
             if let Err(error) = self.play_move(chosen) {
                 (0..played).try_for_each(|_| self.undo().map(drop))?;

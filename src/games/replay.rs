@@ -244,6 +244,7 @@ impl<'a> GamesRef<'a> {
 /// A stored game, ended as its `reason` and `result` say.
 pub(crate) fn replay_game(start: Position, moves: &[i8], reason: i8, result: i8) -> Result<Game> {
     let mut game = Game::from_position(start);
+    game.history.reserve(moves.len())?;
     for &pit in moves {
         game.play(pit as u8).map_err(corrupt)?;
     }

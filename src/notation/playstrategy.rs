@@ -40,6 +40,20 @@ pub(super) fn position_fields<'a>(rules: &Rules, text: &'a str) -> Result<Vec<&'
     Ok(fields)
 }
 
+/// When a game ends, that site adds each row to its owner's score, and leaves it on the board too.
+/// `counts` are the pits, then the scores.
+pub(super) fn take_back_rows(rules: &Rules, counts: &mut [u32]) {
+    let sum = |counts: &[u32]| counts.iter().fold(0, |sum: u32, &count| sum.saturating_add(count));
+    let (pits, scores) = counts.split_at_mut(2 * rules.row_len());
+    let (south, north) = pits.split_at(rules.row_len());
+    if sum(scores) == u32::from(rules.total_seeds())
+        && let Some(south) = scores[0].checked_sub(sum(south))
+        && let Some(north) = scores[1].checked_sub(sum(north))
+    {
+        scores.copy_from_slice(&[south, north]);
+    }
+}
+
 fn row<'a>(rules: &Rules, owner: &str, text: &'a str) -> Result<Vec<&'a str>, String> {
     let wrong_length = || format!("{owner}'s row must have {} pits", rules.pits);
     let mut pits = Vec::new();

@@ -29,7 +29,10 @@ impl Position {
             let count = field.parse::<u32>().ok().filter(|_| !field.starts_with('+'));
             count.ok_or_else(|| fail(format!("{} is not a count of seeds", quote(field))))
         };
-        let counts = fields[..pits + 2].iter().map(count).collect::<Result<Vec<u32>>>()?;
+        let mut counts = fields[..pits + 2].iter().map(count).collect::<Result<Vec<u32>>>()?;
+        if text.contains('/') {
+            playstrategy::take_back_rows(&rules, &mut counts);
+        }
         let captured = Some([counts[pits], counts[pits + 1]]);
         let state = checked_state(&rules, &counts[..pits], captured, player).map_err(fail)?;
         Ok(Self { rules, state })

@@ -7,7 +7,7 @@ use super::SelfPlay;
 use crate::agents::{Analysis, Request, Scratch, Strategy, Turn};
 use crate::game::state::Status;
 use crate::games::{GamesRef, Labels};
-use crate::runtime::memory::Need;
+use crate::runtime::memory::{LONG_GAMES, Need};
 use crate::runtime::rng::{Draw, GameKey, Stream};
 use crate::runtime::{InOrder, Signal, on_each_thread};
 use crate::{Game, Games, Position, Result};
@@ -32,7 +32,12 @@ struct RunningGame<'a> {
 
 impl<'a> RunningGame<'a> {
     /// A game whose opening has been played.
-    fn start(run: &SelfPlay, stored: Option<&GamesRef<'a>>, index: usize, labels: &Labels) -> Self {
+    fn start(
+        run: &SelfPlay,
+        stored: Option<&GamesRef<'a>>,
+        index: usize,
+        labels: &Labels,
+    ) -> Result<Self> {
         let id = stored.map_or(run.first_id + index as u64, |games| games.id(index) as u64);
         let (key, script) = (GameKey::new(run.seed, id), stored.map(|games| games.moves(index)));
         let swapped = run.paired && id % 2 == 1;
@@ -44,9 +49,9 @@ impl<'a> RunningGame<'a> {
         while let Status::Ongoing(legal) = this.game.status
             && this.game.moves().len() < run.opening_plies
         {
-            this.play(&Analysis::unsearched(legal, opening.draw()), labels);
+            this.play(&Analysis::unsearched(legal, opening.draw()), labels)?;
         }
-        this
+        Ok(this)
     }
 
     /// Which of the run's agents is to move, if the game still runs.
@@ -56,12 +61,17 @@ impl<'a> RunningGame<'a> {
         (!self.game.status.is_over() && !is_told).then_some(agent)
     }
 
-    fn play(&mut self, decision: &Analysis, labels: &Labels) {
-        let blank = Analysis::BLANK;
+    fn play(&mut self, decision: &Analysis, labels: &Labels) -> Result<()> {
+        let (ply, blank) = (self.game.moves().len(), Analysis::BLANK);
+        self.game.history.reserve(1)?;
+        if ply >= USUAL_PLIES && ply.is_power_of_two() {
+            // The labels' vectors double as they grow.
+            LONG_GAMES.count(2 * ply * labels.row_bytes())?;
+        }
         labels.push(&mut self.record, if decision.searched { decision } else { &blank });
-        let ply = self.game.moves().len();
         self.game.advance(self.script.map_or(decision.pit, |moves| moves[ply] as u8));
         self.draw = self.stream.draw();
+        Ok(())
     }
 }
 
@@ -94,8 +104,9 @@ pub(super) fn play(
         loop {
             signal.check()?;
             let fresh = (running.len()..width).map(|_| next.fetch_add(1, Relaxed));
-            let fresh = fresh.take_while(|&index| index < count);
-            running.extend(fresh.map(|index| RunningGame::start(run, stored, index, labels)));
+            for index in fresh.take_while(|&index| index < count) {
+                running.push(RunningGame::start(run, stored, index, labels)?);
+            }
             if running.is_empty() {
                 return Ok(());
             }
@@ -112,7 +123,7 @@ pub(super) fn play(
                     false => run.agents[number].decide(scratch, &turns, signal)?,
                 };
                 for (game, decision) in waiting.into_iter().zip(&decisions) {
-                    game.play(decision, labels);
+                    game.play(decision, labels)?;
                 }
             }
             for mut ended in running.extract_if(.., |game| game.mover().is_none()) {

@@ -6,6 +6,7 @@ use crate::game::board::{Board, MoveSet};
 use crate::game::history::History;
 use crate::game::state::Past;
 use crate::game::state::Status;
+use crate::runtime::memory::LONG_GAMES;
 use crate::{Outcome, Result, Rules};
 
 /// Those of `moves` that capture the most at once.
@@ -79,8 +80,10 @@ fn play_one(
         }
         let pit = choices.pick(stream.draw());
         if job.keep_moves {
+            LONG_GAMES.reserve(moves, 1)?;
             moves.push(pit as i8);
         }
+        history.reserve(1)?;
         history.push(&state);
         state = state.play(rules, pit);
     }
