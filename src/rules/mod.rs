@@ -82,7 +82,7 @@ impl Rules {
                     .into(),
             ));
         }
-        if options.capture_on == CaptureCounts::NONE
+        if options.capture_on.is_empty()
             && options.stores == Stores::None
             && options.capture_opposite == CaptureOpposite::None
         {

@@ -128,6 +128,10 @@ pub struct CaptureCounts(pub(super) u16);
 impl CaptureCounts {
     pub(crate) const NONE: Self = Self(0);
 
+    pub(crate) const fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
     /// Whether a pit with this many seeds can be captured.
     #[inline]
     pub fn contains(self, seeds: u8) -> bool {

@@ -1,31 +1,33 @@
-//! Sowing and capturing on 32 boards at once.
+//! Sowing and capturing on many boards at once.
 
 use fearless_simd::prelude::*;
 
 use super::style::Style;
-use super::vector::Vector;
+use super::vector::{Vector, Width};
 use crate::rules::{Chain, GrandSlam, MAX_PITS, Rules};
 
 /// The rules, with the constants that vectors need.
 #[derive(Clone, Copy)]
-pub(super) struct LaneRules<S: Simd> {
+pub(super) struct LaneRules<W: Width> {
     pub style: Style,
     /// The most seeds in a pit that is captured.
     pub largest_capture: u8,
-    capturing: Vector<S>,
+    capturing: Vector<W>,
+    pub last_seeds: u8,
     /// The pits that one lap of the board sows.
     pub lap: u8,
     /// The laps, and the seeds left after them, for each high half of a hand's byte.
-    high_half: [Vector<S>; 2],
+    high_half: [Vector<W>; 2],
     /// Likewise for the low half, but leaving from one seed to a whole lap.
-    low_half: [Vector<S>; 2],
+    low_half: [Vector<W>; 2],
 }
 
-impl<S: Simd> LaneRules<S> {
+impl<W: Width> LaneRules<W> {
     #[inline(always)]
-    pub fn new(simd: S, rules: &Rules, greedy: [bool; 2]) -> Self {
+    pub fn new(simd: W::Simd, rules: &Rules, greedy: [bool; 2]) -> Self {
         let capturing = std::array::from_fn(|n| -i8::from(rules.capture_on.contains(n as u8)));
-        let lap = 2 * rules.pits - u8::from(rules.skip_origin);
+        let style = Style::new(rules, rules.shortcuts.is_wider, greedy);
+        let lap = 2 * rules.pits + style.stores() - u8::from(rules.skip_origin);
         let (mut high, mut low) = ([[0; 16]; 2], [[0; 16]; 2]);
         for half in 0..16 {
             let (lap, sixteens, less_one) = (lap as i8, 16 * (half % 8) as i8, half as i8 - 1);
@@ -33,7 +35,8 @@ impl<S: Simd> LaneRules<S> {
             (low[0][half], low[1][half]) = (less_one.div_euclid(lap), less_one.rem_euclid(lap) + 1);
         }
         Self {
-            style: Style::new(rules, greedy),
+            style,
+            last_seeds: rules.last_seeds,
             largest_capture: rules.capture_on.largest(),
             capturing: Vector::table(simd, &capturing),
             lap,
@@ -48,7 +51,7 @@ impl<S: Simd> LaneRules<S> {
     }
 
     #[inline(always)]
-    pub fn capturable(&self, seeds: Vector<S>) -> Vector<S> {
+    pub fn capturable(&self, seeds: Vector<W>) -> Vector<W> {
         // Index 16 gives zero or entry 0, and an empty pit is never captured.
         self.capturing.look_up(seeds.min(seeds.all(16)))
     }
@@ -56,48 +59,51 @@ impl<S: Simd> LaneRules<S> {
 
 /// How far a hand of seeds goes.
 #[derive(Clone, Copy)]
-pub(super) struct Path<S: Simd> {
+pub(super) struct Path<W: Width> {
     /// Whole laps before the last, partial or complete, one.
-    laps: Vector<S>,
+    pub laps: Vector<W>,
     /// The last seed's pit, counted from the mover's first and not wrapped.
-    pub end: Vector<S>,
+    pub end: Vector<W>,
 }
 
 /// The opponent's row after a move.
-pub(super) struct Capture<S: Simd, const PITS: usize> {
-    row: [Vector<S>; PITS],
-    pub gain: Vector<S>,
-    pub slam: Vector<S>,
+struct Capture<W: Width, const PITS: usize> {
+    row: [Vector<W>; PITS],
+    gain: Vector<W>,
+    slam: Vector<W>,
 }
 
 /// A vector per pit, always from the mover's side.
 #[derive(Clone, Copy)]
-pub(super) struct Boards<S: Simd, const PITS: usize> {
-    pub own: [Vector<S>; PITS],
-    pub other: [Vector<S>; PITS],
+pub(super) struct Boards<W: Width, const PITS: usize> {
+    pub own: [Vector<W>; PITS],
+    pub other: [Vector<W>; PITS],
 }
 
 /// What a move did, beyond the pits.
-pub(super) struct Played<S: Simd> {
-    pub gain: Vector<S>,
-    pub forfeited: Vector<S>,
-    pub again: Vector<S>,
+pub(super) struct Played<W: Width> {
+    pub gain: Vector<W>,
+    pub forfeited: Vector<W>,
+    pub again: Vector<W>,
+    pub slam: Vector<W>,
 }
 
-impl<S: Simd, const PITS: usize> Boards<S, PITS> {
-    /// By a pit of the mover's, then by the pit played: the furthest [`Path::end`] that misses it.
-    const REACHED_AFTER: [[i8; 16]; PITS] = {
-        let (mut table, mut index) = ([[0; 16]; PITS], 0);
-        while index < PITS * PITS {
-            let (pit, origin) = (index / PITS, index % PITS);
-            table[pit][origin] = (if pit > origin { pit } else { 2 * PITS + pit }) as i8 - 1;
+impl<W: Width, const PITS: usize> Boards<W, PITS> {
+    /// By the stores on the track, a pit of the mover's, and the pit played: the furthest
+    /// [`Path::end`] that misses the first of these pits.
+    const REACHED_AFTER: [[[i8; 16]; PITS]; 2] = {
+        let (mut table, mut index) = ([[[0; 16]; PITS]; 2], 0);
+        while index < 2 * PITS * PITS {
+            let (stores, pit, origin) = (index % 2, index / 2 / PITS, index / 2 % PITS);
+            let place = if pit > origin { pit } else { 2 * PITS + stores + pit };
+            table[stores][pit][origin] = place as i8 - 1;
             index += 1;
         }
         table
     };
 
     #[inline(always)]
-    pub fn path(rules: &LaneRules<S>, pit: Vector<S>, hand: Vector<S>) -> Path<S> {
+    pub fn path(rules: &LaneRules<W>, pit: Vector<W>, hand: Vector<W>) -> Path<W> {
         let ([high, low], lap) = (hand.halves(), hand.all(rules.lap));
         let laps = rules.high_half[0].look_up(high) + rules.low_half[0].look_up(low);
         let rest = rules.high_half[1].look_up(high) + rules.low_half[1].look_up(low);
@@ -107,11 +113,7 @@ impl<S: Simd, const PITS: usize> Boards<S, PITS> {
 
     /// Sows the opponent's row, and captures from it.
     #[inline(always)]
-    pub fn capture(
-        &self,
-        lane_rules: &LaneRules<S>,
-        Path { laps, end }: Path<S>,
-    ) -> Capture<S, PITS> {
+    fn capture(&self, lane_rules: &LaneRules<W>, Path { laps, end }: Path<W>) -> Capture<W, PITS> {
         let (rules, zero) = (lane_rules.style, end.all(0));
         let (mut row, mut taken, mut seeds, mut gain) = (self.other, [zero; PITS], zero, zero);
         // Whether the last, partial lap sows each pit, and goes on to the mover's row.
@@ -161,14 +163,23 @@ impl<S: Simd, const PITS: usize> Boards<S, PITS> {
 
     /// What playing this pit would do. Meaningless where it is empty.
     #[inline(always)]
-    pub fn preview(&self, rules: &LaneRules<S>, pit: usize) -> Capture<S, PITS> {
-        let hand = self.own[pit];
-        self.capture(rules, Self::path(rules, hand.all(pit as u8), hand))
+    pub fn preview(&self, rules: &LaneRules<W>, pit: usize) -> Played<W> {
+        let (hand, zero) = (self.own[pit], self.own[pit].all(0));
+        if let Some(wider) = rules.style.wider {
+            return { *self }.play_wider(rules, wider, hand.all(pit as u8));
+        }
+        let Capture { gain, slam, .. } =
+            self.capture(rules, Self::path(rules, hand.all(pit as u8), hand));
+        Played { gain, slam, forfeited: zero, again: zero }
     }
 
-    /// Plays each lane's pit, and turns the boards to whoever moves next.
+    /// The mover's row once each lane's pit is sown, and how far the hand went.
     #[inline(always)]
-    pub fn play(&mut self, lane_rules: &LaneRules<S>, chosen: Vector<S>) -> Played<S> {
+    pub fn sow_own_row(
+        &self,
+        lane_rules: &LaneRules<W>,
+        chosen: Vector<W>,
+    ) -> ([Vector<W>; PITS], Path<W>) {
         let (rules, zero) = (lane_rules.style, chosen.all(0));
         let (mut hand, mut origin) = (zero, [zero; PITS]);
         for pit in 0..PITS {
@@ -178,7 +189,10 @@ impl<S: Simd, const PITS: usize> Boards<S, PITS> {
         let path = Self::path(lane_rules, chosen, hand);
         let mut own = self.own;
         for pit in 0..PITS {
-            let short_of_it = Vector::table(zero.0.simd, &Self::REACHED_AFTER[pit]);
+            let short_of_it = Vector::table(
+                zero.0.token(),
+                &Self::REACHED_AFTER[usize::from(rules.stores())][pit],
+            );
             let reached = path.end.exceeds(short_of_it.look_up(chosen));
             own[pit] = (own[pit] + path.laps - reached).unless(origin[pit]);
         }
@@ -188,8 +202,19 @@ impl<S: Simd, const PITS: usize> Boards<S, PITS> {
                 own[pit] = own[pit] + (refill & origin[pit]);
             }
         }
+        (own, path)
+    }
+
+    /// Plays each lane's pit, and turns the boards to whoever moves next.
+    #[inline(always)]
+    pub fn play(&mut self, lane_rules: &LaneRules<W>, chosen: Vector<W>) -> Played<W> {
+        let (rules, zero) = (lane_rules.style, chosen.all(0));
+        if let Some(wider) = rules.wider {
+            return self.play_wider(lane_rules, wider, chosen);
+        }
+        let (own, path) = self.sow_own_row(lane_rules, chosen);
         let Capture { row, gain, slam } = self.capture(lane_rules, path);
-        let mut played = Played { gain, forfeited: zero, again: zero };
+        let mut played = Played { gain, slam, forfeited: zero, again: zero };
         *self = Self { own: row, other: own };
         if rules.grand_slam == GrandSlam::Forfeit {
             for pit in 0..PITS {

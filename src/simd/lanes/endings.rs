@@ -4,19 +4,19 @@ use fearless_simd::prelude::*;
 
 use super::ROUND;
 use super::positions::Counters;
-use super::vector::{LANES, Vector};
+use super::vector::{MOST_LANES, Vector, Width};
 use crate::Rules;
 use crate::game::state::Past;
 
 /// Each lane's plies, and plies since a capture, as a round begins. These can exceed the 127 that
 /// a lane holds, so they are kept in plain arrays.
 pub(super) struct Clocks {
-    plies: [u32; LANES],
-    quiet: [u32; LANES],
+    plies: [u32; MOST_LANES],
+    quiet: [u32; MOST_LANES],
 }
 
 impl Clocks {
-    pub const ZERO: Self = Self { plies: [0; LANES], quiet: [0; LANES] };
+    pub const ZERO: Self = Self { plies: [0; MOST_LANES], quiet: [0; MOST_LANES] };
 
     #[inline(always)]
     pub fn set(&mut self, lane: usize, plies: u32) {
@@ -25,9 +25,9 @@ impl Clocks {
 
     /// Moves on by a round, after which the lanes have this counters.
     #[inline(always)]
-    pub fn advance<S: Simd>(&mut self, counters: &Counters<S>, busy: Vector<S>) {
+    pub fn advance<W: Width>(&mut self, counters: &Counters<W>, busy: Vector<W>) {
         let (recent, round) = (counters.quiet & busy, ROUND as u32);
-        for lane in 0..LANES {
+        for lane in 0..W::LANES {
             let recent = u32::from(recent.get(lane));
             self.quiet[lane] = if recent < round { recent } else { self.quiet[lane] + round };
             self.plies[lane] = self.plies[lane].wrapping_add(round);
@@ -36,7 +36,7 @@ impl Clocks {
 
     /// A lane's past at a step of the round, but for repetition.
     #[inline(always)]
-    pub fn past<S: Simd>(&self, lane: usize, step: usize, counters: &Counters<S>) -> Past {
+    pub fn past<W: Width>(&self, lane: usize, step: usize, counters: &Counters<W>) -> Past {
         let (recent, step) = (u32::from(counters.quiet.get(lane)), step as u32);
         let quiet = if recent < step { recent } else { self.quiet[lane] + step };
         Past { plies: self.plies[lane] + step, quiet, repeated: false }
@@ -48,9 +48,9 @@ impl Clocks {
     }
 
     #[inline(always)]
-    pub fn longest_quiet(&self) -> usize {
+    pub fn longest_quiet<W: Width>(&self) -> usize {
         let mut longest = 0;
-        for lane in 0..LANES {
+        for lane in 0..W::LANES {
             longest = longest.max(self.quiet[lane]);
         }
         longest as usize
@@ -58,19 +58,19 @@ impl Clocks {
 }
 
 /// The counts above which a game may be over.
-pub(super) struct EndLimits<S: Simd> {
-    one_player_won: Vector<S>,
-    both_won: Vector<S>,
-    quiet: Vector<S>,
+pub(super) struct EndLimits<W: Width> {
+    one_player_won: Vector<W>,
+    both_won: Vector<W>,
+    quiet: Vector<W>,
     /// The step of this round at which a limit on plies is reached, if nothing is captured first.
-    due: Vector<S>,
+    due: Vector<W>,
 }
 
 const NEVER: u8 = i8::MAX as u8;
 
-impl<S: Simd> EndLimits<S> {
+impl<W: Width> EndLimits<W> {
     #[inline(always)]
-    pub fn new(simd: S, rules: &Rules) -> Self {
+    pub fn new(simd: W::Simd, rules: &Rules) -> Self {
         let total = rules.total_seeds();
         let majority = if rules.stop_at_majority { total / 2 } else { NEVER };
         let quiet = (rules.max_quiet_plies.unwrap_or(u32::MAX) - 1).min(NEVER.into());
@@ -90,18 +90,18 @@ impl<S: Simd> EndLimits<S> {
             // A limit that fits in a lane is tested against the lane's own count instead.
             let most_quiet = rules.max_quiet_plies.filter(|&limit| limit > NEVER.into());
             let most_quiet = most_quiet.unwrap_or(u32::MAX);
-            let mut due = [0; LANES];
-            for lane in 0..LANES {
+            let mut due = [0; MOST_LANES];
+            for lane in 0..W::LANES {
                 let plies_left = most_plies.saturating_sub(clocks.plies[lane]);
                 let quiet_left = most_quiet.saturating_sub(clocks.quiet[lane]);
                 due[lane] = plies_left.min(quiet_left).min(NEVER.into()) as i8;
             }
-            self.due.0.as_mut_slice().copy_from_slice(&due);
+            self.due.0.as_mut_slice().copy_from_slice(&due[..W::LANES]);
         }
     }
 
     #[inline(always)]
-    pub fn reached(&self, step: usize, Counters { won, quiet, .. }: &Counters<S>) -> Vector<S> {
+    pub fn reached(&self, step: usize, Counters { won, quiet, .. }: &Counters<W>) -> Vector<W> {
         won[0].max(won[1]).exceeds(self.one_player_won)
             | (won[0] + won[1]).exceeds(self.both_won)
             | quiet.exceeds(self.quiet)

@@ -3,15 +3,13 @@
 //! Lanes play a round of steps blindly, on past the end of a game. Only then are endings looked
 //! for and new games started: the wasted steps cost less than a mispredicted branch after each one.
 
-use fearless_simd::prelude::*;
-
 use super::boards::LaneRules;
 use super::endings::{Clocks, EndLimits};
 use super::move_log::BLOCK;
 use super::positions::{Counters, Positions};
 use super::repeats::{LONGEST_QUIET, RecentBoards};
 use super::style::Style;
-use super::vector::{LANES, Vector};
+use super::vector::{MOST_LANES, Vector, Width};
 use super::{Finish, Job, Lanes, ROUND};
 use crate::Result;
 use crate::game::state::Status;
@@ -23,39 +21,46 @@ struct Assignment {
     first_step: usize,
 }
 
-struct Kernel<'a, S: Simd, const PITS: usize> {
+struct Kernel<'a, W: Width, const PITS: usize> {
     job: &'a Job<'a>,
-    rules: LaneRules<S>,
-    positions: Positions<S, PITS>,
-    recent: RecentBoards<S, PITS>,
-    limits: EndLimits<S>,
+    rules: LaneRules<W>,
+    positions: Positions<W, PITS>,
+    recent: RecentBoards<W, PITS>,
+    limits: EndLimits<W>,
     clocks: Clocks,
-    assignments: [Assignment; LANES],
+    assignments: [Assignment; MOST_LANES],
     /// The lanes that hold a game. The others play on meaninglessly.
-    busy: Vector<S>,
+    busy: Vector<W>,
     started: usize,
     /// The steps before this round.
     steps: usize,
     /// The moves that are not yet in the log.
-    moves: [Vector<S>; BLOCK],
-    step_counters: [Counters<S>; ROUND],
+    moves: [Vector<W>; BLOCK],
+    step_counters: [Counters<W>; ROUND],
     /// For each lane, a bit per step of the round at which its game may have ended, the first
     /// step highest.
-    may_end: Vector<S>,
+    may_end: Vector<W>,
     /// Likewise, the steps at which its board may be a repetition.
-    repeating: Vector<S>,
+    repeating: Vector<W>,
 }
 
 #[inline(always)]
-pub(super) fn play<S: Simd, const PITS: usize>(simd: S, job: &Job, out: &mut Lanes) -> Result<()> {
-    let mut kernel = Kernel::<S, PITS>::new(simd, job);
-    let mut free = u32::MAX;
+pub(super) fn play<W: Width, const PITS: usize>(
+    simd: W::Simd,
+    job: &Job,
+    out: &mut Lanes,
+) -> Result<()> {
+    let mut kernel = Kernel::<W, PITS>::new(simd, job);
+    let mut free = u64::MAX >> (MOST_LANES - W::LANES);
+    let repeats = job.rules.repetitions.filter(|_| job.rules.properties.has_cycles());
     while kernel.start_games(free) {
         job.signal.check()?;
         // Without repetition, no earlier board is needed.
-        let quiet = if job.rules.repetitions.is_some() { kernel.clocks.longest_quiet() } else { 0 };
+        let quiet = if repeats.is_some() { kernel.clocks.longest_quiet::<W>() } else { 0 };
         kernel.play_round(quiet);
-        kernel.look_for_repetitions(quiet);
+        if let Some(limit) = repeats {
+            kernel.look_for_repetitions(quiet, limit);
+        }
         free = kernel.finish_games(&mut out.finishes);
         if quiet > LONGEST_QUIET {
             free |= kernel.too_quiet();
@@ -72,9 +77,9 @@ pub(super) fn play<S: Simd, const PITS: usize>(simd: S, job: &Job, out: &mut Lan
     Ok(())
 }
 
-impl<'a, S: Simd, const PITS: usize> Kernel<'a, S, PITS> {
+impl<'a, W: Width, const PITS: usize> Kernel<'a, W, PITS> {
     #[inline(always)]
-    fn new(simd: S, job: &'a Job) -> Self {
+    fn new(simd: W::Simd, job: &'a Job) -> Self {
         let (zero, positions) = (Vector::splat(simd, 0), Positions::new(simd));
         Self {
             job,
@@ -83,7 +88,7 @@ impl<'a, S: Simd, const PITS: usize> Kernel<'a, S, PITS> {
             recent: RecentBoards::new(simd, job.rules.properties),
             limits: EndLimits::new(simd, job.rules),
             clocks: Clocks::ZERO,
-            assignments: [Assignment::default(); LANES],
+            assignments: [Assignment::default(); MOST_LANES],
             busy: zero.all(0xff),
             started: 0,
             steps: 0,
@@ -96,7 +101,7 @@ impl<'a, S: Simd, const PITS: usize> Kernel<'a, S, PITS> {
 
     /// Gives each free lane the next game, if there is one. False once every lane is idle.
     #[inline(always)]
-    fn start_games(&mut self, mut free: u32) -> bool {
+    fn start_games(&mut self, mut free: u64) -> bool {
         while free != 0 {
             let lane = take_lane(&mut free);
             let Some(playout) = self.job.playouts.get(self.started) else {
@@ -120,7 +125,14 @@ impl<'a, S: Simd, const PITS: usize> Kernel<'a, S, PITS> {
             Style::ABAPA if PITS == 6 => self.play_steps(quiet, Style::ABAPA),
             Style::AWALE_ES if PITS == 6 => self.play_steps(quiet, Style::AWALE_ES),
             Style::AWALE_CI if PITS == 6 => self.play_steps(quiet, Style::AWALE_CI),
-            style => self.play_steps(quiet, style),
+            Style::KALAH if PITS == 6 => self.play_steps(quiet, Style::KALAH),
+            Style::BOHNENSPIEL if PITS == 6 => self.play_steps(quiet, Style::BOHNENSPIEL),
+            style @ Style { wider: None, .. } => {
+                self.play_steps(quiet, Style { wider: None, ..style })
+            }
+            style @ Style { wider: Some(wider), .. } => {
+                self.play_steps(quiet, Style { wider: Some(wider), ..style })
+            }
         }
     }
 
@@ -146,20 +158,18 @@ impl<'a, S: Simd, const PITS: usize> Kernel<'a, S, PITS> {
     }
 
     #[inline(always)]
-    fn look_for_repetitions(&mut self, quiet: usize) {
-        if let Some(limit) = self.job.rules.repetitions {
-            let suspects = self.recent.suspects(quiet, limit as u8 - 1);
-            let too_recent = self.busy.all(self.job.rules.properties.shortest_cycle() as u8 - 1);
-            for step in 0..ROUND {
-                let possible = self.step_counters[step].quiet.exceeds(too_recent);
-                self.repeating = self.repeating.push_bit(suspects[step] & possible);
-            }
+    fn look_for_repetitions(&mut self, quiet: usize, limit: u32) {
+        let suspects = self.recent.suspects(quiet, limit as u8 - 1, &self.step_counters);
+        let too_recent = self.busy.all(self.job.rules.properties.shortest_cycle() as u8 - 1);
+        for step in 0..ROUND {
+            let possible = self.step_counters[step].quiet.exceeds(too_recent);
+            self.repeating = self.repeating.push_bit(suspects[step] & possible);
         }
     }
 
     /// Asks the single-board rules about each possible ending. Returns the lanes whose game has ended.
     #[inline(always)]
-    fn finish_games(&self, finishes: &mut [Option<Finish>]) -> u32 {
+    fn finish_games(&self, finishes: &mut [Option<Finish>]) -> u64 {
         let (rules, may_end) = (self.job.rules, self.may_end | self.repeating);
         let (mut suspects, mut ended) = (self.busy.unless(may_end.is_zero()).bits(), 0);
         while suspects != 0 {
@@ -191,18 +201,18 @@ impl<'a, S: Simd, const PITS: usize> Kernel<'a, S, PITS> {
 
     /// The lanes that have gone so long without a capture that the single board replays their games.
     #[inline(always)]
-    fn too_quiet(&self) -> u32 {
+    fn too_quiet(&self) -> u64 {
         let mut lanes = 0;
-        for lane in 0..LANES {
-            lanes |= u32::from(self.clocks.quiet(lane) > LONGEST_QUIET) << lane;
+        for lane in 0..W::LANES {
+            lanes |= u64::from(self.clocks.quiet(lane) > LONGEST_QUIET) << lane;
         }
         lanes
     }
 }
 
 #[inline(always)]
-fn take_lane(lanes: &mut u32) -> usize {
-    let lane = lanes.trailing_zeros() as usize % LANES;
+fn take_lane(lanes: &mut u64) -> usize {
+    let lane = lanes.trailing_zeros() as usize % MOST_LANES;
     *lanes &= *lanes - 1;
     lane
 }

@@ -1,18 +1,16 @@
-//! Legal moves on 32 boards at once, and the choice among them.
-
-use fearless_simd::prelude::*;
+//! Legal moves on many boards at once, and the choice among them.
 
 use super::boards::{Boards, LaneRules};
 use super::random::Streams;
-use super::vector::Vector;
-use crate::rules::{AllowGrandSlam, Chain};
+use super::vector::{Vector, Width};
+use crate::rules::{AllowGrandSlam, Chain, EmptyRow};
 
 /// A mask per pit.
 #[derive(Clone, Copy)]
-pub(super) struct Moves<S: Simd, const PITS: usize>([Vector<S>; PITS]);
+pub(super) struct Moves<W: Width, const PITS: usize>([Vector<W>; PITS]);
 
 #[inline(always)]
-fn largest<S: Simd, const PITS: usize>(row: &[Vector<S>; PITS]) -> Vector<S> {
+fn largest<W: Width, const PITS: usize>(row: &[Vector<W>; PITS]) -> Vector<W> {
     let mut largest = row[0];
     for pit in 1..PITS {
         largest = largest.max(row[pit]);
@@ -20,10 +18,10 @@ fn largest<S: Simd, const PITS: usize>(row: &[Vector<S>; PITS]) -> Vector<S> {
     largest
 }
 
-impl<S: Simd, const PITS: usize> Moves<S, PITS> {
+impl<W: Width, const PITS: usize> Moves<W, PITS> {
     /// The lanes with at least one move.
     #[inline(always)]
-    fn any(&self) -> Vector<S> {
+    fn any(&self) -> Vector<W> {
         let mut any = self.0[0];
         for pit in 1..PITS {
             any = any | self.0[pit];
@@ -32,7 +30,7 @@ impl<S: Simd, const PITS: usize> Moves<S, PITS> {
     }
 
     #[inline(always)]
-    fn without(mut self, barred: [Vector<S>; PITS]) -> Self {
+    fn without(mut self, barred: [Vector<W>; PITS]) -> Self {
         for pit in 0..PITS {
             self.0[pit] = self.0[pit].unless(barred[pit]);
         }
@@ -41,7 +39,7 @@ impl<S: Simd, const PITS: usize> Moves<S, PITS> {
 
     /// Drops moves, except in lanes where none would be left.
     #[inline(always)]
-    fn avoiding(self, mut avoided: [Vector<S>; PITS]) -> Self {
+    fn avoiding(self, mut avoided: [Vector<W>; PITS]) -> Self {
         let has_others = self.without(avoided).any();
         for pit in 0..PITS {
             avoided[pit] = avoided[pit] & has_others;
@@ -51,7 +49,7 @@ impl<S: Simd, const PITS: usize> Moves<S, PITS> {
 
     /// Draws a move in each lane. Also gives the mask of lanes that have none.
     #[inline(always)]
-    pub fn pick(&self, streams: &mut Streams<S>) -> (Vector<S>, Vector<S>) {
+    pub fn pick(&self, streams: &mut Streams<W>) -> (Vector<W>, Vector<W>) {
         let zero = self.0[0].all(0);
         let (mut count, mut count_through) = (zero, [zero; PITS]);
         for pit in 0..PITS {
@@ -67,16 +65,20 @@ impl<S: Simd, const PITS: usize> Moves<S, PITS> {
     }
 }
 
-impl<S: Simd, const PITS: usize> Boards<S, PITS> {
+impl<W: Width, const PITS: usize> Boards<W, PITS> {
     #[inline(always)]
-    pub fn legal_moves(&self, lane_rules: &LaneRules<S>) -> Moves<S, PITS> {
+    pub fn legal_moves(&self, lane_rules: &LaneRules<W>) -> Moves<W, PITS> {
         let (rules, zero) = (lane_rules.style, self.own[0].all(0));
         let fullest_other = largest(&self.other);
         let row_is_empty = fullest_other.is_zero();
         let must_feed = if rules.must_feed { row_is_empty } else { zero };
         let mut moves = Moves([zero; PITS]);
         for pit in 0..PITS {
-            moves.0[pit] = self.own[pit].exceeds(must_feed & zero.all((PITS - 1 - pit) as u8));
+            moves.0[pit] = self.own[pit]
+                .exceeds(must_feed & zero.all((PITS - 1 - pit) as u8 + rules.stores()));
+        }
+        if rules.wider.is_some_and(|wider| wider.empty_row == EmptyRow::Ends) {
+            moves = moves.without([row_is_empty; PITS]);
         }
         if rules.allow_grand_slam != AllowGrandSlam::Always {
             let slams = self.grand_slams(lane_rules, fullest_other);
@@ -104,10 +106,10 @@ impl<S: Simd, const PITS: usize> Boards<S, PITS> {
     #[inline(always)]
     pub fn greediest(
         &self,
-        rules: &LaneRules<S>,
-        moves: Moves<S, PITS>,
-        greedy: Vector<S>,
-    ) -> Moves<S, PITS> {
+        rules: &LaneRules<W>,
+        moves: Moves<W, PITS>,
+        greedy: Vector<W>,
+    ) -> Moves<W, PITS> {
         let mut gains = moves.0;
         for pit in 0..PITS {
             gains[pit] = self.preview(rules, pit).gain & moves.0[pit] & greedy;
@@ -120,23 +122,24 @@ impl<S: Simd, const PITS: usize> Boards<S, PITS> {
     }
 
     #[inline(always)]
-    fn ends_at_home(&self, rules: &LaneRules<S>, lanes: Vector<S>) -> [Vector<S>; PITS] {
+    fn ends_at_home(&self, rules: &LaneRules<W>, lanes: Vector<W>) -> [Vector<W>; PITS] {
         let mut at_home = self.own;
         for pit in 0..PITS {
             let end = Self::path(rules, lanes.all(pit as u8), self.own[pit]).end;
-            let (short, long) = (end.all(PITS as u8), end.all(2 * PITS as u8 - 1));
+            let first = PITS as u8 + rules.style.stores();
+            let (short, long) = (end.all(first), end.all(first + PITS as u8 - 1));
             at_home[pit] = lanes & (short.exceeds(end) | end.exceeds(long));
         }
         at_home
     }
 
     #[inline(always)]
-    fn grand_slams(&self, rules: &LaneRules<S>, fullest_other: Vector<S>) -> [Vector<S>; PITS] {
+    fn grand_slams(&self, rules: &LaneRules<W>, fullest_other: Vector<W>) -> [Vector<W>; PITS] {
         let (one, mut slams) = (fullest_other.all(1), self.own);
         // A slam that laps the board adds two seeds or more to every pit, and is rare.
         let may_lap = largest(&self.own).exceeds(one.all(PITS as u8 + rules.lap - 1))
             & one.all(rules.largest_capture - 1).exceeds(fullest_other);
-        if rules.style.chain != Chain::Matching || may_lap.any() {
+        if rules.style.chain != Chain::Matching || rules.style.wider.is_some() || may_lap.any() {
             for pit in 0..PITS {
                 slams[pit] = self.preview(rules, pit).slam;
             }

@@ -1,10 +1,11 @@
-//! Random and greedy play, 32 games to a vector. The games equal the single board's, bit for bit.
+//! Random and greedy play, 32 or 64 games to a vector. The games equal the single board's, bit for bit.
 
 // An index reads better than zipped iterators over several rows, and always inlines.
 #![expect(clippy::needless_range_loop)]
 
 mod boards;
 mod endings;
+mod family;
 mod kernel;
 mod legal;
 mod move_log;
@@ -15,6 +16,7 @@ mod style;
 mod vector;
 
 use fearless_simd::Simd;
+use vector::{Lanes32, Width};
 
 use super::Instructions;
 use crate::game::state::State;
@@ -77,19 +79,15 @@ impl Lanes {
         self.finishes.clear();
         self.finishes.resize(job.playouts.len(), None);
         self.move_log.clear();
-        match instructions
-            .filter(|_| job.rules.properties.runs_on_lanes && !job.rules.shortcuts.is_wider)
-        {
+        match instructions.filter(|_| job.rules.properties.runs_on_lanes) {
             #[cfg(target_arch = "x86_64")]
-            Some(Instructions::Avx512(simd)) => {
-                self.play_with(simd.level().as_avx2().expect("AVX-512 includes AVX2"), job)?
-            }
+            Some(Instructions::Avx512(simd)) => self.play_with::<vector::Lanes64<_>>(simd, job)?,
             #[cfg(target_arch = "x86_64")]
-            Some(Instructions::Avx2(simd)) => self.play_with(simd, job)?,
+            Some(Instructions::Avx2(simd)) => self.play_with::<Lanes32<_>>(simd, job)?,
             #[cfg(target_arch = "x86_64")]
-            Some(Instructions::Sse4(simd)) => self.play_with(simd, job)?,
+            Some(Instructions::Sse4(simd)) => self.play_with::<Lanes32<_>>(simd, job)?,
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-            Some(Instructions::Neon(simd)) => self.play_with(simd, job)?,
+            Some(Instructions::Neon(simd)) => self.play_with::<Lanes32<_>>(simd, job)?,
             None => {}
         }
         self.move_log.seal();
@@ -106,7 +104,50 @@ impl Lanes {
         self.move_log.copy(finish.lane.into(), finish.first_step, finish.plies as usize, moves);
     }
 
-    fn play_with<S: Simd>(&mut self, simd: S, job: &Job) -> Result<()> {
-        by_pits!(job.rules.pits, PITS => simd.vectorize(#[inline(always)] || kernel::play::<S, PITS>(simd, job, self)))
+    fn play_with<W: Width>(&mut self, simd: W::Simd, job: &Job) -> Result<()> {
+        by_pits!(job.rules.pits, PITS => simd.vectorize(#[inline(always)] || kernel::play::<W, PITS>(simd, job, self)))
+    }
+}
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use super::*;
+    use crate::runtime::rng::GameKey;
+    use crate::simd::Playouts;
+
+    /// The widest kernel, as two vectors of the width below, so that it needs no AVX-512.
+    #[test]
+    fn sixty_four_lanes_play_the_games_of_one_board() -> Result<()> {
+        let Some(simd) = fearless_simd::Level::new().as_avx2() else { return Ok(()) };
+        let passing = "bohnenspiel empty_row=passes max_plies=300".parse()?;
+        let presets = Rules::presets().map(|preset| preset.1).chain([passing]);
+        for rules in presets.filter(|rules| rules.properties.runs_on_lanes) {
+            let (state, signal) = (State::start(&rules), Signal::default());
+            let start = |id| Playout { state, stream: GameKey::new(0, id).stream(), plies: 0 };
+            let playouts: &[Playout] = &(0..300).map(start).collect::<Vec<_>>();
+            let job = Job {
+                rules: &rules,
+                playouts,
+                greedy: [false; 2],
+                opening: 0,
+                keep_moves: true,
+                signal: &signal,
+            };
+            let (mut expected, mut outcomes) = (Vec::new(), Vec::new());
+            Playouts::default().play(None, &job, &mut expected, |end, _| outcomes.push(end))?;
+            let mut lanes = Lanes { finishes: vec![None; playouts.len()], ..Lanes::default() };
+            simd.vectorize(
+                #[inline(always)]
+                || kernel::play::<vector::Lanes64<_>, 6>(simd, &job, &mut lanes),
+            )?;
+            lanes.move_log.seal();
+            let mut moves = Vec::new();
+            for (finish, outcome) in lanes.finishes.iter().zip(outcomes) {
+                assert_eq!(finish.unwrap().outcome, outcome, "{rules}");
+                lanes.copy_moves(&finish.unwrap(), &mut moves);
+            }
+            assert_eq!(moves, expected, "{rules}");
+        }
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::MOVES;
-use super::vector::{LANES, Vector};
+use super::vector::{MOST_LANES, Vector, Width};
 use crate::Result;
 
 /// Steps in a block.
@@ -11,21 +11,25 @@ pub(super) const BLOCK: usize = 16;
 
 /// Blocks of steps, each holding one lane's sixteen moves after another's.
 #[derive(Default)]
-pub(super) struct MoveLog(Vec<i8>);
+pub(super) struct MoveLog {
+    moves: Vec<i8>,
+    lanes: usize,
+}
 
 impl MoveLog {
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.moves.clear();
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.moves.len()
     }
 
     /// Transposes a block of steps and appends it.
     #[inline(always)]
-    pub fn append<S: Simd>(&mut self, steps: &[Vector<S>; BLOCK]) -> Result<()> {
-        MOVES.reserve(&mut self.0, BLOCK * LANES + BLOCK)?;
+    pub fn append<W: Width>(&mut self, steps: &[Vector<W>; BLOCK]) -> Result<()> {
+        self.lanes = W::LANES;
+        MOVES.reserve(&mut self.moves, BLOCK * W::LANES + BLOCK)?;
         // Each perfect shuffle moves one bit of the step's number below the lane's.
         let mut rows = *steps;
         for _ in 0..BLOCK.ilog2() {
@@ -35,29 +39,29 @@ impl MoveLog {
                 (rows[2 * row], rows[2 * row + 1]) = (Vector(low), Vector(high));
             }
         }
-        let mut block = [0; BLOCK * LANES];
+        let mut block = [0; BLOCK * MOST_LANES];
         for row in 0..BLOCK {
-            rows[row].0.store_slice(&mut block[row * LANES..][..LANES]);
+            rows[row].0.store_slice(&mut block[row * W::LANES..][..W::LANES]);
         }
-        self.0.extend_from_slice(&block);
+        self.moves.extend_from_slice(&block[..BLOCK * W::LANES]);
         Ok(())
     }
 
     /// Lets [`Self::copy`] read whole pieces at the end.
     pub fn seal(&mut self) {
-        self.0.extend_from_slice(&[0; BLOCK]);
+        self.moves.extend_from_slice(&[0; BLOCK]);
     }
 
     /// Appends a lane's moves, from step `first` on, to `moves`.
     pub fn copy(&self, lane: usize, first: usize, plies: usize, moves: &mut Vec<i8>) {
         let end = moves.len() + plies;
-        let (mut piece, mut skipped) = ((first / BLOCK * LANES + lane) * BLOCK, first % BLOCK);
+        let (mut piece, mut skipped) = ((first / BLOCK * self.lanes + lane) * BLOCK, first % BLOCK);
         moves.reserve(plies + BLOCK);
         // A copy of constant size is one instruction. What it takes too much is cut off again.
         while moves.len() < end {
-            moves.extend_from_slice(&self.0[piece + skipped..][..BLOCK]);
+            moves.extend_from_slice(&self.moves[piece + skipped..][..BLOCK]);
             moves.truncate(moves.len() - skipped);
-            (piece, skipped) = (piece + BLOCK * LANES, 0);
+            (piece, skipped) = (piece + BLOCK * self.lanes, 0);
         }
         moves.truncate(end);
     }

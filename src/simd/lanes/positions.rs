@@ -1,29 +1,27 @@
 //! The game in each lane.
 
-use fearless_simd::prelude::*;
-
 use super::Playout;
 use super::boards::{Boards, LaneRules};
 use super::random::Streams;
-use super::vector::Vector;
+use super::vector::{Vector, Width};
 use crate::Player;
 use crate::game::board::{Board, Row};
 use crate::game::state::State;
 
 /// What a position holds beside its pits.
 #[derive(Clone, Copy)]
-pub(super) struct Counters<S: Simd> {
+pub(super) struct Counters<W: Width> {
     /// The mover's captured seeds, then the opponent's.
-    pub won: [Vector<S>; 2],
-    pub north: Vector<S>,
+    pub won: [Vector<W>; 2],
+    pub north: Vector<W>,
     /// Plies since a capture, up to 127.
-    pub quiet: Vector<S>,
+    pub quiet: Vector<W>,
 }
 
-impl<S: Simd> Counters<S> {
+impl<W: Width> Counters<W> {
     /// One lane's position, for the single-board rules.
     #[inline(always)]
-    pub fn state<const PITS: usize>(&self, boards: &Boards<S, PITS>, lane: usize) -> State {
+    pub fn state<const PITS: usize>(&self, boards: &Boards<W, PITS>, lane: usize) -> State {
         let mut board = Board { own: Row(0), other: Row(0) };
         for pit in 0..PITS {
             board.own.0 |= u64::from(boards.own[pit].get(lane)) << (8 * pit);
@@ -35,17 +33,17 @@ impl<S: Simd> Counters<S> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Positions<S: Simd, const PITS: usize> {
-    pub boards: Boards<S, PITS>,
-    pub counters: Counters<S>,
+pub(super) struct Positions<W: Width, const PITS: usize> {
+    pub boards: Boards<W, PITS>,
+    pub counters: Counters<W>,
     /// Random plies still to play before a greedy player takes over.
-    opening: Vector<S>,
-    streams: Streams<S>,
+    opening: Vector<W>,
+    streams: Streams<W>,
 }
 
-impl<S: Simd, const PITS: usize> Positions<S, PITS> {
+impl<W: Width, const PITS: usize> Positions<W, PITS> {
     #[inline(always)]
-    pub fn new(simd: S) -> Self {
+    pub fn new(simd: W::Simd) -> Self {
         let zero = Vector::splat(simd, 0);
         Self {
             boards: Boards { own: [zero; PITS], other: [zero; PITS] },
@@ -72,7 +70,7 @@ impl<S: Simd, const PITS: usize> Positions<S, PITS> {
 
     /// Draws a move in each lane. Also gives the mask of lanes that have none.
     #[inline(always)]
-    pub fn choose(&mut self, rules: &LaneRules<S>) -> (Vector<S>, Vector<S>) {
+    pub fn choose(&mut self, rules: &LaneRules<W>) -> (Vector<W>, Vector<W>) {
         let (mut moves, greedy) = (self.boards.legal_moves(rules), rules.style.greedy);
         if greedy != [false; 2] {
             let zero = self.opening.all(0);
@@ -86,7 +84,7 @@ impl<S: Simd, const PITS: usize> Positions<S, PITS> {
     }
 
     #[inline(always)]
-    pub fn play(&mut self, rules: &LaneRules<S>, chosen: Vector<S>) {
+    pub fn play(&mut self, rules: &LaneRules<W>, chosen: Vector<W>) {
         let (played, Counters { won, north, quiet }) =
             (self.boards.play(rules, chosen), self.counters);
         let (mover, opponent) = (won[0] + played.gain, won[1] + played.forfeited);

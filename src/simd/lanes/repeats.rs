@@ -1,10 +1,9 @@
 //! Exact repetition in every lane: two-byte fingerprints first, whole boards only on a hit.
 
-use fearless_simd::prelude::*;
-
 use super::ROUND;
 use super::boards::Boards;
-use super::vector::Vector;
+use super::positions::Counters;
+use super::vector::{Vector, Width};
 use crate::rules::{MAX_PITS, Properties};
 
 /// Every lane pays for the longest run without a capture. Beyond this, one board is faster.
@@ -26,29 +25,38 @@ static KEYS: [[i8; 16]; MAX_PITS] = {
 };
 
 /// The boards of every step that a repetition could still go back to.
-pub(super) struct RecentBoards<S: Simd, const PITS: usize> {
-    keys: [Vector<S>; PITS],
-    boards: Vec<Boards<S, PITS>>,
+pub(super) struct RecentBoards<W: Width, const PITS: usize> {
+    keys: [Vector<W>; PITS],
+    boards: Vec<Boards<W, PITS>>,
     /// A byte for each row.
-    fingerprints: Vec<[Vector<S>; 2]>,
+    fingerprints: Vec<[Vector<W>; 2]>,
     /// Where this round begins.
     now: usize,
     /// Differs between a lane's successive games, so that their fingerprints do not match.
-    salt: Vector<S>,
+    salt: Vector<W>,
+    /// The same player moves only an even number of quiet plies later.
+    players_alternate: bool,
 }
 
-impl<S: Simd, const PITS: usize> RecentBoards<S, PITS> {
+impl<W: Width, const PITS: usize> RecentBoards<W, PITS> {
     #[inline(always)]
-    pub fn new(simd: S, properties: Properties) -> Self {
-        // The comparisons below skip the plies that these two facts rule out.
-        assert!(properties.players_alternate && properties.shortest_cycle() as usize >= 2 * PITS);
+    pub fn new(simd: W::Simd, properties: Properties) -> Self {
+        // The comparisons below skip the plies that this rules out.
+        assert!(properties.shortest_cycle() as usize >= 2 * PITS);
         let zero = Vector::splat(simd, 0);
         let mut keys = [zero; PITS];
         for pit in 0..PITS {
             keys[pit] = Vector::table(simd, &KEYS[pit]);
         }
         let (boards, fingerprints) = (Vec::with_capacity(SLACK), Vec::with_capacity(SLACK));
-        Self { keys, boards, fingerprints, now: 0, salt: zero }
+        Self {
+            keys,
+            boards,
+            fingerprints,
+            now: 0,
+            salt: zero,
+            players_alternate: properties.players_alternate,
+        }
     }
 
     #[inline(always)]
@@ -58,7 +66,7 @@ impl<S: Simd, const PITS: usize> RecentBoards<S, PITS> {
 
     /// Keeps the last `quiet` steps at least, and gives the room for the next round's boards.
     #[inline(always)]
-    pub fn begin_round(&mut self, quiet: usize) -> &mut [Boards<S, PITS>] {
+    pub fn begin_round(&mut self, quiet: usize) -> &mut [Boards<W, PITS>] {
         let kept = quiet + ROUND;
         self.now += ROUND;
         if self.now > 2 * kept + SLACK {
@@ -74,16 +82,27 @@ impl<S: Simd, const PITS: usize> RecentBoards<S, PITS> {
         &mut self.boards[self.now..][..ROUND]
     }
 
+    /// The plies between two boards that can be the same position.
+    #[inline(always)]
+    fn stride(&self) -> usize {
+        1 + usize::from(self.players_alternate)
+    }
+
     /// The boards at a step of this round.
     #[inline(always)]
-    pub fn boards(&self, step: usize) -> &Boards<S, PITS> {
+    pub fn boards(&self, step: usize) -> &Boards<W, PITS> {
         &self.boards[self.now + step]
     }
 
     /// For each step of this round, the lanes whose board may have occurred `earlier` times
     /// before. No lane began the round more than `quiet` plies after a capture.
     #[inline(always)]
-    pub fn suspects(&mut self, quiet: usize, earlier: u8) -> [Vector<S>; ROUND] {
+    pub fn suspects(
+        &mut self,
+        quiet: usize,
+        earlier: u8,
+        counters: &[Counters<W>; ROUND],
+    ) -> [Vector<W>; ROUND] {
         let (zero, now) = (self.salt.all(0), self.now);
         for (print, boards) in self.fingerprints[now..][..ROUND].iter_mut().zip(&self.boards[now..])
         {
@@ -94,13 +113,20 @@ impl<S: Simd, const PITS: usize> RecentBoards<S, PITS> {
             }
             *print = [own, other];
         }
-        let mut suspects = [zero; ROUND];
+        if !self.players_alternate {
+            // Equal boards then have equal fingerprints only if the same player is to move.
+            for step in 0..ROUND {
+                self.fingerprints[now + step][1] =
+                    self.fingerprints[now + step][1] + counters[step].north;
+            }
+        }
+        let (mut suspects, stride) = ([zero; ROUND], self.stride());
         for group in 0..ROUND / GROUP {
             let first = now + group * GROUP;
             let (mut news, mut hits) = ([[zero; 2]; GROUP], [zero; GROUP]);
             news.copy_from_slice(&self.fingerprints[first..][..GROUP]);
-            // Only boards an even number of plies back, and at least a cycle, can match.
-            let furthest = (quiet + (group + 1) * GROUP - 1) & !1;
+            // Only boards at least a cycle back can match.
+            let furthest = (quiet + (group + 1) * GROUP - 1) & !(stride - 1);
             let end = (first + GROUP).saturating_sub(2 * PITS);
             let mut past = self.fingerprints.get(first - furthest..end).unwrap_or_default();
             while let Some(olds) = past.first_chunk::<GROUP>() {
@@ -109,7 +135,7 @@ impl<S: Simd, const PITS: usize> RecentBoards<S, PITS> {
                     let same = old[0].equals(new[0]) & old[1].equals(new[1]);
                     hits[step] = hits[step].saturating_add(same);
                 }
-                past = &past[2..];
+                past = &past[stride..];
             }
             for step in 0..GROUP {
                 // Each hit counted -1.
@@ -135,9 +161,9 @@ impl<S: Simd, const PITS: usize> RecentBoards<S, PITS> {
                     same = same & old.own[pit].equals(boards.own[pit]);
                     same = same & old.other[pit].equals(boards.other[pit]);
                 }
-                count += same.bits() >> lane & 1;
+                count += (same.bits() >> lane & 1) as u32;
             }
-            back += 2;
+            back += self.stride();
         }
         count
     }

@@ -1,6 +1,8 @@
 //! The choices that a step branches on.
 
-use crate::rules::{AllowGrandSlam, Chain, GrandSlam, Options};
+use crate::rules::{
+    AllowGrandSlam, CaptureOpposite, CaptureSide, Chain, EmptyRow, GrandSlam, Options, Stores,
+};
 
 /// A constant style compiles to a step without branches, which keeps more in registers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -14,14 +16,40 @@ pub(super) struct Style {
     pub avoid_singles: bool,
     /// Whether South, and North, take the largest capture after the opening.
     pub greedy: [bool; 2],
+    /// `None` under Awalé's own rules, which have a shorter step.
+    pub wider: Option<Wider>,
+}
+
+/// The wider family's choices.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Wider {
+    pub stores: Stores,
+    /// `None` if no count captures.
+    pub capture_side: Option<CaptureSide>,
+    pub capture_opposite: CaptureOpposite,
+    pub takes_last_seeds: bool,
+    pub empty_row: EmptyRow,
 }
 
 impl Style {
-    pub const ABAPA: Self = Self::new(&Options::ABAPA, [false; 2]);
-    pub const AWALE_ES: Self = Self::new(&Options::AWALE_ES, [false; 2]);
-    pub const AWALE_CI: Self = Self::new(&Options::AWALE_CI, [false; 2]);
+    pub const ABAPA: Self = Self::new(&Options::ABAPA, false, [false; 2]);
+    pub const AWALE_ES: Self = Self::new(&Options::AWALE_ES, false, [false; 2]);
+    pub const AWALE_CI: Self = Self::new(&Options::AWALE_CI, false, [false; 2]);
+    pub const KALAH: Self = Self::new(&Options::KALAH, true, [false; 2]);
+    pub const BOHNENSPIEL: Self = Self::new(&Options::BOHNENSPIEL, true, [false; 2]);
 
-    pub const fn new(options: &Options, greedy: [bool; 2]) -> Self {
+    pub const fn new(options: &Options, is_wider: bool, greedy: [bool; 2]) -> Self {
+        let wider = Wider {
+            stores: options.stores,
+            capture_side: if options.capture_on.is_empty() {
+                None
+            } else {
+                Some(options.capture_side)
+            },
+            capture_opposite: options.capture_opposite,
+            takes_last_seeds: options.last_seeds > 0,
+            empty_row: options.empty_row,
+        };
         Self {
             skip_origin: options.skip_origin,
             chain: options.chain,
@@ -31,6 +59,13 @@ impl Style {
             feed_with_last_seed: options.feed_with_last_seed,
             avoid_singles: options.avoid_singles,
             greedy,
+            wider: if is_wider { Some(wider) } else { None },
         }
+    }
+
+    /// The stores on the track between the mover's row and the opponent's.
+    #[inline(always)]
+    pub fn stores(self) -> u8 {
+        u8::from(self.wider.is_some_and(|wider| wider.stores != Stores::None))
     }
 }

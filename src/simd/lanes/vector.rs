@@ -3,18 +3,55 @@
 //! Everything in `lanes` that touches a vector is `#[inline(always)]` and avoids closures: only
 //! code inlined into the dispatched function is compiled for the chosen instruction set.
 
+use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Sub};
 
-use fearless_simd::{i8x16, i8x32, mask8x32, prelude::*, u8x32, u16x16};
+use fearless_simd::{i8x16, prelude::*};
 
-pub(super) const LANES: usize = 32;
+pub(super) const MOST_LANES: usize = 64;
+
+/// An instruction set, and how many games share a vector.
+pub(super) trait Width: Copy {
+    const LANES: usize;
+    type Simd: Simd;
+    type Unsigned: SimdInt<Self::Simd, Element = u8, ByteVector = Self::Unsigned>;
+    type Mask: SimdMask<Self::Simd, Element = i8, Ints = Self::Signed> + Select<Self::Signed>;
+    type Signed: SimdInt<
+            Self::Simd,
+            Element = i8,
+            Block = i8x16<Self::Simd>,
+            Mask = Self::Mask,
+            ByteVector = Self::Unsigned,
+        >;
+    type Words: SimdInt<Self::Simd, Element = u16, ByteVector = Self::Unsigned>;
+}
+
+macro_rules! width {
+    ($name:ident, $lanes:literal, $unsigned:ident $mask:ident $signed:ident $words:ident) => {
+        #[derive(Clone, Copy)]
+        pub(super) struct $name<S>(PhantomData<S>);
+
+        impl<S: Simd> Width for $name<S> {
+            const LANES: usize = $lanes;
+            type Simd = S;
+            type Unsigned = fearless_simd::$unsigned<S>;
+            type Mask = fearless_simd::$mask<S>;
+            type Signed = fearless_simd::$signed<S>;
+            type Words = fearless_simd::$words<S>;
+        }
+    };
+}
+
+width!(Lanes32, 32, u8x32 mask8x32 i8x32 u16x16);
+#[cfg(any(test, target_arch = "x86_64"))]
+width!(Lanes64, 64, u8x64 mask8x64 i8x64 u16x32);
 
 #[derive(Clone, Copy)]
-pub(super) struct Vector<S: Simd>(pub i8x32<S>);
+pub(super) struct Vector<W: Width>(pub W::Signed);
 
 macro_rules! operators {
     ($($trait:ident $method:ident)*) => {$(
-        impl<S: Simd> $trait for Vector<S> {
+        impl<W: Width> $trait for Vector<W> {
             type Output = Self;
 
             #[inline(always)]
@@ -27,28 +64,28 @@ macro_rules! operators {
 
 operators!(Add add Sub sub BitAnd bitand BitOr bitor BitXor bitxor);
 
-impl<S: Simd> Vector<S> {
+impl<W: Width> Vector<W> {
     #[inline(always)]
-    pub fn splat(simd: S, byte: u8) -> Self {
-        Self(i8x32::splat(simd, byte as i8))
+    pub fn splat(simd: W::Simd, byte: u8) -> Self {
+        Self(W::Signed::splat(simd, byte as i8))
     }
 
     /// This byte in every lane, at the same instruction set as `self`.
     #[inline(always)]
     pub fn all(self, byte: u8) -> Self {
-        Self::splat(self.0.simd, byte)
+        Self::splat(self.0.token(), byte)
     }
 
     /// A table for [`Self::look_up`].
     #[inline(always)]
-    pub fn table(simd: S, entries: &[i8; 16]) -> Self {
-        Self(i8x32::block_splat(i8x16::from_slice(simd, entries)))
+    pub fn table(simd: W::Simd, entries: &[i8; 16]) -> Self {
+        Self(W::Signed::block_splat(i8x16::from_slice(simd, entries)))
     }
 
     /// An index above 15 gives zero or the entry at its low four bits, by instruction set.
     #[inline(always)]
     pub fn look_up(self, index: Self) -> Self {
-        Self(self.0.swizzle_dyn_within_blocks(index.0.bitcast::<u8x32<S>>()))
+        Self(self.0.swizzle_dyn_within_blocks(index.0.bitcast::<W::Unsigned>()))
     }
 
     #[inline(always)]
@@ -96,13 +133,13 @@ impl<S: Simd> Vector<S> {
 
     #[inline(always)]
     pub fn select(self, if_set: Self, if_clear: Self) -> Self {
-        Self(mask8x32::from_vector(self.0).select(if_set.0, if_clear.0))
+        Self(W::Mask::from_vector(self.0).select(if_set.0, if_clear.0))
     }
 
     /// A bit per lane of this mask.
     #[inline(always)]
-    pub fn bits(self) -> u32 {
-        mask8x32::from_vector(self.0).to_bitmask() as u32
+    pub fn bits(self) -> u64 {
+        W::Mask::from_vector(self.0).to_bitmask()
     }
 
     #[inline(always)]
@@ -112,34 +149,35 @@ impl<S: Simd> Vector<S> {
 
     #[inline(always)]
     pub fn get(&self, lane: usize) -> u8 {
-        self.0.as_slice()[lane % LANES] as u8
+        self.0.as_slice()[lane % W::LANES] as u8
     }
 
     #[inline(always)]
     pub fn set(&mut self, lane: usize, byte: u8) {
-        self.0.as_mut_slice()[lane % LANES] = byte as i8;
+        self.0.as_mut_slice()[lane % W::LANES] = byte as i8;
     }
 
     /// Each byte times a fraction of 65,536: those of the even lanes, then of the odd ones.
     #[inline(always)]
-    pub fn scaled(self, [even, odd]: [u16x16<S>; 2]) -> Self {
+    pub fn scaled(self, [even, odd]: [W::Words; 2]) -> Self {
         // There is no byte multiplication, so each byte has a word to itself, where it stands.
-        let words = self.0.bitcast::<u16x16<S>>();
-        let (even, odd) = (high_product(words & 0xff, even), high_product(words & 0xff00, odd));
+        let words = self.0.bitcast::<W::Words>();
+        let (even, odd) =
+            (high_product::<W>(words & 0xff, even), high_product::<W>(words & 0xff00, odd));
         Self((even | odd & 0xff00).bitcast())
     }
 
     /// The high four bits of each byte, and the low four.
     #[inline(always)]
     pub fn halves(self) -> [Self; 2] {
-        [Self((self.0.bitcast::<u8x32<S>>() >> 4).bitcast()), self & self.all(15)]
+        [Self((self.0.bitcast::<W::Unsigned>() >> 4).bitcast()), self & self.all(15)]
     }
 }
 
 #[inline(always)]
-fn high_product<S: Simd>(mut words: u16x16<S>, factors: u16x16<S>) -> u16x16<S> {
+fn high_product<W: Width>(mut words: W::Words, factors: W::Words) -> W::Words {
     // Compilers turn this loop into one instruction.
-    for i in 0..LANES / 2 {
+    for i in 0..W::LANES / 2 {
         words[i] = ((u32::from(factors[i]) * u32::from(words[i])) >> 16) as u16;
     }
     words
