@@ -111,6 +111,6 @@ pub(crate) fn vectorized<T>(instructions: Option<Instructions>, job: impl FnOnce
 
 /// With the target's baseline instructions, which include 128-bit vectors.
 #[inline(never)]
-fn out_of_line<T>(job: impl FnOnce() -> T) -> T {
+pub(super) fn out_of_line<T>(job: impl FnOnce() -> T) -> T {
     job()
 }

@@ -3,6 +3,8 @@
 //! Lanes play a round of steps blindly, on past the end of a game. Only then are endings looked
 //! for and new games started: the wasted steps cost less than a mispredicted branch after each one.
 
+use fearless_simd::prelude::*;
+
 use super::boards::LaneRules;
 use super::endings::{Clocks, EndLimits};
 use super::move_log::BLOCK;
@@ -13,6 +15,7 @@ use super::vector::{MOST_LANES, Vector, Width};
 use super::{Finish, Job, Lanes, ROUND};
 use crate::Result;
 use crate::game::state::Status;
+use crate::simd::instructions::out_of_line;
 
 /// Which game a lane holds, and since when.
 #[derive(Clone, Copy, Default)]
@@ -121,18 +124,23 @@ impl<'a, W: Width, const PITS: usize> Kernel<'a, W, PITS> {
     #[inline(always)]
     fn play_round(&mut self, quiet: usize) {
         self.limits.begin_round(self.job.rules, &self.clocks);
+        let simd = self.busy.0.token();
+        // A function for each style: together they take minutes longer to compile.
+        macro_rules! steps {
+            ($style:expr) => {
+                out_of_line(|| simd.vectorize(#[inline(always)] || self.play_steps(quiet, $style)))
+            };
+        }
         match self.rules.style {
-            Style::ABAPA if PITS == 6 => self.play_steps(quiet, Style::ABAPA),
-            Style::AWALE_ES if PITS == 6 => self.play_steps(quiet, Style::AWALE_ES),
-            Style::AWALE_CI if PITS == 6 => self.play_steps(quiet, Style::AWALE_CI),
-            Style::KALAH if PITS == 6 => self.play_steps(quiet, Style::KALAH),
-            Style::BOHNENSPIEL if PITS == 6 => self.play_steps(quiet, Style::BOHNENSPIEL),
-            style @ Style { wider: None, .. } => {
-                self.play_steps(quiet, Style { wider: None, ..style })
+            Style::ABAPA if const { PITS == 6 } => steps!(Style::ABAPA),
+            Style::AWALE_ES if const { PITS == 6 } => steps!(Style::AWALE_ES),
+            Style::AWALE_CI if const { PITS == 6 } => steps!(Style::AWALE_CI),
+            Style::KALAH if const { PITS == 6 } => steps!(Style::KALAH),
+            Style::BOHNENSPIEL if const { PITS == 6 } => steps!(Style::BOHNENSPIEL),
+            style @ Style { wider: None, .. } if const { PITS == 6 } => {
+                steps!(Style { wider: None, ..style })
             }
-            style @ Style { wider: Some(wider), .. } => {
-                self.play_steps(quiet, Style { wider: Some(wider), ..style })
-            }
+            style => steps!(style),
         }
     }
 
