@@ -26,9 +26,7 @@ def plot(study: _Results, kind: str, metrics: str | Iterable[str] | None) -> Fig
     for name in names or ():
         if not any(name in cell.values for cell in study._cells.values()):
             raise ArgumentError(f"this study did not measure {name}: pass it to compare")
-    require("matplotlib", "notebook")
-    import matplotlib.pyplot as plt
-
+    plt = require("matplotlib.pyplot", "notebook")
     # Starts the backend, whose own settings would be undone if it started inside the context.
     plt.draw_if_interactive()
     with plt.rc_context(_STYLE):

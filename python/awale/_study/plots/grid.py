@@ -80,6 +80,8 @@ def draw(study: _Results, metrics: list[str]) -> Figure:
             panel.set(xlabel=across, title=wrapped(agent))
         panels[0].set_ylabel(down)
         ticks = PercentFormatter(1) if metric_named(metric).is_share else None
-        figure.colorbar(image, ax=panels, format=ticks, label=printable(metric_named(metric).title), aspect=12)
+        figure.colorbar(
+            image, ax=panels, format=ticks, label=printable(metric_named(metric).title), aspect=12
+        )
     figure.suptitle("Estimates, with 95% intervals")
     return figure

@@ -81,7 +81,9 @@ def _labelled_rows(
 ) -> tuple[Figure, dict[str, Any]]:
     variants, agents = list(dict.fromkeys(table["variant"])), list(dict.fromkeys(table["agent"]))
     # Many rows leave no room for labels of several lines.
-    labels = [*map(printable, variants)] if len(variants) > _MOST_LABELLED else distinct_labels(variants)
+    labels = (
+        [*map(printable, variants)] if len(variants) > _MOST_LABELLED else distinct_labels(variants)
+    )
     rows = math.ceil(len(metrics) / (3 if len(metrics) <= 9 else 4))
     columns, lines = math.ceil(len(metrics) / rows), [label.split("\n") for label in labels]
     band = max(0.12 * len(agents) + 0.12, 0.15 * max(map(len, lines)) + 0.08)
