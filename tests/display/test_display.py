@@ -7,7 +7,7 @@ import awale as aw
 import numpy as np
 import pytest
 from awale._runtime.html import table_html
-from support import ROOT, random_rules
+from support import ROOT, random_rules, wider_options
 
 HOSTILE = "</text><script>alert(1)</script>&\"'\x1b[2J\x00\ud800\uffff"
 SVG = "{http://www.w3.org/2000/svg}"
@@ -21,6 +21,7 @@ def pits_of(svg):
             [text.text for text in group.iter(f"{SVG}text")],
         )
         for group in ET.fromstring(svg).iter(f"{SVG}g")
+        if group.get("data-pit")
     }
 
 
@@ -41,10 +42,14 @@ def sown(position, move):
     return pits
 
 
-def test_seeds_counts_and_captures_under_any_rules():
+def test_seeds_counts_and_captures_under_any_rules_of_awale():
+    """`test_display_captions.py` has the wider family, which `sown` cannot play."""
     rng, captures = random.Random(0), 0
+    usual = {name: getattr(aw.Rules(), name) for name in wider_options(rng)}
     for _ in range(120):
-        game = aw.Game(random_rules(rng))
+        game = aw.Game(
+            random_rules(rng, **usual | {"capture_on": rng.choice([(2, 3), (1,), (2, 4, 6)])})
+        )
         size = game.rules.pits
         letters = "ABCDEFGH"[:size] + "abcdefgh"[:size]
         while game.outcome is None:
@@ -55,7 +60,7 @@ def test_seeds_counts_and_captures_under_any_rules():
             drawn, after = pits_of(game.svg()), sown(before, move)
             captures += captured
             for index, seeds in enumerate(game.position.pits.tolist()):
-                taken = (after[index] - seeds) * (index // size != before.player)
+                taken = after[index] - seeds
                 marks = [f"\N{MINUS SIGN}{taken}"] * (taken > 0)
                 assert drawn[letters[index]] == (seeds, [*marks, str(seeds), letters[index]])
     assert captures > 100
@@ -83,7 +88,9 @@ def test_the_text_alternative():
         "South played A and captured 2. North to move."
     )
     assert described(game.resign().svg()).endswith(
-        "South wins, 48-0 (resignation). Points: South 12 + 24 bonus, North 0."
+        "South wins, 48-0 (resignation). North resigned. "
+        "South took the 46 seeds on the board: South 2 + 46, North 0. "
+        "Points: South 12 + 24 bonus, North 0."
     )
     assert game.svg(ply=0) != aw.Position()._repr_svg_() == aw.Game().svg()
     assert pits_of(game.svg(ply=np.int64(0))) == pits_of(aw.Position().svg())

@@ -1,6 +1,9 @@
 """`awale play`."""
 
 import io
+import re
+import subprocess
+import sys
 
 import awale as aw
 import pytest
@@ -71,3 +74,40 @@ def test_a_file_that_cannot_be_saved_to_is_refused_before_the_game(tmp_path):
         assert (done.returncode, done.stdout) == (2, "")
         assert cause in done.stderr
     assert old.read_text(encoding="utf-16") == "1. F f"
+
+
+def test_a_full_disk_leaves_the_file_whole_and_prints_the_game(tmp_path):
+    resource = pytest.importorskip("resource")
+    path = tmp_path / "club.ogn"
+    aw.write_games(path, aw.selfplay(2, seed=0))
+    before = path.read_bytes()
+    room = len(before) + 20
+    done = subprocess.run(
+        [sys.executable, "-m", "awale", "play", "--opponent=human", "--save", path],
+        input="F\nf\nC\nquit\n",
+        capture_output=True,
+        encoding="utf-8",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+    )
+    assert (done.returncode, path.read_bytes()) == (2, before)
+    assert "club.ogn" in done.stderr
+    printed = done.stdout.partition("This game could not be saved:")[2]
+    assert aw.Game.from_ogn(printed) == aw.Game().play("FfC")
+
+
+def test_an_extra_move_and_the_ending_are_told(play):
+    shown, [game] = play(["c", "f", "agree"], "--rules=kalah", "--opponent=greedy", "--seed=0")
+    assert "South played C and sowed 1 seed into the store. South moves again.\n" in shown
+    assert game.notation.startswith("CF")
+    assert game.notation[2:].islower()
+    assert shown.count("North played") == len(game.moves) - 2 > 0
+    assert "The players agreed to stop.\nEach player took their own row: South 2 + " in shown
+
+
+@pytest.mark.parametrize("rules", ["congkak", "namnam"])
+def test_whole_games_in_which_players_do_not_alternate(play, rules):
+    game = aw.selfplay(1, rules=rules, seed=3)[0]
+    shown, saved = play(game.notation, "--opponent=human", f"--rules={rules}")
+    assert saved == [game]
+    assert "".join(re.findall(r"th played (\w)", shown)) == game.notation
+    assert "relayed" in shown

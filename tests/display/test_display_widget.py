@@ -2,9 +2,11 @@
 
 import copy
 import pickle
+import re
 import sys
 
 import awale as aw
+import numpy as np
 import pytest
 
 
@@ -109,3 +111,75 @@ def test_a_board_copies_and_pickles():
         assert (other.game, other.ply, other.seed) == (board.game, 1, 3)
         other.play("A")
         assert (len(other.game.moves), len(board.game.moves)) == (4, 2)
+
+
+@pytest.mark.parametrize("rules", ["kalah", "congkak"])
+def test_the_caption_keeps_your_whole_turn_and_the_whole_reply(rules):
+    board = aw.board(opponent=aw.Greedy(), rules=rules, seed=1)
+    longest = 0
+    while board.game.outcome is None:
+        board.play(board._view["playable"][0])
+        notation = board.game.notation
+        turns = filter(None, re.search(r"([A-Z]+)([a-z]*)$", notation).groups())
+        told = re.findall(r"th played ((?:\b[a-gA-G…]\b ?|… )+)", board._view["svg"].description)
+        for turn, letters in zip(turns, told, strict=True):
+            longest = max(longest, len(turn))
+            assert letters.split() == list(turn if len(turn) <= 8 else f"{turn[:6]}…{turn[-1]}")
+    assert longest > 1
+    rows = ["".join(m["letter"] for t in row["turns"] for m in t) for row in board._view["moves"]]
+    assert rows == re.findall(r"[A-Z]+[a-z]*", notation)
+
+
+def test_the_move_list_of_a_long_game_holds_the_move_on_show():
+    games = aw.selfplay(50, rules="abapa capture_on=15 repetitions=none max_plies=900", seed=1)
+    game = games[int(games.plies.argmax())]
+    board = aw.board(game)
+    assert len(game.moves) == 900
+    for ply in 1, 299, 300, 301, 400, 401, 900:
+        rows = send(board, "seek", ply)["moves"]
+        assert len(rows) <= 200
+        assert ply in [move["ply"] for row in rows for turn in row["turns"] for move in turn]
+
+
+def test_every_replaced_game_can_be_had_back():
+    board = aw.board(aw.Game().play("FfCb"))
+    board.ply = 2
+    board.branch()
+    board.play("A")
+    board.restart()
+    board.play("B")
+    for notation in "FfA", "FfCb", "B", "FfA":
+        board.back()
+        assert board.game.notation == notation
+    with pytest.raises(aw.IllegalMoveError, match="no earlier game"):
+        aw.board().back()
+
+
+@pytest.mark.parametrize("rules", ["awale_ci", "kalah"])
+def test_a_review_gives_the_scores_of_relabel(rules):
+    adviser, games = aw.AlphaBeta(4), aw.selfplay(1, rules=rules, seed=2)
+    rows = games.relabel(adviser, labels=["score", "move_scores"]).positions()
+    played = rows["move_scores"][np.arange(len(rows["action"])), rows["action"]]
+    blunders = np.nanmax(rows["move_scores"], axis=1) - played >= 3
+
+    board = aw.board(games[0], adviser=adviser).review()
+    listed = [move for row in board._view["moves"] for turn in row["turns"] for move in turn]
+    assert [float(move["score"]) for move in listed] == pytest.approx(played, abs=0.051)
+    assert [move["blunder"] for move in listed] == blunders.tolist()
+    for ply in [*np.flatnonzero(blunders) + 1] * 2:
+        assert send(board, "blunder")["ply"] == ply
+        assert board._view["verdict"].endswith(": a blunder")
+
+    # The graph is from South's side, whoever moves, and ends at the result.
+    points = re.search(r'<polyline points="(.*?)"', board._view["graph"])[1].split()
+    heights = [float(point.split(",")[1]) for point in points]
+    south = [*rows["score"] * (1 - 2 * rows["player"]), games.margin[0]]
+    assert np.corrcoef(heights, south)[0, 1] < -0.999
+
+
+def test_a_review_needs_moves_and_an_adviser_that_scores():
+    with pytest.raises(aw.ArgumentError, match="no move to review"):
+        aw.board().review()
+    view = send(aw.board(aw.Game().play("Ff"), adviser=aw.Random()), "review")
+    assert "gives no score in seeds" in view["problem"]
+    assert "review" in view["enabled"]

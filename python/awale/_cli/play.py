@@ -1,8 +1,10 @@
 """`awale play`."""
 
 import argparse
+import contextlib
 import datetime
 import io
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -10,11 +12,13 @@ from pathlib import Path
 from awale._agents.base import Agent
 from awale._cli import agents, common
 from awale._core import Game, Match
+from awale._display.captions import ending_lines, turn_text
 from awale._display.human_game import DEFAULT_ADVISER, HumanGame, hint_text
+from awale._display.moves import last_move
 from awale._game.records import write_games
 from awale._runtime.args import seed_or_entropy
 from awale._runtime.errors import ArgumentError, AwaleError
-from awale._runtime.text import SEATS, last_move_text, points_text, printable
+from awale._runtime.text import SEATS, printable
 
 _COMMANDS = "Type a pit's letter, or undo, hint, resign, agree, help or quit."
 _HELP = """\
@@ -106,15 +110,23 @@ def _names(options: argparse.Namespace, opponent: Agent | None) -> list[str]:
 
 def _play(human: HumanGame) -> None:
     """Until the game ends or the person leaves."""
-    while (outcome := human.game.outcome) is None:
+    while human.game.outcome is None:
         if human.opponent_moves:
             human.answer()
-            print(f"{last_move_text(human.game)}.")
+            _print_last_move(human.game)
         else:
             print(f"\n{human.game.diagram()}")
             if not _take_turn(human):
                 return
-    print(f"\n{human.game.diagram()}\n{points_text(outcome)}")
+    print(f"\n{human.game.diagram()}")
+    for line in ending_lines(human.game):
+        print(f"{line}.")
+
+
+def _print_last_move(game: Game) -> None:
+    move = last_move(game)
+    assert move is not None
+    print(f"{turn_text([move], goes_on=game.outcome is None)}.")
 
 
 def _take_turn(human: HumanGame) -> bool:
@@ -143,7 +155,7 @@ def _take_turn(human: HumanGame) -> bool:
                 print(_HELP)
             elif len(typed) == 1 and typed.isascii() and typed.isalpha():
                 human.play(typed if game.position.player else typed.upper())
-                print(f"{last_move_text(game)}.")
+                _print_last_move(game)
                 return True
             else:
                 print(_COMMANDS)
@@ -177,8 +189,18 @@ def _check_appendable(path: Path) -> None:
 
 
 def _append(path: Path, game: Game) -> None:
-    with path.open("ab") as file:
-        # The file may not end with a line break.
-        file.write(b"\n" if file.tell() else b"")
-        write_games(file, game)
+    """Adds the whole game or nothing, since part of one would spoil the file."""
+    size = path.stat().st_size if path.exists() else 0
+    try:
+        with path.open("ab") as file:
+            # The file may not end with a line break.
+            file.write(b"\n" if size else b"")
+            write_games(file, game)
+    except BaseException as error:
+        with contextlib.suppress(OSError):
+            os.truncate(path, size)
+        print(f"This game could not be saved:\n\n{game.to_ogn()}")
+        if isinstance(error, OSError):
+            error.filename = str(path)
+        raise
     print(f"Saved to {printable(path)}.")

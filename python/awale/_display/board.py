@@ -31,7 +31,7 @@ def board(
         opponent: The agent to play against. Without one, you move for both sides.
         seat: Yours against an opponent: 0 for South, 1 for North.
         rules: For a new game.
-        adviser: The agent that gives hints; by default a short alpha-beta search.
+        adviser: The agent that gives hints and reviews; by default a short alpha-beta search.
         seed: Makes the opponent's moves and the hints repeatable.
     """
     require("anywidget", "notebook")

@@ -14,6 +14,8 @@ def _rules_html(rules: Rules) -> str:
 
 Game.svg = game_svg  # type: ignore[method-assign]
 Game._repr_svg_ = lambda self: game_svg(self)  # type: ignore[method-assign]
+Game._repr_html_ = lambda self: game_svg(self)._repr_html_()  # type: ignore[attr-defined]
 Position.svg = position_svg  # type: ignore[method-assign]
 Position._repr_svg_ = lambda self: position_svg(self)  # type: ignore[method-assign]
+Position._repr_html_ = lambda self: position_svg(self)._repr_html_()  # type: ignore[attr-defined]
 Rules._repr_html_ = lambda self: _rules_html(self)  # type: ignore[method-assign]

@@ -33,6 +33,11 @@ def read_overlay(analysis: object, position: Position) -> Overlay:
         overlay.summary = f"Best move: {letter(position.player, analysis.move)}"
         if analysis.value is not None and math.isfinite(analysis.value):
             overlay.summary += f", value {analysis.value:+.2f}"
+        if (scores := getattr(analysis, "move_scores", None)) is not None and (
+            known := _by_pit(scores, position)
+        ):
+            overlay.labels = {pit: f"{score:+z.1f}" for pit, score in known.items()}
+            overlay.summary += ". Each pit shows its score in seeds"
         return overlay
     values = _by_pit(getattr(analysis, "moves", analysis), position)
     shares = {p: float(v) for p, v in values.items() if _is_share(v)}

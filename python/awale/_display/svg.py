@@ -1,45 +1,36 @@
-"""The board as SVG.
-
-A picture brings its own background and uses no ids, scripts or outside files, so it reads the
-same on any page, beside any number of others.
-"""
+"""The board as SVG."""
 
 import math
-from collections.abc import Iterator
-from html import escape
+import textwrap
+from collections.abc import Iterator, Sequence
 from typing import SupportsIndex
 
 from awale._core import Game, Position
-from awale._display.overlay import Overlay, read_overlay
+from awale._display.captions import ending_lines, turn_text
+from awale._display.markup import BOLD, Svg, circle, document, fitted, paint, stroke, text
+from awale._display.moves import TAKINGS, Move, last_move
+from awale._display.overlay import read_overlay
 from awale._runtime.args import choice, integer
-from awale._runtime.text import SEATS, last_move_text, letter, player_name, points_text, printable
+from awale._runtime.text import SEATS, letter, player_name, printable
 
-# Each role's colour in the light theme and in the dark one.
-_COLOURS = {
-    "card": ("#faf5ec", "#25211d"),
-    "ink": ("#33261a", "#f0e6d6"),
-    "muted": ("#75644f", "#b3a48f"),
-    "accent": ("#0b7263", "#5fd8c1"),
-    "edge": ("#70421e", "#40260f"),
-    "wood": ("#955c2c", "#74471f"),
-    "lip": ("#bb8049", "#94612f"),
-    "hollow": ("#4a2a12", "#2e1a0a"),
-}
 _ON_WOOD, _SHARE, _CAPTURE, _TRAIL = "#fff6e6", "#5fe3c9", "#ff9d80", "#ffd166"
 _SEED_COLOURS = ("#e4e0c8", "#c9d1b0", "#f0e4c4", "#b9c4a4", "#dccfae")
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+# Keeps a figure legible over seeds.
+_OUTLINED = f'stroke="#2e1a0a" stroke-width="4" paint-order="stroke" font-size="18" {BOLD}'
 
 _PITCH, _RADIUS, _STORE_WIDTH, _MARGIN = 76, 32, 64, 14
 _NARROWEST = 420
 _BOARD_TOP, _BOARD_HEIGHT = 56, 204
+_STORE_TOP, _STORE_HEIGHT = _BOARD_TOP + 12, _BOARD_HEIGHT - 24
 # Heights on the page, South's then North's.
 _PIT_Y, _COUNT_Y, _LETTER_Y, _NAME_Y = (216, 100), (176, 151), (283, 48), (309, 24)
 _LINE_HEIGHT = 20
-_CHARACTER_WIDTH = 9
-_BOLD = 'font-weight="600"'
+_NAME_CHARACTER, _CAPTION_CHARACTER = 9, 7
+_MOST_FRAMES = 24
 
 
-def position_svg(self: Position, analysis: object = None, *, theme: str = "auto") -> str:
+def position_svg(self: Position, analysis: object = None, *, theme: str = "auto") -> Svg:
     """The board as SVG.
 
     `analysis` is an agent's analysis, or a number for each of the mover's pits. `theme` is
@@ -50,15 +41,13 @@ def position_svg(self: Position, analysis: object = None, *, theme: str = "auto"
 
 def game_svg(
     self: Game, analysis: object = None, *, ply: SupportsIndex | None = None, theme: str = "auto"
-) -> str:
+) -> Svg:
     """The board as SVG, with the last move: at the end, or after `ply` moves.
 
     `analysis` and `theme` are as in `Position.svg`.
     """
-    names = player_name(self, 0), player_name(self, 1)
-    game = self if ply is None else game_at(self, ply)
     theme = choice("theme", theme, ("auto", "light", "dark"))
-    return _Picture(game, names, read_overlay(analysis, game.position), theme).svg()
+    return Picture(self, ply, analysis, theme).svg()
 
 
 def game_at(game: Game, ply: SupportsIndex) -> Game:
@@ -67,52 +56,71 @@ def game_at(game: Game, ply: SupportsIndex) -> Game:
     return earlier
 
 
-class _Picture:
-    def __init__(self, game: Game, names: tuple[str, str], overlay: Overlay, theme: str) -> None:
-        self.game, self.names, self.overlay, self.theme = game, names, overlay, theme
-        self.pits, position = game.rules.pits, game.position
-        self.rows = position.pits.reshape(2, -1).tolist()
-        self.mover = None if game.outcome else position.player
-        self.last = game._last_move()
+class Picture:
+    """A *place* is a pit or a store: South's pits, North's pits, South's store, North's store."""
+
+    def __init__(
+        self, game: Game, ply: SupportsIndex | None, analysis: object, theme: str = "auto"
+    ) -> None:
+        self.names, self.theme = (player_name(game, 0), player_name(game, 1)), theme
+        self.game = game if ply is None else game_at(game, ply)
+        self.pits, position = game.rules.pits, self.game.position
+        self.overlay = read_overlay(analysis, position)
+        self.seeds: list[int] = [*position.pits.tolist(), *position.captured]
+        self.mover = None if self.game.outcome else position.player
+        self.last = last_move(self.game)
         self.board_width = self.pits * _PITCH + 2 * (_STORE_WIDTH + _MARGIN + 4)
         self.width = max(self.board_width + 2 * _MARGIN, _NARROWEST)
         self.left = (self.width - self.board_width) / 2
 
-    def svg(self) -> str:
-        captions = self._captions()
-        height = _NAME_Y[0] + _LINE_HEIGHT * len(captions) + 16
-        parts = [self._box("card", 0, 0, self.width, height, 14), *self._wood()]
-        for player in 0, 1:
-            parts += [*self._store(player), *self._name(player)]
-            parts += [self._pit(player, pit) for pit in range(self.pits)]
-        for line, (role, caption) in enumerate(captions, 1):
-            y = _NAME_Y[0] + 2 + _LINE_HEIGHT * line
-            parts.append(_text(self.width / 2, y, caption, f'{self._paint(role)} font-size="13"'))
-        description = escape(self._description(captions))
-        return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" class="awale-{self.theme}" role="img" '
-            f'aria-label="{description}" width="{self.width}" height="{height}" '
-            f'viewBox="0 0 {self.width} {height}" style="max-width:100%;height:auto" '
-            'font-family="system-ui,Helvetica,Arial,sans-serif" font-size="14" '
-            f'text-anchor="middle"><title>Awalé board</title><desc>{description}</desc>'
-            f"{_dark_style() if self.theme == 'auto' else ''}{''.join(parts)}</svg>"
-        )
+    def svg(self, turns: Sequence[Sequence[Move]] | None = None) -> Svg:
+        """The caption tells of these `turns`, or else of the last move."""
+        captions = self._captions(([[self.last]] if self.last else []) if turns is None else turns)
+        marks = self._last_move_marks(self.last) if self.last else {}
+        parts = [*self._wood(), self._name(0), self._name(1)]
+        parts += [self._place(at, n, marks.get(at, "")) for at, n in enumerate(self.seeds)]
+        y, room = _NAME_Y[0], (self.width - 2 * _MARGIN) // _CAPTION_CHARACTER
+        for role, caption in captions:
+            style = f'{self._paint(role)} font-size="13" data-caption=""'
+            for line in textwrap.wrap(caption, room):
+                y += _LINE_HEIGHT
+                parts.append(text(self.width / 2, y + 2, line, style))
+        description, size = self._description(captions), (self.width, y + 16)
+        return document("Awalé board", description, size, self.theme, "".join(parts))
 
-    def _captions(self) -> list[tuple[str, str]]:
+    def frames(self) -> list[dict[int, str]]:
+        """The last move from its start, as the places to redraw. A long one skips steps."""
+        if self.last is None:
+            return []
+        boards = list(self.last.boards())
+        frames: list[dict[int, str]] = []
+        stride = math.ceil(len(boards) / _MOST_FRAMES)
+        drawn = [(seeds, "") for seeds in self.seeds]
+        for step, seeds in [boards[0], *boards[:0:-stride][::-1]]:
+            at = 2 * self.pits + step.player if step.kind == "store" else step.pit
+            ring = self._ring(at, stroke(_CAPTURE if step.kind in TAKINGS else _TRAIL, 3))
+            wanted = [(count, ring * (place == at)) for place, count in enumerate(seeds)]
+            changed = [p for p in range(len(seeds)) if not frames or wanted[p] != drawn[p]]
+            frames.append({place: self._place(place, *wanted[place]) for place in changed})
+            drawn = wanted
+        return frames
+
+    def _captions(self, turns: Sequence[Sequence[Move]]) -> list[tuple[str, str]]:
         """The lines under the board, with their roles."""
         outcome = self.game.outcome
-        lines = [("muted", last_move_text(self.game)), ("accent", self.overlay.summary)]
+        lines = [("muted", turn_text(turn, goes_on=outcome is None)) for turn in turns]
+        lines += [("accent", self.overlay.summary)] * bool(self.overlay.summary)
         if outcome:
-            lines += [("ink", str(outcome)), ("muted", points_text(outcome))]
-        return [line for line in lines if line[1]]
+            lines += [("ink", str(outcome)), *(("muted", line) for line in ending_lines(self.game))]
+        return lines
 
     def _description(self, captions: list[tuple[str, str]]) -> str:
         sentences = []
-        for player, row in enumerate(self.rows):
+        for player, seat in enumerate(SEATS):
             name = f" ({self.names[player]})" if self.names[player] else ""
+            row = self.seeds[player * self.pits : (player + 1) * self.pits]
             pits = ", ".join(f"{letter(player, pit)} {seeds}" for pit, seeds in enumerate(row))
-            captured = self.game.position.captured[player]
-            sentences.append(f"{SEATS[player]}{name}: {pits}; captured {captured}")
+            sentences.append(f"{seat}{name}: {pits}; captured {self.seeds[player - 2]}")
         sentences += [caption for _, caption in captions]
         if self.mover is not None:
             sentences.append(f"{SEATS[self.mover]} to move")
@@ -121,105 +129,88 @@ class _Picture:
         return f"{'. '.join(sentences)}."
 
     def _paint(self, role: str) -> str:
-        return f'class="{role}" fill="{_COLOURS[role][self.theme == "dark"]}"'
-
-    def _box(self, role: str, x: float, y: float, width: float, height: float, round: int) -> str:
-        return (
-            f'<rect {self._paint(role)} x="{x:g}" y="{y:g}" width="{width:g}" '
-            f'height="{height:g}" rx="{round}"/>'
-        )
+        return paint(role, self.theme)
 
     def _wood(self) -> Iterator[str]:
         for role, drop in ("edge", 5), ("wood", 0):
-            yield self._box(role, self.left, _BOARD_TOP + drop, self.board_width, _BOARD_HEIGHT, 42)
+            yield (
+                f'<rect {self._paint(role)} x="{self.left:g}" y="{_BOARD_TOP + drop}" '
+                f'width="{self.board_width}" height="{_BOARD_HEIGHT}" rx="42"/>'
+            )
 
-    def _name(self, player: int) -> Iterator[str]:
+    def _name(self, player: int) -> str:
         name, to_move = self.names[player], " to move" * (player == self.mover)
-        room = (self.width - 2 * _MARGIN) // _CHARACTER_WIDTH - 20
-        label = f"{SEATS[player]}{f' ({printable(name, room)})' if name else ''}{to_move}"
-        style = f"{self._paint('accent')} {_BOLD}" if to_move else self._paint("muted")
-        yield _text(self.width / 2, _NAME_Y[player], label, style)
+        room = self.width - 2 * _MARGIN
+        name = f" ({printable(name, room // _NAME_CHARACTER - 20)})" if name else ""
+        label = f"{SEATS[player]}{name}{to_move}"
+        style = f"{self._paint('accent')} {BOLD}" if to_move else self._paint("muted")
+        return text(self.width / 2, _NAME_Y[player], label, f"{style} {fitted(label, 14, room)}")
 
-    def _store(self, player: int) -> Iterator[str]:
-        """Captured seeds lie at each player's right hand."""
-        inset = self.board_width - _MARGIN - _STORE_WIDTH if player == 0 else _MARGIN
-        x, top, height = self.left + inset, _BOARD_TOP + 12, _BOARD_HEIGHT - 24
-        for role, drop in ("lip", 2), ("hollow", 0):
-            yield self._box(role, x, top + drop, _STORE_WIDTH, height, _STORE_WIDTH // 2)
-        centre, captured = x + _STORE_WIDTH / 2, self.game.position.captured[player]
-        across = next(n for n in range(4, 9) if captured <= 2.25 * n**2)
-        step, towards_middle = 50 / across, 1 if player else -1
-        count_y = top + 26 if player else top + height - 26
-        for seed in range(captured):
-            row, column = divmod(seed, across)
-            along = (column - (min(across, captured - row * across) - 1) / 2) * step
-            away = 20 + row * step
-            yield _seed(centre + along, count_y + towards_middle * away, step * 0.46, seed)
-        yield _text(centre, count_y + 7, captured, f'fill="{_ON_WOOD}" font-size="20" {_BOLD}')
+    def _centre(self, place: int) -> tuple[float, float]:
+        """Sowing runs anticlockwise, and captured seeds lie at each player's right hand."""
+        player, pit = divmod(place, self.pits)
+        if player < 2:
+            along = (pit - (self.pits - 1) / 2) * _PITCH
+            return self.width / 2 + (-along if player else along), _PIT_Y[player]
+        along = (self.board_width - _STORE_WIDTH) / 2 - _MARGIN
+        return self.width / 2 + (-along if pit else along), _STORE_TOP + _STORE_HEIGHT / 2
 
-    def _pit(self, player: int, pit: int) -> str:
-        # Sowing runs anticlockwise, so North's row reads from right to left.
-        column = self.pits - 1 - pit if player else pit
-        x, y = self.width / 2 + (column - (self.pits - 1) / 2) * _PITCH, _PIT_Y[player]
-        seeds, name = self.rows[player][pit], letter(player, pit)
+    def _ring(self, place: int, style: str, drop: int = 0) -> str:
+        """The outline of a place."""
+        x, y = self._centre(place)
+        if place < 2 * self.pits:
+            return circle(x, y + drop, _RADIUS, style)
+        return (
+            f'<rect x="{x - _STORE_WIDTH / 2:g}" y="{_STORE_TOP + drop}" width="{_STORE_WIDTH}" '
+            f'height="{_STORE_HEIGHT}" rx="{_STORE_WIDTH // 2}" {style}/>'
+        )
+
+    def _place(self, place: int, seeds: int, marks: str) -> str:
+        hollow = self._ring(place, self._paint("lip"), 2) + self._ring(place, self._paint("hollow"))
+        (x, y), (player, pit) = self._centre(place), divmod(place, self.pits)
+        if player == 2:
+            return f'<g data-place="{place}">{hollow}{"".join(_store(x, pit, seeds))}{marks}</g>'
         parts = [
-            _circle(x, y + 2, _RADIUS, self._paint("lip")),
-            _circle(x, y, _RADIUS, self._paint("hollow")),
+            hollow,
             *_heap(x, y, seeds, turn=pit + 7 * player),
-            *self._last_move_marks(x, y, player, pit),
-            _text(x, _COUNT_Y[player], seeds, f'fill="{_ON_WOOD}" {_BOLD}'),
+            marks,
+            text(x, _COUNT_Y[player], seeds, f'fill="{_ON_WOOD}" {BOLD}'),
         ]
+        name = letter(player, pit)
         label, style = name, self._paint("muted")
         if player == self.mover:
             if pit in self.game.legal_moves():
-                style = f"{self._paint('ink')} {_BOLD}"
+                style = f"{self._paint('ink')} {BOLD}"
             if pit in self.overlay.labels:
                 label = f"{name} {self.overlay.labels[pit]}"
-                style = f'{self._paint("accent")} font-size="13" {_BOLD}'
+                style = f"{self._paint('accent')} {fitted(label, 13, _PITCH - 6)} {BOLD}"
             if pit in self.overlay.shares:
                 parts.append(_arc(x, y, self.overlay.shares[pit]))
-        parts.append(_text(x, _LETTER_Y[player], label, style))
-        return f'<g data-pit="{name}">{"".join(parts)}</g>'
+        parts.append(text(x, _LETTER_Y[player], label, style))
+        return f'<g data-place="{place}" data-pit="{name}">{"".join(parts)}</g>'
 
-    def _last_move_marks(self, x: float, y: float, player: int, pit: int) -> Iterator[str]:
-        if self.last is None:
-            return
-        mover, origin, taken = self.last
-        if player == mover and pit == origin:
-            yield _circle(x, y, _RADIUS - 1, _stroke(_TRAIL, 2))
-            if not self.rows[player][pit]:
-                way = -1 if player else 1
-                arrow = f"M{x - 11 * way:g} {y}h{22 * way}m{-8 * way} -8l{8 * way} 8l{-8 * way} 8"
-                yield f'<path d="{arrow}" {_stroke(_TRAIL, 3)} stroke-linecap="round"/>'
-        elif player != mover and taken[pit]:
-            yield _circle(x, y, _RADIUS - 1, f'{_stroke(_CAPTURE, 2)} stroke-dasharray="5 4"')
-            style = f'fill="{_CAPTURE}" font-size="18" {_BOLD}'
-            yield _text(x, y + 6, f"\N{MINUS SIGN}{taken[pit]}", style)
-
-
-def _dark_style() -> str:
-    """Follows the system's theme, or JupyterLab's where the picture is part of its page."""
-
-    def rules(page: str, dark: bool) -> str:
-        return "".join(f"{page}.awale-auto .{r}{{fill:{c[dark]}}}" for r, c in _COLOURS.items())
-
-    lab = "[data-jp-theme-light={}] "
-    return (
-        f"<style>@media(prefers-color-scheme:dark){{{rules('', True)}}}"
-        f"{rules(lab.format('true'), False)}{rules(lab.format('false'), True)}</style>"
-    )
-
-
-def _stroke(colour: str, width: float) -> str:
-    return f'fill="none" stroke="{colour}" stroke-width="{width}"'
-
-
-def _text(x: float, y: float, content: object, style: str) -> str:
-    return f'<text x="{x:g}" y="{y:g}" {style}>{escape(str(content))}</text>'
-
-
-def _circle(x: float, y: float, radius: float, style: str) -> str:
-    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:.1f}" {style}/>'
+    def _last_move_marks(self, move: Move) -> dict[int, str]:
+        """By place: where the move began, relayed and captured, and the seeds sown in the store."""
+        dots = f'{stroke(_TRAIL, 3)} stroke-dasharray="0 6.7" stroke-linecap="round"'
+        marks = {pit: self._ring(pit, dots) for pit in {relay.pit for relay in move.relays}}
+        origin, taken = move.player * self.pits + move.pit, move.taken
+        marks[origin] = self._ring(origin, stroke(_TRAIL, 2))
+        if not self.seeds[origin]:
+            (x, y), way = self._centre(origin), -1 if move.player else 1
+            arrow = f"M{x - 11 * way:g} {y}h{22 * way}m{-8 * way} -8l{8 * way} 8l{-8 * way} 8"
+            marks[origin] += f'<path d="{arrow}" {stroke(_TRAIL, 3)} stroke-linecap="round"/>'
+        for pit, seeds in (+taken).items():
+            x, y = self._centre(pit)
+            dashes = f'{stroke(_CAPTURE, 2)} stroke-dasharray="5 4"'
+            marks[pit] = self._ring(pit, stroke(_TRAIL, 2) if pit == origin else dashes)
+            marks[pit] += text(x, y + 6, f"\N{MINUS SIGN}{seeds}", f'fill="{_CAPTURE}" {_OUTLINED}')
+        if stored := len(move.of_kind("store")):
+            store = 2 * self.pits + move.player
+            x, y = self._centre(store)
+            y += 6 + (_STORE_HEIGHT / 2 - 22) * (1 if move.player else -1)
+            marks[store] = self._ring(store, stroke(_TRAIL, 2))
+            marks[store] += text(x, y, f"+{stored}", f'fill="{_TRAIL}" {_OUTLINED}')
+        return marks
 
 
 def _arc(x: float, y: float, share: float) -> str:
@@ -227,13 +218,25 @@ def _arc(x: float, y: float, share: float) -> str:
     radius = _RADIUS + 1
     dashes = f"{share * math.tau * radius:.1f} 999"
     turned = f'stroke-dasharray="{dashes}" transform="rotate(-90 {x:g} {y:g})"'
-    return _circle(x, y, radius, f"{_stroke(_SHARE, 4)} {turned}")
+    return circle(x, y, radius, f"{stroke(_SHARE, 4)} {turned}")
 
 
 def _seed(x: float, y: float, radius: float, index: int) -> str:
     colour = _SEED_COLOURS[index % len(_SEED_COLOURS)]
-    shine = _circle(x - radius / 3, y - radius / 3, radius / 3.5, 'fill="#fff" opacity=".6"')
-    return _circle(x, y, radius, f'fill="{colour}" stroke="#2e1a0a" stroke-width=".6"') + shine
+    shine = circle(x - radius / 3, y - radius / 3, radius / 3.5, 'fill="#fff" opacity=".6"')
+    return circle(x, y, radius, f'fill="{colour}" stroke="#2e1a0a" stroke-width=".6"') + shine
+
+
+def _store(x: float, player: int, seeds: int) -> Iterator[str]:
+    """The count lies at the player's end, with the seeds in rows beyond it."""
+    across = next(n for n in range(4, 9) if seeds <= 2.25 * n**2)
+    step, towards_middle = 50 / across, 1 if player else -1
+    count_y = _STORE_TOP + (26 if player else _STORE_HEIGHT - 26)
+    for seed in range(seeds):
+        row, column = divmod(seed, across)
+        along = (column - (min(across, seeds - row * across) - 1) / 2) * step
+        yield _seed(x + along, count_y + towards_middle * (20 + row * step), step * 0.46, seed)
+    yield text(x, count_y + 7, seeds, f'fill="{_ON_WOOD}" font-size="20" {BOLD}')
 
 
 def _heap(x: float, y: float, seeds: int, turn: int) -> Iterator[str]:

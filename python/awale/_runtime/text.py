@@ -53,15 +53,6 @@ def points_text(outcome: Outcome) -> str:
     return f"Points: {', '.join(each)}"
 
 
-def last_move_text(game: Game) -> str:
-    """Such as `South played A and captured 2`; empty before the first move."""
-    if (last := game._last_move()) is None:
-        return ""
-    player, pit, taken = last
-    captured = f" and captured {sum(taken)}" if any(taken) else ""
-    return f"{SEATS[player]} played {letter(player, pit)}{captured}"
-
-
 def option_text(value: object) -> str:
     """A rule option's value as the rules' text has it."""
     if isinstance(value, tuple):

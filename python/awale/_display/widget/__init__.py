@@ -1,24 +1,33 @@
 """The widget behind `aw.board`. The page draws `_view` and sends actions; the game lives here."""
 
+import contextlib
 import copy
-from collections.abc import Callable
+import itertools
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, SupportsIndex
+from typing import Any, Self, SupportsIndex
 
 import anywidget
 import traitlets
 
 from awale._agents.base import Agent, Analysis
 from awale._core import Game
+from awale._display.captions import ending_lines
 from awale._display.human_game import HumanGame, hint_text
-from awale._display.svg import game_at
+from awale._display.moves import Move, moves_backwards
+from awale._display.review import Review
+from awale._display.svg import Picture, game_at
+from awale._display.widget.move_list import move_rows
+from awale._display.widget.saved import SavedPicture, publish
 from awale._runtime.args import integer
-from awale._runtime.errors import AwaleError, IllegalMoveError
-from awale._runtime.text import SEATS, letter, player_name, points_text, printable
+from awale._runtime.errors import ArgumentError, AwaleError, IllegalMoveError
+from awale._runtime.text import SEATS, letter, player_name, printable
 
 _FOLDER = Path(__file__).parent
-_PLIES_LISTED = 400
 _TAGS_SHOWN = ("Event", "Site", "Date", "Round")
+_SECONDS_BETWEEN_REPORTS = 0.3
 
 
 class Board(anywidget.AnyWidget):
@@ -35,8 +44,14 @@ class Board(anywidget.AnyWidget):
         self._human, self._adviser = human, adviser
         self._ply = 0 if replay else len(human.game.moves)
         self._hint: Analysis | None = None
+        self._review: Review | None = None
+        # The games that `branch` and `restart` replaced, with the ply that was on show.
+        self._set_aside: list[tuple[Game, int]] = []
+        self._saved = SavedPicture()
         # Counts changes to the game, so that a click aimed at an older board is dropped.
         self._revision = 0
+        # Makes each view differ from the last, so that the page hears an answer to every action.
+        self._serials = itertools.count()
         if human.opponent is not None:
             opponent = repr(human.opponent).removesuffix("()")
             for seat, name in (human.seat, "You"), (1 - human.seat, opponent):
@@ -44,8 +59,7 @@ class Board(anywidget.AnyWidget):
                     human.game.tags[SEATS[seat]] = name
         super().__init__()
         self.on_msg(self._receive)
-        self._show()
-        self._let_opponent_move()
+        self._show_and_answer()
 
     @property
     def game(self) -> Game:
@@ -64,13 +78,13 @@ class Board(anywidget.AnyWidget):
 
     @ply.setter
     def ply(self, ply: SupportsIndex) -> None:
-        self._ply, self._hint = integer("ply", ply, high=self._plies), None
-        self._show()
+        before, self._ply, self._hint = self._ply, integer("ply", ply, high=self._plies), None
+        self._show(animate=self._ply == before + 1)
 
     def play(self, move: SupportsIndex | str) -> None:
         """Plays your move at the end of the game, and lets the opponent answer."""
         self._human.play(move)
-        self._changed()
+        self._changed(animate=True)
 
     def undo(self) -> None:
         """Goes back to your last turn."""
@@ -88,28 +102,62 @@ class Board(anywidget.AnyWidget):
         self._changed()
 
     def branch(self) -> None:
-        """Drops the moves after the board on show, to play on from there."""
-        while self._plies > self._ply:
-            self._human.game.undo()
-        self._changed()
+        """Plays on from the board on show. `back` returns to the whole game."""
+        game = self.game
+        while len(game.moves) > self._ply:
+            game.undo()
+        self._replace(game)
 
     def restart(self) -> None:
-        """Begins a new game from the same start."""
+        """Begins a new game from the same start. `back` returns to the old one."""
         game = Game(start=self._human.game.start)
         game.tags = {seat: name for seat, name in self._human.game.tags.items() if seat in SEATS}
-        self._human.game = game
-        self._changed()
+        self._replace(game)
+
+    def back(self) -> None:
+        """Returns to the game before `branch` or `restart`. Repeated, it goes round them all."""
+        if not self._set_aside:
+            raise IllegalMoveError("there is no earlier game")
+        self._set_aside.insert(0, (self._human.game, self._ply))
+        self._human.game, ply = self._set_aside.pop()
+        self._note_change()
+        self.ply = ply
 
     def hint(self) -> Analysis:
         """Shows the adviser's analysis of the board on show, and returns it."""
-        self._hint = self._adviser.analyse(self._shown(), seed=self.seed)
+        with self._busy("Looking for a hint…"):
+            self._hint = self._analyse(self._ply)
         self._show()
         return self._hint
+
+    def review(self) -> Self:
+        """Shows the adviser's score for each move, their graph and the blunders.
+
+        Returns the board. The review stays until the game changes.
+        """
+        game, analyses = self.game, []
+        count, reported = self._plies + (game.outcome is None), time.monotonic()
+        if not game.moves:
+            raise ArgumentError("there is no move to review")
+        with self._busy("Reviewing…"):
+            for ply in range(count):
+                if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+                    self._show(busy=f"Reviewing: {ply} of {count} positions…")
+                    reported = time.monotonic()
+                analyses.append(self._analyse(ply))
+                if not any(math.isfinite(analysis.score) for analysis in analyses):
+                    raise ArgumentError(
+                        f"{self._adviser!r} gives no score in seeds: "
+                        "pass an adviser that does, such as aw.AlphaBeta(8)"
+                    )
+        self._review = Review(game, analyses)
+        self._show()
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         human = copy.copy(self._human)
         human.game = self.game
-        return _restored, (human, self._adviser, self._ply)
+        return _restored, (human, self._adviser, self._ply, copy.deepcopy(self._set_aside))
 
     def __copy__(self) -> "Board":
         return _restored(*self.__reduce__()[1])
@@ -120,10 +168,14 @@ class Board(anywidget.AnyWidget):
     def __repr__(self) -> str:
         return f"<Board at ply {self._ply} of {self._human.game!r}>"
 
+    def _ipython_display_(self) -> None:
+        self._saved.display(self._view["svg"])
+        if bundle := super()._repr_mimebundle_():
+            publish(bundle[0], metadata=bundle[1])
+
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        """Adds the picture, for a saved notebook that is read without a kernel."""
-        bundle = super()._repr_mimebundle_(**options)
-        if bundle is not None:
+        """With the picture, for hosts that take one output from an object."""
+        if bundle := super()._repr_mimebundle_(**options):
             bundle[0]["image/svg+xml"] = self._view["svg"]
         return bundle
 
@@ -131,38 +183,56 @@ class Board(anywidget.AnyWidget):
     def _plies(self) -> int:
         return len(self._human.game.moves)
 
-    def _shown(self) -> Game:
-        return game_at(self._human.game, self._ply)
+    def _analyse(self, ply: int) -> Analysis:
+        return self._adviser.analyse(game_at(self._human.game, ply), all_moves=True, seed=self.seed)
 
-    def _changed(self) -> None:
+    @contextlib.contextmanager
+    def _busy(self, status: str, *, animate: bool = False, reply: bool = False) -> Iterator[None]:
+        """Says what the kernel is doing, and gives the controls back if that fails."""
+        self._show(busy=status, animate=animate, reply=reply)
+        try:
+            yield
+        except BaseException:
+            self._show()
+            raise
+
+    def _replace(self, game: Game) -> None:
+        if game != self._human.game:
+            self._set_aside.append((self._human.game, self._ply))
+        self._human.game = game
+        self._changed()
+
+    def _note_change(self) -> None:
         self._revision += 1
-        self.ply = self._plies
-        self._let_opponent_move()
+        self._ply, self._hint, self._review = self._plies, None, None
 
-    def _let_opponent_move(self) -> None:
+    def _changed(self, *, animate: bool = False) -> None:
+        self._note_change()
+        self._show_and_answer(animate=animate)
+
+    def _show_and_answer(self, *, animate: bool = False) -> None:
+        reply = False
         while self._human.opponent_moves:
-            self._show(thinking=True)
-            try:
+            thinking = f"{SEATS[1 - self._human.seat]} is thinking…"
+            with self._busy(thinking, animate=animate, reply=reply):
                 self._human.answer()
-            except BaseException:
-                self._show()
-                raise
-            self._revision += 1
-            self.ply = self._plies
+            self._note_change()
+            animate = reply = True
+        self._show(animate=animate, reply=reply)
 
     def _receive(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
         action, value = message["action"], message.get("value", 0)
         actions: dict[str, Callable[[], object]] = {
             "seek": lambda: self._seek(value),
             "step": lambda: self._seek(self._ply + value),
+            "blunder": self._seek_blunder,
             "hint": self.hint,
             "undo": self.undo if self._ply == self._plies else self._show,
         }
         if message.get("revision") == self._revision:
             actions |= {"play": lambda: self._play_here(value), "answer": self._changed}
-            actions |= {
-                name: getattr(self, name) for name in ("resign", "agree", "branch", "restart")
-            }
+            buttons = "resign", "agree", "branch", "restart", "back", "review"
+            actions |= {name: getattr(self, name) for name in buttons}
         try:
             actions.get(action, self._show)()
         except AwaleError as error:
@@ -174,54 +244,94 @@ class Board(anywidget.AnyWidget):
     def _seek(self, ply: int) -> None:
         self.ply = min(max(ply, 0), self._plies)
 
-    def _play_here(self, pit: int) -> None:
+    def _seek_blunder(self) -> None:
+        plies = self._review.blunders if self._review else []
+        self.ply = min(plies, key=lambda ply: (ply <= self._ply, ply), default=self._ply)
+
+    def _play_here(self, pit: int | str) -> None:
         if self._ply < self._plies:
             raise IllegalMoveError(
                 "this is an earlier move: choose Play from here, or go to the end"
             )
         self.play(pit)
 
-    def _show(self, *, thinking: bool = False, problem: str = "") -> None:
-        human, shown = self._human, self._shown()
-        game, mover = human.game, shown.position.player
-        at_end, running = self._ply == self._plies, game.outcome is None
-        enabled = {
-            "undo": at_end and human.undone() is not None,
-            "hint": shown.outcome is None,
-            "resign": running and at_end,
-            "agree": running and at_end,
-            "branch": not at_end,
-            "restart": bool(game.moves) or not running,
-            "answer": human.opponent_moves,
-        }
-        playable = shown.legal_moves() if at_end and not human.opponent_moves else []
-        first = max(0, min(self._ply - _PLIES_LISTED // 2, self._plies - _PLIES_LISTED))
+    def _show(
+        self, *, busy: str = "", problem: str = "", animate: bool = False, reply: bool = False
+    ) -> None:
+        """The page lets the moves before a `reply` finish. Any other view replaces them at once."""
+        game, review, analysis = self._human.game, self._review, self._hint
+        if analysis is None and review and self._ply < len(review.analyses):
+            analysis = review.analyses[self._ply]
+        picture = Picture(game, self._ply, analysis)
+        shown = picture.game
+        svg = picture.svg(self._latest_turns(shown))
+        can_play = self._ply == self._plies and not self._human.opponent_moves
         facts = [printable(game.tags.get(name, "?")) for name in _TAGS_SHOWN]
         self._view = {
-            "svg": game.svg(self._hint, ply=self._ply),
+            "svg": svg,
+            "frames": picture.frames() if animate else [],
+            "reply": reply,
+            "graph": review.graph(self._ply, picture.width) if review else "",
+            "saved": self._saved.name,
+            "serial": next(self._serials),
             "revision": self._revision,
             "ply": self._ply,
             "plies": self._plies,
-            "first_listed": first,
-            "moves": game.notation[first : first + _PLIES_LISTED],
-            "row": [letter(mover, pit) for pit in range(game.rules.pits)],
-            "playable": playable,
-            "enabled": [] if thinking else [name for name, on in enabled.items() if on],
+            "moves": move_rows(game, self._ply, review),
+            "row": [letter(shown.position.player, pit) for pit in range(game.rules.pits)],
+            "playable": shown.legal_moves() if can_play else [],
+            "enabled": [] if busy else self._enabled(shown),
             "heading": " · ".join([*(fact for fact in facts if fact != "?"), str(game.rules)]),
-            "status": self._status(shown, thinking),
+            "busy": bool(busy),
+            "status": busy or self._status(shown),
+            "ended": shown.outcome is not None,
+            "verdict": str(review.moves[self._ply - 1]) if review and self._ply else "",
             "comment": printable(game.comments.get(self._ply, ""), 2_000),
             "problem": printable(problem, 500),
         }
+        if not busy:
+            self._saved.update(svg)
 
-    def _status(self, shown: Game, thinking: bool) -> str:
+    def _latest_turns(self, shown: Game) -> list[list[Move]] | None:
+        """Against an agent: the person's last turn, and any answer to it."""
+        if self._human.opponent is None:
+            return None
+        turns: list[list[Move]] = []
+        for player, moves in itertools.groupby(moves_backwards(shown), lambda move: move.player):
+            turns.insert(0, [*moves][::-1])
+            if player == self._human.seat:
+                break
+        return turns
+
+    def _enabled(self, shown: Game) -> list[str]:
+        human, at_end = self._human, self._ply == self._plies
+        running = human.game.outcome is None
+        buttons = {
+            "undo": at_end and human.undone() is not None,
+            "hint": shown.outcome is None,
+            "review": self._plies and self._review is None,
+            "blunder": self._review and self._review.blunders,
+            "resign": running and at_end,
+            "agree": running and at_end,
+            "branch": not at_end,
+            "restart": self._plies or not running,
+            "back": self._set_aside,
+            "answer": human.opponent_moves,
+        }
+        return [name for name, on in buttons.items() if on]
+
+    def _status(self, shown: Game) -> str:
         if shown.outcome is not None:
-            return f"{shown.outcome}. {points_text(shown.outcome)}"
+            return ". ".join([str(shown.outcome), *ending_lines(shown)])
         if self._hint is not None:
             return hint_text(shown, self._hint)
-        return f"{SEATS[shown.position.player]} {'is thinking…' if thinking else 'to move'}"
+        return f"{SEATS[shown.position.player]} to move"
 
 
-def _restored(human: HumanGame, adviser: Agent, ply: int) -> Board:
+def _restored(
+    human: HumanGame, adviser: Agent, ply: int, set_aside: Iterable[tuple[Game, int]] = ()
+) -> Board:
     board = Board(human, adviser, replay=False)
+    board._set_aside = list(set_aside)
     board.ply = ply
     return board

@@ -1,118 +1,260 @@
-// Draws the kernel's view of the game, and sends back what the person does.
-// Only `view.svg`, which the kernel escapes, is markup. Everything else is set as text.
+// Draws the kernel's views of the game, and sends back what the person does.
+// Only the pictures, which the kernel escapes, are markup. Everything else is set as text.
 
 const STEPS = [
-  ["First move", "«", "Home", "step", -1e9],
-  ["Previous move", "‹", "ArrowLeft", "step", -1],
-  ["Next move", "›", "ArrowRight", "step", 1],
-  ["Last move", "»", "End", "step", 1e9],
+  ["First move", "«", "Home", -1e9],
+  ["Previous move", "‹", "ArrowLeft", -1],
+  ["Next move", "›", "ArrowRight", 1],
+  ["Last move", "»", "End", 1e9],
 ];
 const ACTIONS = {
   undo: "Undo",
   hint: "Hint",
+  review: "Review",
   branch: "Play from here",
   agree: "Agree to stop",
   resign: "Resign",
   restart: "New game",
+  back: "Earlier game",
+  blunder: "Next blunder",
   answer: "Ask the opponent again",
 };
+const HIDDEN_WHEN_OFF = ["back", "blunder", "answer"];
 const ACTION_KEYS = { u: "undo", "?": "hint" };
+
+// In milliseconds: one step of a sowing, the longest sowing, the rest before the reply, and how
+// long the kernel may be silent before the page says so.
+const STEP = 110;
+const SOWING = 1000;
+const REST = 600;
+const PATIENCE = 1500;
+
+const WAITING = "Waiting for the kernel, which may be running a cell…";
+const GONE = "This board's kernel has stopped. Run the cell again to play.";
 
 function add(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
 
-function render({ model, el }) {
-  const view = () => model.get("_view");
-  const send = (action, value) => model.send({ action, value, revision: view().revision });
-
+function build(el) {
   const root = add(el, "div", {
     className: "awale-board tex2jax_ignore mathjax_ignore",
     tabIndex: 0,
     role: "group",
-    ariaLabel: "Awalé board. Arrow keys step through the game, and a letter plays its pit.",
+    ariaLabel:
+      "Awalé board. Arrow keys step through the game, a letter plays its pit, and Escape leaves.",
   });
-  // Otherwise JupyterLab takes A and B to mean "insert a cell".
-  root.dataset.lmSuppressShortcuts = "true";
-  const heading = add(root, "div", { className: "awale-heading" });
-  const timeline = add(root, "div", { className: "awale-row" });
-  const toolbar = add(root, "div", { className: "awale-row" });
-  const picture = add(root, "div", { className: "awale-picture" });
-  const status = add(root, "div", { className: "awale-status", role: "status" });
-  const problem = add(root, "div", { className: "awale-problem", role: "alert" });
-  const comment = add(root, "div", { className: "awale-comment" });
-  const moves = add(root, "div", { className: "awale-moves" });
+  const part = (parent, name, role = null) => add(parent, "div", { className: `awale-${name}`, role });
+  const heading = part(root, "heading");
+  const timeline = part(root, "row");
+  const toolbar = part(root, "row");
+  const notice = part(root, "notice");
+  const table = part(root, "table");
+  const pictures = part(table, "pictures");
+  const graph = part(pictures, "graph");
+  const picture = part(pictures, "picture");
+  const moves = part(table, "moves");
+  const status = part(root, "status", "status");
+  const verdict = part(root, "verdict");
+  const problem = part(root, "problem", "alert");
+  const comment = part(root, "comment");
+  const texts = { heading, status, verdict, problem, comment };
+  return { root, timeline, toolbar, notice, graph, picture, moves, texts };
+}
 
+// Changes only the rows that differ, and scrolls only to bring the current move into sight.
+function drawMoves(list, { moves: rows, ply: shown }) {
+  rows.forEach((row, index) => {
+    const source = JSON.stringify(row);
+    const element = list.children[index] ?? add(list, "div");
+    if (element.source === source) return;
+    element.source = source;
+    element.replaceChildren();
+    add(element, "div", { className: "awale-number", textContent: `${row.number}.` });
+    for (const turn of row.turns) {
+      const cell = add(element, "div");
+      for (const { ply, letter, score, blunder } of turn) {
+        const item = add(cell, "span", { textContent: blunder ? `${letter}?` : letter });
+        item.title = `Ply ${ply}`;
+        item.dataset.ply = ply;
+        item.classList.toggle("awale-blunder", blunder);
+        if (score) add(item, "small", { textContent: score });
+      }
+    }
+  });
+  while (list.children.length > rows.length) list.lastChild.remove();
+  const before = list.querySelector(".awale-current");
+  const current = list.querySelector(`[data-ply="${shown}"]`);
+  if (current === before) return;
+  before?.classList.remove("awale-current");
+  current?.classList.add("awale-current");
+  const top = current?.offsetTop ?? 0;
+  const lowest = top + (current?.offsetHeight ?? 0) - list.clientHeight;
+  list.scrollTop = Math.min(top, Math.max(list.scrollTop, lowest));
+}
+
+function render({ model, el }) {
+  const { root, timeline, toolbar, notice, graph, picture, moves, texts } = build(el);
+  // The view on show, and the opponent's moves that wait for its animation to end.
+  let view = model.get("_view");
+  let replies = [];
+  let animation = null;
+  let silence = null;
+  let dragging = false;
+  let isGone = false;
+
+  add(el, "style", {
+    textContent: `.${view.saved}, .jp-OutputArea-child:has(.${view.saved}) { display: none }`,
+  });
+
+  function send(action, value) {
+    if (isGone) return;
+    silence ??= setTimeout(() => (notice.textContent = WAITING), PATIENCE);
+    try {
+      model.send({ action, value, revision: view.revision });
+    } catch {
+      // A kernel that crashed or was shut down gives no other sign.
+      loseKernel();
+    }
+  }
+  function play(name) {
+    if (!view.busy) send("play", name);
+  }
   // A button that is switched off loses the focus, and the keys with it.
-  const press = (action, value) => () => {
+  function press(action, value) {
     root.focus({ preventScroll: true });
     send(action, value);
-  };
-  for (const [title, textContent, , action, value] of STEPS) {
-    add(timeline, "button", { title, ariaLabel: title, textContent, onclick: press(action, value) });
+  }
+
+  for (const [title, textContent, , plies] of STEPS) {
+    const onclick = () => press("step", plies);
+    add(timeline, "button", { title, ariaLabel: title, textContent, onclick });
   }
   const slider = add(timeline, "input", { type: "range", min: 0, ariaLabel: "Ply" });
   const counter = add(timeline, "span", { className: "awale-counter" });
-  let dragging = false;
   slider.oninput = () => send("seek", slider.valueAsNumber);
   slider.onpointerdown = () => (dragging = true);
   slider.onpointerup = slider.onpointercancel = () => (dragging = false);
   const buttons = Object.entries(ACTIONS).map(([name, textContent]) =>
-    add(toolbar, "button", { name, textContent, onclick: press(name) }),
+    add(toolbar, "button", { name, textContent, onclick: () => press(name) }),
   );
 
-  picture.onclick = (event) => {
-    const pit = view().row.indexOf(event.target.closest("[data-pit]")?.dataset.pit);
-    if (pit >= 0) press("play", pit)();
+  // Not on the click, which is lost if a frame redraws the pit while the button is down.
+  picture.onmousedown = (event) => {
+    const name = event.target.closest("[data-pit]")?.dataset.pit;
+    if (name && event.button === 0 && event.detail < 2) play(name);
   };
-  root.onkeydown = (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const key = event.key.toLowerCase();
-    const step = STEPS.find((entry) => entry[2] === event.key);
-    const pit = view().row.findIndex((name) => name.toLowerCase() === key);
-    if (step) send(step[3], step[4]);
-    else if (pit >= 0) send("play", pit);
-    else if (key in ACTION_KEYS) send(ACTION_KEYS[key]);
-    else return;
-    event.preventDefault();
-    event.stopPropagation();
+  picture.onmouseup = () => root.focus({ preventScroll: true });
+  moves.onclick = (event) => {
+    const ply = event.target.closest("[data-ply]")?.dataset.ply;
+    if (ply) press("seek", Number(ply));
+  };
+  graph.onclick = (event) => {
+    const { left, width } = graph.querySelector("[data-plies]").getBoundingClientRect();
+    press("seek", Math.round(((event.clientX - left) / width) * view.plies));
   };
 
-  function drawMoves({ moves: letters, first_listed: first, ply: shown }) {
-    moves.replaceChildren();
-    [...letters].forEach((textContent, index) => {
-      const ply = first + index + 1;
-      const title = `Ply ${ply}`;
-      const item = add(moves, "span", { textContent, title, onclick: press("seek", ply) });
-      if (ply === shown) item.className = "awale-current";
-    });
-    const current = moves.querySelector(".awale-current");
-    moves.scrollTop = current ? current.offsetTop - moves.clientHeight / 2 : 0;
+  // JupyterLab takes a bare letter as a command, such as X to cut the cell, so it gets none while
+  // the focus is here. It does get its other shortcuts.
+  function onKey(event) {
+    if (!root.contains(event.composedPath()[0])) return;
+    if (event.key === "Escape") el.closest("[tabindex]")?.focus({ preventScroll: true });
+    const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
+    if (isShortcut || event.key === "Escape" || (event.shiftKey && event.key === "Enter")) return;
+    event.stopPropagation();
+    const key = event.key.toLowerCase();
+    const step = STEPS.find((entry) => entry[2] === event.key);
+    const pit = view.row.find((name) => name.toLowerCase() === key);
+    if (!step && !pit && !(key in ACTION_KEYS)) return;
+    event.preventDefault();
+    if (step) send("step", step[3]);
+    else if (event.repeat) return;
+    else if (pit) play(pit);
+    else send(ACTION_KEYS[key]);
+  }
+
+  function drawPicture() {
+    picture.innerHTML = view.svg;
+    for (const pit of view.playable) {
+      picture.querySelector(`[data-pit="${view.row[pit]}"]`).classList.add("awale-playable");
+    }
   }
 
   function draw() {
-    const now = view();
-    picture.innerHTML = now.svg;
-    for (const pit of now.playable) {
-      picture.querySelector(`[data-pit="${now.row[pit]}"]`).classList.add("awale-playable");
-    }
-    heading.textContent = now.heading;
-    status.textContent = now.status;
-    problem.textContent = now.problem;
-    comment.textContent = now.comment;
-    counter.textContent = `${now.ply} / ${now.plies}`;
-    slider.max = now.plies;
-    if (!dragging) slider.value = now.ply;
+    drawPicture();
+    graph.innerHTML = view.graph;
+    for (const [name, element] of Object.entries(texts)) element.textContent = view[name];
+    root.classList.toggle("awale-ended", view.ended && !view.busy);
+    root.classList.toggle("awale-reviewed", Boolean(view.graph));
+    root.ariaBusy = view.busy;
+    counter.textContent = `${view.ply} / ${view.plies}`;
+    slider.max = view.plies;
+    if (!dragging) slider.value = view.ply;
     for (const button of buttons) {
-      button.disabled = !now.enabled.includes(button.name);
-      button.hidden = button.disabled && button.name === "answer";
+      button.disabled = isGone || !view.enabled.includes(button.name);
+      // While the kernel is busy all are off, and none should come or go.
+      if (!view.busy) button.hidden = button.disabled && HIDDEN_WHEN_OFF.includes(button.name);
     }
-    drawMoves(now);
+    drawMoves(moves, view);
   }
 
-  model.on("change:_view", draw);
-  draw();
-  return () => model.off("change:_view", draw);
+  // Shows a view, with the sowing that leads to it, and then any reply.
+  async function present(next) {
+    const own = (animation = {});
+    // A long run of extra moves goes faster.
+    const lasts = async (time) => {
+      await new Promise((resolve) => setTimeout(resolve, time / Math.max(1, replies.length / 2)));
+      return animation === own;
+    };
+    view = next;
+    draw();
+    const frames = matchMedia("(prefers-reduced-motion: reduce)").matches ? [] : view.frames;
+    picture.classList.toggle("awale-sowing", frames.length > 0);
+    for (const frame of frames) {
+      for (const [place, markup] of Object.entries(frame)) {
+        picture.querySelector(`[data-place="${place}"]`).outerHTML = markup;
+      }
+      if (!(await lasts(Math.min(STEP, SOWING / frames.length)))) return;
+    }
+    if (frames.length) drawPicture();
+    picture.classList.remove("awale-sowing");
+    if (view.frames.length && view.busy && !(await lasts(REST))) return;
+    animation = null;
+    if (replies.length) present(replies.shift());
+  }
+
+  function receive() {
+    const next = model.get("_view");
+    clearTimeout(silence);
+    silence = null;
+    notice.textContent = "";
+    if (!next.reply) replies = [];
+    if (next.reply && animation) replies.push(next);
+    else present(next);
+  }
+
+  function loseKernel() {
+    isGone = true;
+    clearTimeout(silence);
+    root.classList.add("awale-gone");
+    notice.textContent = GONE;
+    for (const control of timeline.children) control.disabled = true;
+    draw();
+  }
+
+  model.on("change:_view", receive);
+  // Sent when the kernel restarts.
+  model.on("comm_live_update", loseKernel);
+  window.addEventListener("keydown", onKey, true);
+  for (const button of buttons) button.hidden = HIDDEN_WHEN_OFF.includes(button.name);
+  if (el.closest(".jupyter-widgets-disconnected")) loseKernel();
+  else draw();
+  return () => {
+    animation = null;
+    model.off("change:_view", receive);
+    model.off("comm_live_update", loseKernel);
+    window.removeEventListener("keydown", onKey, true);
+  };
 }
 
 export default { render };
