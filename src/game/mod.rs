@@ -10,7 +10,6 @@ pub(crate) mod perft;
 pub(crate) mod position;
 pub(crate) mod state;
 
-use crate::game::board::Row;
 use crate::game::history::History;
 use crate::game::illegal::check_move;
 use crate::game::state::{State, Status};
@@ -131,12 +130,6 @@ impl Game {
         let mut earlier = Self::from_position(self.start());
         self.moves.get(..ply)?.iter().for_each(|&pit| earlier.advance(pit));
         Some(earlier)
-    }
-
-    /// Who moved last, from which pit, and the seeds taken from each of the opponent's pits.
-    pub(crate) fn last_move(&self) -> Option<(Player, u8, Row)> {
-        let (before, &pit) = (self.history.states().last()?, self.moves.last()?);
-        Some((before.player, pit, before.board.taken_by(&self.rules, pit)))
     }
 
     /// Roughly the memory that a game of this many plies takes.

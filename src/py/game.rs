@@ -164,16 +164,6 @@ impl PyGame {
         self.game.at(ply).map(|game| Self::wrap(py, game))
     }
 
-    /// Who moved last, from which pit, and the seeds taken from each of the opponent's pits.
-    fn _last_move(&self) -> Option<(u8, u8, Vec<i16>)> {
-        let (player, pit, taken) = self.game.last_move()?;
-        Some((
-            player as u8,
-            pit,
-            (0..self.game.rules().pits).map(|pit| taken.pit(pit).into()).collect(),
-        ))
-    }
-
     fn __eq__(&self, other: &Self) -> bool {
         self.game == other.game
     }

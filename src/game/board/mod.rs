@@ -127,16 +127,6 @@ impl Board {
         }
     }
 
-    /// The seeds that playing this pit captures from each of the opponent's pits.
-    pub fn taken_by(self, rules: &Rules, pit: u8) -> Row {
-        let Played { board, again, .. } = self.play(rules, pit);
-        let left = if again { board.other } else { board.own };
-        if rules.shortcuts.is_wider {
-            return Row(0);
-        }
-        Row(self.sow(rules, pit).0.other.0 - left.0)
-    }
-
     /// The board after sowing, and the opponent's pit where a capture starts, if one does.
     #[inline(always)]
     fn sow(self, rules: &Rules, pit: u8) -> (Self, Option<u8>) {
