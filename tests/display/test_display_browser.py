@@ -376,4 +376,5 @@ def test_a_widget_outlives_its_kernel_as_a_picture(lab, show):
         if trusted:
             expect(lab.page.get_by_text("model not found")).to_have_count(1)
         expect(lab.page.get_by_text("model not found")).to_be_hidden()
+        expect(lab.page.get_by_text("<Board at")).to_have_count(0)
         screenshot(lab.page, f"reopened-{path.removesuffix('.ipynb')}")

@@ -171,7 +171,8 @@ class Board(anywidget.AnyWidget):
     def _ipython_display_(self) -> None:
         self._saved.display(self._view["svg"])
         if bundle := super()._repr_mimebundle_():
-            publish(bundle[0], metadata=bundle[1])
+            # An untrusted notebook would show this text, which goes stale, under the picture.
+            publish(bundle[0] | {"text/plain": ""}, metadata=bundle[1])
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         """With the picture, for hosts that take one output from an object."""

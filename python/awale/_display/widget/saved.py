@@ -36,7 +36,7 @@ class SavedPicture:
         self._published = svg
         html = f'<div class="awale-saved {self.name}">{svg._repr_html_()}<p>{_NOTE}</p></div>'
         data = {"text/html": html + _HIDE_THE_ERROR, "image/svg+xml": str(svg)}
-        publish(data, display_id=self.name, update=update)
+        publish(data | {"text/plain": svg.description}, display_id=self.name, update=update)
 
 
 def publish(data: dict[str, Any], **options: Any) -> None:
