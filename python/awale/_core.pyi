@@ -342,6 +342,35 @@ def collect_games(
 def relabel(
     games: Columns, agent: NativeAgent, names: Sequence[str], seed: int, call: LongCall
 ) -> dict[str, NDArray[Any]]: ...
+def batch_size(plan: Plan) -> int: ...
+
+@final
+class Queue:
+    games_ahead: int
+    is_first_finished: bool
+    done: int
+    threads: int
+    def __new__(
+        cls,
+        first: Plan,
+        games: int,
+        threads: int | None,
+        notes_progress: bool,
+        seconds: float | None,
+    ) -> Self: ...
+    def put(
+        self,
+        plan: Plan,
+        games: int,
+        way_out: str,
+        same_agents: bool,
+        progress: Mapping[str, Any] | None,
+    ) -> None: ...
+    def wait(self) -> bool: ...
+    def stop(self) -> None: ...
+    def pop(self, keep_moves: bool) -> dict[str, Any]: ...
+    def progress(self) -> list[Any]: ...
+
 def describe_labels() -> list[tuple[str, bool, bool, float, list[float]]]: ...
 def replay_game(
     rules: Rules,

@@ -7,7 +7,7 @@ use crate::game::board::MoveSet;
 use crate::game::state::State;
 use crate::network::{Activations, Inference};
 use crate::rules::MAX_PITS;
-use crate::runtime::Signal;
+use crate::runtime::{Reply, Signal};
 use crate::{Error, Network, Result, Rules};
 
 pub(super) const LARGEST_BATCH: u64 = 1 << 20;
@@ -116,19 +116,51 @@ impl Evaluator {
                 }
             }
             Kind::Function { evaluate, calls_back } => {
-                let (pits, rows, evaluate) = (rules.row_len(), queries.len(), evaluate.clone());
+                let (pits, evaluate) = (rules.row_len(), evaluate.clone());
                 let (observations, masks) = arrays(pits, queries);
                 let ask = move || evaluate.0(observations, masks, pits);
                 let answer = if *calls_back { signal.on_caller(ask) } else { ask() }?;
-                if (answer.logits.len(), answer.value.len()) != (rows * pits, rows) {
-                    return Err(Error::Argument(format!(
-                        "the evaluator must return {rows} x {pits} logits and {rows} values"
-                    )));
-                }
-                for (row, logits) in answer.logits.chunks_exact(pits).enumerate() {
-                    answered(checked(row, logits, answer.value[row], queries[row].legal)?, logits);
-                }
+                answer.read(pits, queries, answered)?;
             }
+        }
+        Ok(())
+    }
+
+    /// If it runs on the calling thread, sends it these queries and does not wait.
+    pub(super) fn start_asking(
+        &self,
+        rules: &Rules,
+        queries: &[Query],
+        signal: &Signal,
+    ) -> Option<Reply<Evaluations>> {
+        let Kind::Function { evaluate, calls_back: true } = &self.0 else { return None };
+        let (pits, evaluate) = (rules.row_len(), evaluate.clone());
+        let (observations, masks) = arrays(pits, queries);
+        Some(signal.start_on_caller(move || evaluate.0(observations, masks, pits)))
+    }
+
+    pub(super) fn calls_back(&self) -> bool {
+        matches!(self.0, Kind::Function { calls_back: true, .. })
+    }
+}
+
+impl Evaluations {
+    /// Checks the answer to these queries, and gives `answered` each judgement and its logits.
+    #[inline]
+    pub(super) fn read(
+        &self,
+        pits: usize,
+        queries: &[Query],
+        mut answered: impl FnMut(Judgement, &[f32]),
+    ) -> Result<()> {
+        let rows = queries.len();
+        if (self.logits.len(), self.value.len()) != (rows * pits, rows) {
+            return Err(Error::Argument(format!(
+                "the evaluator must return {rows} x {pits} logits and {rows} values"
+            )));
+        }
+        for (row, logits) in self.logits.chunks_exact(pits).enumerate() {
+            answered(checked(row, logits, self.value[row], queries[row].legal)?, logits);
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! Self-play, and games turned into columns.
 
+mod queue;
+
 use numpy::{PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -15,7 +17,7 @@ use super::rules::{PyRules, RulesArg};
 use crate::games::Labels;
 use crate::games::replay::{read_starts, start_row_len, write_start};
 use crate::runtime::memory::Need;
-use crate::{Error, Games, Position, SelfPlay};
+use crate::{Error, Games, Position, Runner, SelfPlay};
 
 const MOST_ITEMS: usize = 100_000_000;
 
@@ -60,6 +62,7 @@ pub(super) struct Plan<'py> {
     keep_moves: bool,
     paired: bool,
     labels: Vec<String>,
+    script: Option<Columns<'py>>,
 }
 
 impl Plan<'_> {
@@ -72,6 +75,9 @@ impl Plan<'_> {
         settings.keep_moves = self.keep_moves;
         settings.paired = self.paired;
         settings.labels = Labels::named(&self.labels, self.rules.0.row_len());
+        if let Some(script) = &self.script {
+            settings.follow(&script.replayable()?);
+        }
         Ok(settings)
     }
 }
@@ -104,12 +110,25 @@ fn relabel<'py>(
     call: LongCall,
 ) -> PyResult<Bound<'py, PyDict>> {
     let games = games.replayable()?;
-    let labels = Labels::named(&names, games.rules.row_len());
-    call.run(
-        py,
-        |runner| SelfPlay::relabel(&games, &agent.0, &labels, seed, runner),
-        |mut found| label_arrays(py, &labels, &mut found),
-    )
+    let mut run = SelfPlay::new(games.rules, seed);
+    run.agents = [agent.0.clone(), agent.0.clone()];
+    run.labels = Labels::named(&names, games.rules.row_len());
+    run.way_out = "relabel a dataset instead".into();
+    let bytes = (games.moves.len() * (2 + run.labels.row_bytes())) as f64;
+    Need { what: "the labels", bytes, way_out: &run.way_out }.check()?;
+    run.follow(&games);
+    let relabel = |runner: &mut Runner| {
+        runner.run(|signal| games.check_moves(signal))?;
+        let found = run.play(games.len(), runner)?;
+        if runner.was_cancelled() { Err(Error::Interrupted) } else { Ok(found) }
+    };
+    call.run(py, relabel, |mut found| label_arrays(py, &run.labels, &mut found))
+}
+
+/// The most games of this plan that advance together.
+#[pyfunction]
+fn batch_size(plan: Plan<'_>) -> PyResult<usize> {
+    Ok(plan.settings()?.batch_size())
 }
 
 /// The rules, starts and columns of finished `Game`s, and whether any of them had labels.
@@ -153,6 +172,8 @@ fn collect_games<'py>(
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(resolve_starts, module)?)?;
     module.add_function(wrap_pyfunction!(relabel, module)?)?;
+    module.add_function(wrap_pyfunction!(batch_size, module)?)?;
+    module.add_class::<queue::PyQueue>()?;
     module.add_function(wrap_pyfunction!(selfplay, module)?)?;
     module.add_function(wrap_pyfunction!(collect_games, module)?)
 }

@@ -5,7 +5,9 @@ pub(crate) mod memory;
 mod ordered;
 mod pool;
 pub(crate) mod rng;
+mod threads;
 
-pub(crate) use ordered::{InOrder, map_in_order, on_each_thread};
+pub(crate) use ordered::map_in_order;
 pub use pool::Runner;
-pub(crate) use pool::{Signal, WATCH_INTERVAL};
+pub(crate) use pool::{Background, Reply, Signal, WATCH_INTERVAL};
+pub(crate) use threads::cores;

@@ -8,17 +8,17 @@ use super::Signal;
 use crate::{Error, Result};
 
 /// Hands numbered results to a sink in order, whatever order they are made in.
-pub(crate) struct InOrder<T> {
+struct InOrder<T> {
     next: usize,
     waiting: BTreeMap<usize, T>,
 }
 
 impl<T> InOrder<T> {
-    pub fn new() -> Self {
+    fn new() -> Self {
         Self { next: 0, waiting: BTreeMap::new() }
     }
 
-    pub fn deliver(
+    fn deliver(
         &mut self,
         index: usize,
         item: T,
@@ -34,10 +34,7 @@ impl<T> InOrder<T> {
 }
 
 /// Runs `worker` once on every thread of the current pool. The first failure stops the others.
-pub(crate) fn on_each_thread(
-    signal: &Signal,
-    worker: impl Fn() -> Result<()> + Sync,
-) -> Result<()> {
+fn on_each_thread(signal: &Signal, worker: impl Fn() -> Result<()> + Sync) -> Result<()> {
     let results = rayon::broadcast(|_| worker().inspect_err(|_| signal.stop()));
     // A real failure explains the interruptions that it caused.
     let failures = results.into_iter().filter_map(Result::err);

@@ -1,23 +1,20 @@
 //! Games that advance together, a ply at a time, so that agents can decide them in batches.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use super::SelfPlay;
+use super::queue::{Part, USUAL_PLIES, Workers};
 use crate::agents::{Analysis, Request, Scratch, Strategy, Turn};
 use crate::game::state::Status;
-use crate::games::{GamesRef, Labels};
-use crate::runtime::memory::{LONG_GAMES, Need};
+use crate::runtime::memory::LONG_GAMES;
 use crate::runtime::rng::{Draw, GameKey, Stream};
-use crate::runtime::{InOrder, Signal, on_each_thread};
 use crate::{Game, Games, Position, Result};
 
-/// A length that covers most games with their labels, for estimating memory.
-const USUAL_PLIES: usize = 256;
+const BETWEEN_NOTES: Duration = Duration::from_secs(5);
 
-struct RunningGame<'a> {
-    /// The moves to play, whatever the agent chooses.
-    script: Option<&'a [i8]>,
+struct RunningGame {
+    part: Arc<Part>,
     index: usize,
     game: Game,
     key: GameKey,
@@ -30,111 +27,194 @@ struct RunningGame<'a> {
     record: Games,
 }
 
-impl<'a> RunningGame<'a> {
-    /// A game whose opening has been played.
-    fn start(
-        run: &SelfPlay,
-        stored: Option<&GamesRef<'a>>,
-        index: usize,
-        labels: &Labels,
-    ) -> Result<Self> {
-        let id = stored.map_or(run.first_id + index as u64, |games| games.id(index) as u64);
-        let (key, script) = (GameKey::new(run.seed, id), stored.map(|games| games.moves(index)));
-        let swapped = run.paired && id % 2 == 1;
+impl RunningGame {
+    /// A game whose opening has been played, or that stands where it was last noted.
+    fn start(part: &Arc<Part>, index: usize, resumes: bool) -> Result<Self> {
+        let run = &part.run;
+        let id = run.script.as_ref().map_or(run.first_id + index as u64, |it| it.ids[index]);
+        let (key, swapped) = (GameKey::new(run.seed, id), run.paired && id % 2 == 1);
         let game = Game::from_position(Position { rules: run.rules, state: run.start(index) });
-        let (mut stream, record) = (key.stream(), Games::default());
+        let (part, mut stream, record) = (part.clone(), key.stream(), Games::default());
         let mut this =
-            Self { script, index, game, key, draw: stream.draw(), stream, swapped, record };
+            Self { part, index, game, key, draw: stream.draw(), stream, swapped, record };
+        if resumes && let Some(mut begun) = this.part.collector.begun(index) {
+            for pit in std::mem::take(&mut begun.moves) {
+                if !(pit >= 0 && this.game.status.legal().contains(pit as u8)) {
+                    return Self::start(&this.part, index, false);
+                }
+                this.advance(pit as u8)?;
+            }
+            this.record = Games { plies: Vec::new(), ..begun };
+        }
         let mut opening = GameKey::new(run.seed, id - u64::from(swapped)).stream();
+        // The opening is played in one go, so a game that was noted is past it.
         while let Status::Ongoing(legal) = this.game.status
             && this.game.moves().len() < run.opening_plies
         {
-            this.play(&Analysis::unsearched(legal, opening.draw()), labels)?;
+            this.play(&Analysis::unsearched(legal, opening.draw()))?;
         }
         Ok(this)
+    }
+
+    /// The moves to play, whatever the agent chooses.
+    fn script(&self) -> Option<&[i8]> {
+        self.part.run.script.as_ref().map(|script| script.moves(self.index))
     }
 
     /// Which of the run's agents is to move, if the game still runs.
     fn mover(&self) -> Option<usize> {
         let agent = self.game.state.player as usize ^ usize::from(self.swapped);
-        let is_told = self.script.is_some_and(|moves| moves.len() == self.game.moves().len());
+        let is_told = self.script().is_some_and(|moves| moves.len() <= self.game.moves().len());
         (!self.game.status.is_over() && !is_told).then_some(agent)
     }
 
-    fn play(&mut self, decision: &Analysis, labels: &Labels) -> Result<()> {
+    fn play(&mut self, decision: &Analysis) -> Result<()> {
         let (ply, blank) = (self.game.moves().len(), Analysis::BLANK);
-        self.game.history.reserve(1)?;
         if ply >= USUAL_PLIES && ply.is_power_of_two() {
             // The labels' vectors double as they grow.
-            LONG_GAMES.count(2 * ply * labels.row_bytes())?;
+            LONG_GAMES.count(2 * ply * self.part.collector.labels.row_bytes())?;
         }
+        self.advance(self.script().map_or(decision.pit, |moves| moves[ply] as u8))?;
+        let labels = &self.part.collector.labels;
         labels.push(&mut self.record, if decision.searched { decision } else { &blank });
-        self.game.advance(self.script.map_or(decision.pit, |moves| moves[ply] as u8));
+        Ok(())
+    }
+
+    fn advance(&mut self, pit: u8) -> Result<()> {
+        self.game.history.reserve(1)?;
+        self.game.advance(pit);
         self.draw = self.stream.draw();
         Ok(())
     }
+
+    /// Its plies, moves and labels.
+    fn so_far(&self, labels: Games) -> Games {
+        let moves: Vec<i8> = self.game.moves().iter().map(|&pit| pit as i8).collect();
+        Games { plies: vec![moves.len() as i32], moves, ..labels }
+    }
+
+    /// True if that finishes its part.
+    fn deliver(mut self, workers: &Workers) -> Result<bool> {
+        let mut record = std::mem::take(&mut self.record);
+        match self.script() {
+            Some(_) => record = self.so_far(record),
+            None => record.push_game(&self.game, self.part.run.keep_moves)?,
+        }
+        workers.deliver(&self.part, self.index, record)
+    }
 }
 
-/// Plays a run on the current pool, and gives `sink` each game in order. Given `stored` games,
-/// whose moves must be legal, it follows their moves, and gives only the labels.
+/// Plays the `claimed` games of a part in one batch, which it fills from that part and from those
+/// that follow. It calls `found_more` when there may be games for another batch.
 pub(super) fn play(
-    run: &SelfPlay,
-    stored: Option<&GamesRef>,
-    count: usize,
-    labels: &Labels,
-    signal: &Signal,
-    sink: impl FnMut(Games) -> Result<()> + Send,
+    workers: &Workers,
+    part: Arc<Part>,
+    claimed: Range<usize>,
+    found_more: &dyn Fn(),
 ) -> Result<()> {
-    let [south, north] = run.agents.each_ref().map(|agent| agent.profile());
-    // Users' code runs on one thread, and is served best by one large batch.
-    let one_batch = south.calls_back || north.calls_back;
-    let batches = if one_batch { 1 } else { rayon::current_num_threads() };
-    let width = match south.follows_one_game || north.follows_one_game {
-        true => 1,
-        false => south.batch_size.max(north.batch_size).min(count.div_ceil(batches)),
-    };
-    let bytes = (batches * width * Game::bytes(USUAL_PLIES)) as f64;
-    Need { what: "the games in progress", bytes, way_out: "use a smaller batch_size" }.check()?;
-    // An agent that plays itself decides both seats' turns in one batch.
-    let last_agent = usize::from(run.agents[0] != run.agents[1]);
-    let request = Request { full_search: stored.is_some(), all_moves: labels.need_all_moves() };
-    let (next, output) = (AtomicUsize::new(0), Mutex::new((InOrder::new(), sink)));
-    let play_batches = || {
-        let (mut running, mut scratches) = (Vec::new(), <[Scratch; 2]>::default());
+    let resumes = workers.queue.notes_progress;
+    let running = claimed.map(|index| RunningGame::start(&part, index, resumes)).collect::<Result<_>>()?;
+    let last_agent = usize::from(part.run.agents[0] != part.run.agents[1]);
+    let all_moves = part.collector.labels.need_all_moves();
+    let request = Request { full_search: part.run.script.is_some(), all_moves };
+    let scratches = Default::default();
+    let mut batch = Batch { workers, part, running, scratches, last_agent, request };
+    let ended = batch.play(found_more);
+    batch.note();
+    ended
+}
+
+struct Batch<'a> {
+    workers: &'a Workers<'a>,
+    /// Where its next games come from.
+    part: Arc<Part>,
+    running: Vec<RunningGame>,
+    scratches: [Scratch; 2],
+    /// 0 if one agent plays itself, and so decides both seats' turns together.
+    last_agent: usize,
+    request: Request,
+}
+
+impl Batch<'_> {
+    fn play(&mut self, found_more: &dyn Fn()) -> Result<()> {
+        let Workers { queue, signal, .. } = *self.workers;
+        let (calls_back, mut noted_at) = (self.part.run.calls_back(), Instant::now());
+        let (mut is_new, mut has_room, mut finished_part) = (true, true, true);
         loop {
             signal.check()?;
-            let fresh = (running.len()..width).map(|_| next.fetch_add(1, Relaxed));
-            for index in fresh.take_while(|&index| index < count) {
-                running.push(RunningGame::start(run, stored, index, labels)?);
-            }
-            if running.is_empty() {
-                return Ok(());
-            }
-            for (number, scratch) in scratches.iter_mut().enumerate().take(last_agent + 1) {
-                let moves_now =
-                    |it: &&mut RunningGame| it.mover().is_some_and(|n| n.min(last_agent) == number);
-                let waiting: Vec<_> = running.iter_mut().filter(moves_now).collect();
-                let turns: Vec<_> = waiting
-                    .iter()
-                    .map(|it| Turn { request, ..Turn::of(&it.game, it.key, it.draw) })
-                    .collect();
-                let decisions = match one_batch {
-                    true => scratch.decide_on_pool(&run.agents[number], &turns, signal)?,
-                    false => run.agents[number].decide(scratch, &turns, signal)?,
-                };
-                for (game, decision) in waiting.into_iter().zip(&decisions) {
-                    game.play(decision, labels)?;
+            if has_room {
+                if calls_back && finished_part {
+                    // The caller first adds what parts it has to add, so that a batch holds the
+                    // same games in every run.
+                    signal.on_caller(|| Ok(()))?;
+                }
+                self.fill()?;
+                if self.running.is_empty() {
+                    return Ok(());
+                }
+                if std::mem::take(&mut is_new) || self.part.has_unclaimed() {
+                    found_more();
                 }
             }
-            for mut ended in running.extract_if(.., |game| game.mover().is_none()) {
-                if stored.is_none() {
-                    ended.record.push_game(&ended.game, run.keep_moves)?;
+            let has_moved = self.running.iter().any(|game| game.mover().is_some());
+            self.play_ply(calls_back)?;
+            (has_room, finished_part) = (false, false);
+            for ended in self.running.extract_if(.., |game| game.mover().is_none()) {
+                finished_part |= ended.deliver(self.workers)?;
+                has_room = true;
+            }
+            if queue.notes_progress {
+                if has_moved && queue.is_past_deadline() {
+                    return Ok(());
+                } else if noted_at.elapsed() >= BETWEEN_NOTES {
+                    noted_at = Instant::now();
+                    self.note();
                 }
-                let (order, sink) = &mut *output.lock().unwrap_or_else(PoisonError::into_inner);
-                order.deliver(ended.index, ended.record, sink)?;
-                signal.advance(1);
             }
         }
-    };
-    if one_batch { play_batches() } else { on_each_thread(signal, play_batches) }
+    }
+
+    fn fill(&mut self) -> Result<()> {
+        let queue = self.workers.queue;
+        let width = queue.width(&self.part.run);
+        while self.running.len() < width {
+            if let Some(claimed) = self.part.claim(1) {
+                let game = RunningGame::start(&self.part, claimed.start, queue.notes_progress)?;
+                self.running.push(game);
+            } else if let Some(next) = queue.part_after(&self.part) {
+                self.part = next;
+            } else {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn play_ply(&mut self, calls_back: bool) -> Result<()> {
+        let (run, signal) = (&self.part.run, self.workers.signal);
+        let Self { last_agent, request, .. } = *self;
+        for (number, scratch) in self.scratches.iter_mut().enumerate().take(last_agent + 1) {
+            let moves_now =
+                |it: &&mut RunningGame| it.mover().is_some_and(|n| n.min(last_agent) == number);
+            let waiting: Vec<_> = self.running.iter_mut().filter(moves_now).collect();
+            let turns: Vec<_> = waiting
+                .iter()
+                .map(|it| Turn { request, ..Turn::of(&it.game, it.key, it.draw) })
+                .collect();
+            let decisions = match calls_back {
+                true => scratch.decide_on_pool(&run.agents[number], &turns, signal)?,
+                false => run.agents[number].decide(scratch, &turns, signal)?,
+            };
+            for (game, decision) in waiting.into_iter().zip(&decisions) {
+                game.play(decision)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn note(&self) {
+        for game in self.running.iter().filter(|_| self.workers.queue.notes_progress) {
+            game.part.collector.note(game.index, game.so_far(game.record.clone()));
+        }
+    }
 }

@@ -2,23 +2,27 @@
 
 mod batch;
 mod collector;
+mod queue;
 
-use collector::Collector;
+use std::ops::Range;
+
+pub(crate) use collector::Begun;
+pub(crate) use queue::Queue;
 
 use crate::agents::{Choice, Strategy};
-use crate::games::{GamesRef, Labels};
-
 use crate::game::state::State;
+use crate::games::{GamesRef, Labels};
+use crate::runtime::Signal;
 use crate::runtime::error::allow_interruption;
-use crate::runtime::memory::Need;
 use crate::runtime::rng::GameKey;
-use crate::runtime::{Signal, map_in_order};
 use crate::simd::Playouts;
 use crate::simd::{Instructions, Job, LONGEST_OPENING, Playout};
 use crate::{Agent, Error, Games, Position, Result, Rules, Runner};
 
-/// Large enough that lanes rarely idle, small enough that a part's moves stay in the cache.
-const GAMES_PER_PART: usize = 2048;
+/// Large enough that lanes rarely idle, small enough that the moves stay in the cache.
+const GAMES_PER_RANGE: usize = 2048;
+/// A run of fewer batches than this for each thread starts at full width.
+const BATCHES_FOR_GRADUAL: usize = 2;
 
 /// The settings of a run. Game `i` depends on these and on `i`, and on nothing else.
 ///
@@ -49,6 +53,21 @@ pub struct SelfPlay {
     pub(crate) labels: Labels,
     /// What to do instead, if the games would not fit in memory.
     pub(crate) way_out: String,
+    script: Option<Script>,
+}
+
+/// Games whose moves a run follows, to give each of them an agent's labels.
+#[derive(Clone, Debug)]
+struct Script {
+    ids: Vec<u64>,
+    moves: Vec<i8>,
+    offsets: Vec<i64>,
+}
+
+impl Script {
+    fn moves(&self, game: usize) -> &[i8] {
+        &self.moves[self.offsets[game] as usize..self.offsets[game + 1] as usize]
+    }
 }
 
 impl SelfPlay {
@@ -68,6 +87,7 @@ impl SelfPlay {
             paired,
             labels: Labels::usual(rules.row_len()),
             way_out,
+            script: None,
         }
     }
 
@@ -81,50 +101,51 @@ impl SelfPlay {
     /// Plays `count` games. If the runner's watcher stops the run, the result is the unbroken
     /// run of ids that had finished.
     pub fn play(&self, count: usize, runner: &mut Runner) -> Result<Games> {
-        self.validate(count)?;
-        let labels = self.labels();
-        let mut collector = Collector::new(count, &labels, &self.way_out)?;
-        let ended = runner.run(|signal| {
-            let sink = |part: Games| collector.append(&part);
-            match self.lane_styles() {
-                Some(greedy) => self.play_on_lanes(count, greedy, signal, sink),
-                None => batch::play(self, None, count, &labels, signal, sink),
-            }
-        });
-        allow_interruption(ended).map(|()| collector.games)
+        let mut queue = Queue::new(runner.threads());
+        queue.gradual = self.is_long(count, runner.threads());
+        queue.push(self.clone(), count, Begun::new())?;
+        allow_interruption(runner.run(|signal| queue.play(signal)))?;
+        Ok(queue.pop().expect("it holds one part").0)
     }
 
-    /// An agent's labels for every move of some games. Each position keeps its history, and has the
-    /// randomness that self-play with this seed would give it.
-    pub(crate) fn relabel(
-        games: &GamesRef,
-        agent: &Agent,
-        labels: &Labels,
-        seed: u64,
-        runner: &mut Runner,
-    ) -> Result<Games> {
-        agent.validate(&games.rules)?;
-        let (agents, starts) = ([agent.clone(), agent.clone()], games.starts.clone());
-        let (run, mut found) =
-            (Self { agents, starts, ..Self::new(games.rules, seed) }, Games::default());
-        let bytes = (games.moves.len() * labels.row_bytes()) as f64;
-        let need = Need { what: "the labels", bytes, way_out: "relabel a dataset instead" };
-        need.check().and_then(|()| labels.reserve(&mut found, &need, games.moves.len()))?;
-        runner.run(|signal| {
-            games.check_moves(signal)?;
-            let sink = |part: Games| {
-                found.append(&part);
-                Ok(())
-            };
-            batch::play(&run, Some(games), games.len(), labels, signal, sink)
-        })?;
-        Ok(found)
+    /// Makes it follow these games, whose moves must be legal. Its own then have only plies, moves
+    /// and labels. Each position keeps its history, and has the randomness of self-play.
+    pub(crate) fn follow(&mut self, games: &GamesRef) {
+        let ids = (0..games.len()).map(|game| games.id(game) as u64).collect();
+        self.script =
+            Some(Script { ids, moves: games.moves.into(), offsets: games.offsets.into() });
+        self.starts.clone_from(&games.starts);
     }
 
     /// The labels that its games will have.
     pub(crate) fn labels(&self) -> Labels {
-        let labelled = self.keep_moves && self.agents.iter().any(|agent| agent.profile().searches);
+        let searches = self.agents.iter().any(|agent| agent.profile().searches);
+        let labelled = self.script.is_some() || self.keep_moves && searches;
         if labelled { self.labels.clone() } else { Labels::default() }
+    }
+
+    /// Whether so many games can afford [`Queue::gradual`].
+    pub(crate) fn is_long(&self, count: usize, threads: usize) -> bool {
+        count >= BATCHES_FOR_GRADUAL * threads * self.batch_size()
+    }
+
+    /// The most games that advance together.
+    pub(crate) fn batch_size(&self) -> usize {
+        let [south, north] = self.agents.each_ref().map(|agent| agent.profile());
+        let is_single = south.follows_one_game || north.follows_one_game;
+        if is_single { 1 } else { south.batch_size.max(north.batch_size) }
+    }
+
+    fn calls_back(&self) -> bool {
+        self.agents.iter().any(|agent| agent.profile().calls_back)
+    }
+
+    /// Whether one search can decide the games of both.
+    fn can_share_batch(&self, other: &Self) -> bool {
+        let request = |run: &Self| (run.script.is_some(), run.labels().need_all_moves());
+        (self.rules, &self.agents) == (other.rules, &other.agents)
+            && request(self) == request(other)
+            && other.lane_styles().is_none()
     }
 
     fn validate(&self, count: usize) -> Result<()> {
@@ -157,32 +178,26 @@ impl SelfPlay {
         let [south, north] = self.agents.each_ref().map(|agent| agent.profile().on_lanes);
         let greedy = [south?, north?].map(|choice| choice == Choice::Greedy);
         let opening_fits = greedy == [false; 2] || self.opening_plies <= LONGEST_OPENING;
-        (opening_fits && !self.paired).then_some(greedy)
+        (opening_fits && !self.paired && self.script.is_none()).then_some(greedy)
     }
 
+    /// The games with these indices.
     fn play_on_lanes(
         &self,
-        count: usize,
+        indices: Range<usize>,
         greedy: [bool; 2],
+        player: &mut Playouts,
         signal: &Signal,
-        sink: impl FnMut(Games) -> Result<()> + Send,
-    ) -> Result<()> {
+    ) -> Result<Games> {
         let instructions = Instructions::chosen()?;
-        let part_len = count.div_ceil(rayon::current_num_threads()).clamp(256, GAMES_PER_PART);
         let opening = self.opening_plies.min(LONGEST_OPENING) as u8;
         let (rules, keep_moves) = (&self.rules, self.keep_moves);
-        let play_part = |player: &mut Playouts, part: usize| {
-            let indices = part * part_len..count.min((part + 1) * part_len);
-            let start =
-                |i| Playout { state: self.start(i), stream: self.key(i).stream(), plies: 0 };
-            let playouts: &[Playout] = &indices.map(start).collect::<Vec<_>>();
-            let job = Job { rules, playouts, greedy, opening, keep_moves, signal };
-            let (mut games, mut moves) = (Games::default(), Vec::new());
-            player.play(instructions, &job, &mut moves, |end, plies| games.push(end, plies))?;
-            signal.advance(games.len());
-            Ok(Games { moves, ..games })
-        };
-        map_in_order(count.div_ceil(part_len), signal, play_part, sink)
+        let start = |i| Playout { state: self.start(i), stream: self.key(i).stream(), plies: 0 };
+        let playouts: &[Playout] = &indices.map(start).collect::<Vec<_>>();
+        let job = Job { rules, playouts, greedy, opening, keep_moves, signal };
+        let (mut games, mut moves) = (Games::default(), Vec::new());
+        player.play(instructions, &job, &mut moves, |end, plies| games.push(end, plies))?;
+        Ok(Games { moves, ..games })
     }
 }
 

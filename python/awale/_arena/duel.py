@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import dataclasses
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, Literal, SupportsIndex
 
@@ -19,7 +20,9 @@ from awale._games import lines
 from awale._games.games import Games
 from awale._games.selfplay import Plan
 from awale._games.starts import Start
-from awale._runtime.args import integer, is_collection, real, wrong_type
+from awale._runs.play import play_in_order
+from awale._runs.task import Task, as_played
+from awale._runtime.args import LARGEST_ID, integer, is_collection, real, wrong_type
 from awale._runtime.errors import ArgumentError, warn
 from awale._runtime.html import table_html
 from awale._runtime.long_call import LongCall
@@ -34,7 +37,7 @@ from awale._stats.pentanomial import (
 )
 
 _LARGEST_ELO = 2000
-# A sequential test plays a fifth more games at a time, within these numbers of pairs.
+# A sequential test looks at a fifth more games at a time, within these numbers of pairs.
 _FEWEST_PAIRS, _MOST_PAIRS = 16, 4096
 
 
@@ -208,7 +211,7 @@ def duel(
     parts: list[Games] = []
 
     def partial(stopped: Games | None) -> Duel | None:
-        if stopped is not None and len(stopped) >= 2:
+        if stopped is not None and len(stopped) >= 2 and stopped.ids[0] == sum(map(len, parts)):
             parts.append(stopped[: len(stopped) // 2 * 2])
         return _first_decision(Duel(Games.concat(parts), labels, bounds)) if parts else None
 
@@ -218,8 +221,7 @@ def duel(
         else:
             _play_until_decided(plan, games, bounds, call, parts)
             result = Duel(Games.concat(parts), labels, bounds)
-    for warning in result.warnings:
-        warn(warning)
+    warn(*result.warnings)
     return result
 
 
@@ -254,16 +256,23 @@ def games_to_decide(earlier: Any, result: Any, sprt: tuple[float, float]) -> int
 def _play_until_decided(
     plan: Plan, games: int, sprt: tuple[float, float], call: LongCall, parts: list[Games]
 ) -> None:
+    def tasks() -> Iterator[Task[Games]]:
+        done = 0
+        while done < games:
+            count = min(games - done, 2 * max(_FEWEST_PAIRS, min(done // 10, _MOST_PAIRS)))
+            yield Task(plan.part(done, count), count, as_played)
+            done += count
+
     counts = np.zeros(5, np.int64)
-    while (done := call.done_before) < games:
-        count = min(games - done, 2 * max(_FEWEST_PAIRS, min(done // 10, _MOST_PAIRS)))
-        part = plan.part(done, count).play(count, call)
-        needed = games_to_decide(counts, part.result, sprt)
-        parts.append(part if needed is None else part[:needed])
-        if needed is not None:
-            return
-        counts += np.bincount(pair_outcomes(part.result), minlength=5)
-        call.advance(count)
+    # However few the games, it may stop long before the last, so the first should finish early.
+    with contextlib.closing(play_in_order(tasks(), LARGEST_ID, call)) as played:
+        for part in played:
+            needed = games_to_decide(counts, part.result, sprt)
+            parts.append(part if needed is None else part[:needed])
+            if needed is not None:
+                return
+            counts += np.bincount(pair_outcomes(part.result), minlength=5)
+            call.advance(len(part))
 
 
 def _first_decision(stopped: Duel) -> Duel:

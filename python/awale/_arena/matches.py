@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
@@ -18,6 +19,8 @@ from awale._games import lines
 from awale._games.games import Games, concat_later
 from awale._games.selfplay import Plan
 from awale._games.starts import Start
+from awale._runs.play import play_in_order
+from awale._runs.task import Task, as_played
 from awale._runtime.args import integer, whole_number
 from awale._runtime.errors import warn
 from awale._runtime.html import table_html
@@ -171,16 +174,25 @@ def play_matches(
     def partial(_: object) -> Matches | None:
         return finished(concat_later) if lots else None
 
-    with LongCall(threads, progress, total=3 * matches, partial=partial) as call:
-        while (done := call.done_before // 3) < matches:
+    def tasks() -> Iterator[Task[Games]]:
+        done = 0
+        while done < matches:
             # Lots grow, so that Ctrl-C loses at most a fifth of the work.
-            count, lot = min(matches - done, max(_FEWEST_AT_ONCE, done // 4)), []
-            for plan in plans:
-                lot.append(plan.part(done, count).play(count, call))
-                call.advance(count)
-            lots.append(lot)
-            call.report(0)
+            count = min(matches - done, max(_FEWEST_AT_ONCE, done // 4))
+            yield from (Task(plan.part(done, count), count, as_played) for plan in plans)
+            done += count
+
+    with (
+        LongCall(threads, progress, total=3 * matches, partial=partial) as call,
+        contextlib.closing(play_in_order(tasks(), 3 * matches, call)) as played,
+    ):
+        lot: list[Games] = []
+        for games in played:
+            lot.append(games)
+            if len(lot) == len(plans):
+                lots.append(lot)
+                lot = []
+            call.advance(len(games))
         result = finished(Games.concat)
-    for warning in result.warnings:
-        warn(warning)
+    warn(*result.warnings)
     return result

@@ -229,13 +229,12 @@ def tournament(
     with (
         _writing(checkpoint, settings) if checkpoint else contextlib.nullcontext(),
         call,
-        contextlib.closing(Schedule(executor, call, checkpoint).play(stretches)) as results,
+        contextlib.closing(Schedule(executor, call, checkpoint).play(stretches, total)) as results,
     ):
         for stretch, parts in results:
             played = Games.concat(part.games for part in parts if part.games is not None)
             duels[stretch.key] = Duel(played, stretch.key)
-    for warning in result.warnings:
-        warn(warning)
+    warn(*result.warnings)
     return result
 
 

@@ -2,45 +2,40 @@
 
 from __future__ import annotations
 
-import contextlib
 import errno
 import functools
+import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, SupportsIndex
+from typing import SupportsIndex
 
 from awale._agents.base import Agent, Random
 from awale._agents.labels import USUAL
 from awale._agents.stored import require_named
-from awale._core import Rules, __version__
+from awale._core import Rules
 from awale._dataset import resume
 from awale._dataset.dataset import Dataset, opened
-from awale._dataset.manifest import Entry, Manifest
-from awale._dataset.writer import Encoded, Writer, encode, writing
+from awale._dataset.manifest import Manifest
+from awale._dataset.writer import Encoded, encode, writing
+from awale._games.games import Games
 from awale._games.selfplay import Plan
 from awale._games.starts import Start
+from awale._runs.remote import task_games
+from awale._runs.task import Task, as_played
 from awale._runtime import files
 from awale._runtime.args import LARGEST_ID, integer
 from awale._runtime.errors import ArgumentError, Interrupted
-from awale._runtime.executor import Executor, checked_executor, count_workers, run_in_order
+from awale._runtime.executor import Executor, checked_executor
 from awale._runtime.folder_lock import sole_writer
 from awale._runtime.long_call import LongCall
 
 # A few megabytes each: random games take a byte a ply, and search labels about thirty.
 _QUICK_SHARD_GAMES = 32_768
 _SEARCH_SHARD_GAMES = 1_024
-# A small run is cut finer, so that every worker is busy until near its end.
-_SHARDS_PER_WORKER = 4
+# On an executor, a small run is cut into shards as much as this many times smaller.
 _MOST_CUTS = 64
 _WAY_OUT = "use a smaller shard_games"
-
-
-class Task(NamedTuple):
-    plan: Plan
-    games: int
-    # As the coordinator's release describes them.
-    settings: dict[str, Any]
 
 
 def generate(
@@ -156,65 +151,42 @@ def _write(
     damaged = resume.damaged_shards(manifest, call)
     resume.adopt_unlisted(manifest, plan, call)
     size = manifest.shard_games or _default_shard_games(plan, games, executor)
-    tasks = _tasks(plan, damaged, manifest.games, games, size)
+    spans = [(shard.first_id - plan.first_id, shard.games) for shard in damaged]
+    to_play = games - manifest.games + sum(shard.games for shard in damaged)
+    # A worker encodes its own shard. Here, the writer's threads do.
+    finish: Callable[[Games, LongCall], Games | Encoded] = _encoded if executor else as_played
+    tasks = (
+        Task(plan.part(skip, count), count, finish, _WAY_OUT)
+        for skip, count in itertools.chain(spans, _spans(manifest.games, games, size))
+    )
     with writing(manifest, before) as writer:
-        if executor is None:
-            _play_here(tasks, writer, call, manifest)
-        else:
-            _play_on(executor, tasks, writer, call)
+        try:
+            writer.play(tasks, to_play, call, executor)
+        except Interrupted as stop:
+            # Searched games are worth a short shard, unless the user chose the shards' size.
+            if stop.partial and manifest.shard_games is None and not plan.is_quick:
+                writer.finish()
+                if stop.partial.ids[0] == plan.first_id + manifest.games:
+                    writer.put(stop.partial)
+                    writer.finish()
+            raise
 
 
 def _default_shard_games(plan: Plan, games: int, executor: Executor | None) -> int:
     usual = _QUICK_SHARD_GAMES if plan.is_quick else _SEARCH_SHARD_GAMES
     if executor is None:
         return usual
-    spread = -(-games // (_SHARDS_PER_WORKER * count_workers(executor)))
-    return min(usual, max(spread, usual // _MOST_CUTS))
+    return task_games(plan, games, executor, usual // _MOST_CUTS, usual)
 
 
-def _tasks(plan: Plan, damaged: list[Entry], done: int, games: int, size: int) -> Iterator[Task]:
-    def task(skip: int, count: int) -> Task:
-        part = plan.part(skip, count)
-        return Task(part, count, resume.stored_settings(part))
-
-    for shard in damaged:
-        yield task(shard.first_id - plan.first_id, shard.games)
+def _spans(done: int, games: int, size: int) -> Iterator[tuple[int, int]]:
+    """For each new shard, the games before it and in it."""
     while done < games:
         # After a short shard, the next ones are again those of an unbroken run.
         count = min(size - done % size, games - done)
-        yield task(done, count)
+        yield done, count
         done += count
 
 
-def _play_here(tasks: Iterable[Task], writer: Writer, call: LongCall, manifest: Manifest) -> None:
-    first_new_id = manifest.settings["first_id"] + manifest.games
-    for task in tasks:
-        try:
-            games = task.plan.play(task.games, call, _WAY_OUT)
-        except Interrupted as stop:
-            # Searched games are worth a short shard, unless the user chose the shards' size.
-            worth_it = manifest.shard_games is None and not task.plan.is_quick
-            if stop.partial and worth_it and task.plan.first_id >= first_new_id:
-                writer.put(stop.partial)
-                writer.finish()
-            raise
-        writer.put(games)
-        call.advance(task.games)
-
-
-def _play_on(executor: Executor, tasks: Iterable[Task], writer: Writer, call: LongCall) -> None:
-    shards = run_in_order(executor, play_shard, zip(tasks), call, while_waiting=writer.check)
-    with contextlib.closing(shards):
-        for shard in shards:
-            writer.put(shard)
-            call.advance(shard.entry.games)
-
-
-def play_shard(task: Task, call: LongCall) -> Encoded:
-    """Runs on a worker, which needs no disk."""
-    if resume.stored_settings(task.plan) != task.settings:
-        raise ArgumentError(
-            f"a worker has awale {__version__}, whose agents are of another revision: install the "
-            "same release on every machine"
-        )
-    return encode(task.plan.play(task.games, call, _WAY_OUT)).joined()
+def _encoded(games: Games, _: LongCall) -> Encoded:
+    return encode(games).joined()

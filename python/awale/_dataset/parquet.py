@@ -26,7 +26,7 @@ from awale._runtime import files
 from awale._runtime.args import choice, is_collection, wrong_type
 from awale._runtime.errors import ArgumentError
 from awale._runtime.extras import require
-from awale._runtime.folder_lock import LOCK, sole_writer
+from awale._runtime.folder_lock import held_files, remove_temporaries, sole_writer
 from awale._runtime.long_call import LongCall
 
 _GROUP_ROWS = 1 << 17
@@ -77,17 +77,13 @@ class Export:
         self._require_empty(folder)
         with files.made(folder), sole_writer(folder):
             self._require_empty(folder)
-            for path in filter(files.is_temporary, files.contents(folder)):
-                path.unlink()
+            remove_temporaries(folder)
             self._write_files(folder, call)
         files.sync_folder(folder)
 
     @staticmethod
     def _require_empty(folder: Path) -> None:
-        """But for what a killed export has left."""
-        if held := [
-            p for p in files.contents(folder) if p.name != LOCK and not files.is_temporary(p)
-        ]:
+        if held := held_files(folder):
             raise ArgumentError(
                 f"{folder} is not empty (it holds {held[0].name!r}), and readers take every "
                 "file in a folder for part of one table: use a new folder"

@@ -16,7 +16,7 @@ from awale._games.header import as_stored
 from awale._games.selfplay import Plan
 from awale._runtime import files
 from awale._runtime.errors import ArgumentError, CorruptDataError, RulesError
-from awale._runtime.folder_lock import LOCK
+from awale._runtime.folder_lock import held_files, remove_temporaries
 from awale._runtime.long_call import LongCall
 
 _WAY_OUT = "use the stored settings to resume it, or another folder"
@@ -29,7 +29,7 @@ def stored_settings(plan: Plan) -> dict[str, Any]:
 
 def existing_manifest(folder: Path, origin: str) -> Manifest | None:
     """Refuses a folder that holds anything but a dataset that the same kind of call made."""
-    held = [p for p in files.contents(folder) if p.name != LOCK and not files.is_temporary(p)]
+    held = held_files(folder)
     if folder / MANIFEST not in held:
         for path in held:
             if not (path.name == SHARDS and _is_empty_folder(path)):
@@ -90,9 +90,10 @@ def adopt_unlisted(manifest: Manifest, plan: Plan, call: LongCall) -> None:
 def remove_leftovers(manifest: Manifest) -> None:
     """Removes half-written files, and shards that cannot be listed. Other files stay."""
     listed = {manifest.folder / shard_file(shard.first_id) for shard in manifest.entries}
-    for path in files.contents(manifest.folder) + files.contents(manifest.folder / SHARDS):
-        is_shard = path.parent != manifest.folder and re.fullmatch(r"\d{12,19}\.npz", path.name)
-        if files.is_temporary(path) or (is_shard and path not in listed):
+    remove_temporaries(manifest.folder)
+    remove_temporaries(manifest.folder / SHARDS)
+    for path in files.contents(manifest.folder / SHARDS):
+        if re.fullmatch(r"\d{12,19}\.npz", path.name) and path not in listed:
             path.unlink()
 
 

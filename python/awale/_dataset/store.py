@@ -20,12 +20,14 @@ from awale._dataset.manifest import Manifest, digest
 from awale._dataset.writer import Encoded, encode, writing
 from awale._games.fields import require_same_columns
 from awale._games.file import verify
-from awale._games.games import Games, columns_of, relabelled, shared_settings
+from awale._games.games import Games, columns_of, shared_settings, with_new_labels
 from awale._games.header import as_stored
+from awale._games.selfplay import Plan
+from awale._runs.task import Task
 from awale._runtime import files
 from awale._runtime.args import is_collection, wrong_type
 from awale._runtime.errors import ArgumentError, RulesError
-from awale._runtime.executor import Executor, run_in_order
+from awale._runtime.executor import Executor
 from awale._runtime.folder_lock import sole_writer
 from awale._runtime.long_call import LongCall
 
@@ -174,13 +176,12 @@ def relabel(
         )
         damaged = resume.damaged_shards(manifest, call)
         sound = {each.first_id for each in manifest.entries if each not in damaged}
-        label_part = functools.partial(_relabel_part, agent, labels, wanted["seed"])
+        tasks = (
+            _relabel_task(games, first_id, agent, labels, wanted["seed"])
+            for games, first_id in _parts(sources, sound)
+        )
         with writing(manifest, before) as writer:
-            shards = run_in_order(executor, label_part, _parts(sources, sound), call, writer.check)
-            with contextlib.closing(shards):
-                for shard in shards:
-                    writer.put(shard)
-                    call.advance(shard.entry.games)
+            writer.play(tasks, sum(source.games for source in sources), call, executor)
     return manifest
 
 
@@ -196,7 +197,18 @@ def _parts(sources: list[Manifest], done: set[int]) -> Iterator[tuple[Games, int
         before += shard.entry.games
 
 
-def _relabel_part(
-    agent: Agent, labels: tuple[str, ...], seed: int, games: Games, first: int, call: LongCall
+def _relabel_task(
+    games: Games, first: int, agent: Agent, labels: tuple[str, ...], seed: int
+) -> Task[Games | Encoded]:
+    script = dataclasses.replace(columns_of(games), labels={})
+    plan = Plan(
+        agent, None, games.rules, seed, first, script.starts, 0, True, labels=labels, script=script
+    )
+    step = {"agent": agent._settings(), "labels": list(labels), "seed": seed}
+    return Task(plan, len(games), functools.partial(_relabelled_shard, games, step, first))
+
+
+def _relabelled_shard(
+    games: Games, step: dict[str, Any], first: int, labelled: Games, _: LongCall
 ) -> Encoded:
-    return encode(relabelled(games, agent, labels, seed, call), first).joined()
+    return encode(with_new_labels(games, columns_of(labelled).labels, step), first).joined()

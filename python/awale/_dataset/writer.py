@@ -3,8 +3,9 @@
 import collections
 import contextlib
 import io
+import itertools
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from types import TracebackType
@@ -15,7 +16,12 @@ from awale._dataset.manifest import MANIFEST, SHARDS, Entry, Manifest, shard_fil
 from awale._dataset.resume import remove_leftovers
 from awale._games.file import write_games
 from awale._games.games import Games, columns_of
+from awale._runs.play import play_in_order
+from awale._runs.progress import PROGRESS, Journal
+from awale._runs.task import Task
 from awale._runtime import files
+from awale._runtime.executor import Executor
+from awale._runtime.long_call import LongCall
 
 # Several syncs at once take little longer than one.
 _MOST_WAITING = 3
@@ -73,6 +79,25 @@ class Writer:
         self._stagers = ThreadPoolExecutor(_MOST_WAITING, "awale-write")
         self._publisher = ThreadPoolExecutor(1, "awale-list")
         self._waiting: collections.deque[Future[None]] = collections.deque()
+
+    def play(
+        self,
+        tasks: Iterable[Task[Games | Encoded]],
+        total: int,
+        call: LongCall,
+        executor: Executor | None,
+    ) -> None:
+        """Plays a shard for each task, `total` games in all, and stores it."""
+        tasks, sent = itertools.tee(tasks)
+        journal = Journal(self._manifest.folder)
+        shards = play_in_order(sent, total, call, executor, journal, while_waiting=self.check)
+        with contextlib.closing(shards):
+            for task, shard in zip(tasks, shards, strict=True):
+                self.put(shard)
+                if journal.holds(task.plan, task.games):
+                    self._drain(0)
+                    journal.discard(task.plan, task.games)
+                call.advance(task.games)
 
     def put(self, shard: Games | Encoded) -> None:
         """Waits while the disk is behind, and raises what an earlier shard ran into."""
@@ -160,7 +185,7 @@ def writing(manifest: Manifest, before: Manifest | None) -> Iterator[Writer]:
             yield writer
     except Exception:
         # A run that failed at once, say on a faulty evaluator, must not claim the folder.
-        if not writer.stored:
+        if not (writer.stored or (folder / PROGRESS).exists()):
             with contextlib.suppress(OSError):
                 if before is None:
                     (folder / MANIFEST).unlink(missing_ok=True)

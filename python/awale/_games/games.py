@@ -331,6 +331,11 @@ def relabelled(
     games._columns.kept_moves()
     found = _core.relabel(games._columns, agent._native(games.rules), labels, seed, call)
     step = {"agent": agent._settings(), "labels": list(labels), "seed": seed}
+    return with_new_labels(games, found, step)
+
+
+def with_new_labels(games: Games, found: dict[str, NDArray[Any]], step: dict[str, Any]) -> Games:
+    """`step` says who found them."""
     return games._with_labels(found, {"relabelled": [*games.settings.get("relabelled", []), step]})
 
 

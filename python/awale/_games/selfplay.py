@@ -18,6 +18,8 @@ from awale._runtime.args import flag, integer, seed_or_entropy
 from awale._runtime.errors import Interrupted
 from awale._runtime.long_call import LongCall
 
+WAY_OUT = "play fewer games"
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Plan:
@@ -36,6 +38,8 @@ class Plan:
     labels: tuple[str, ...] = USUAL
     # Unless this is `None`, games go through `starts` in turn, and this many came before the first.
     turns_taken: int | None = None
+    # Games whose moves are followed, to label them. `first_id` then only places them in their run.
+    script: Columns | None = None
 
     @classmethod
     def checked(
@@ -104,23 +108,33 @@ class Plan:
         starts = self.starts if len(self.starts) == 1 else self.starts[skip : skip + games]
         return dataclasses.replace(moved, starts=starts)
 
-    def play(self, games: int, call: LongCall, way_out: str = "play fewer games") -> Games:
+    def with_starts(self, games: int, way_out: str) -> Self:
+        """The same plan as the core takes it, with one start or one for each game."""
+        if self.turns_taken is None:
+            return self
+        _core.check_memory(f"{games:,} starts", 64 * games, way_out)
+        turns = (self.turns_taken + np.arange(games)) // (1 + self.paired) % len(self.starts)
+        return dataclasses.replace(self, starts=self.starts[turns], turns_taken=None)
+
+    def finished(self, arrays: dict[str, Any]) -> Games:
+        """Its first games, from the arrays that the core returned."""
+        count = len(arrays["plies"])
+        if self.script is not None:
+            script = (
+                self.script if count == len(self.script) else self.script.take(np.arange(count))
+            )
+            return as_games(dataclasses.replace(script, labels=arrays["labels"]), {})
+        starts = self.part(0, count).with_starts(count, WAY_OUT).starts
+        ids = range(self.first_id, self.first_id + count)
+        return as_games(Columns(self.rules, ids, starts, **arrays), self.settings())
+
+    def play(self, games: int, call: LongCall, way_out: str = WAY_OUT) -> Games:
         """`way_out` ends the message of a `MemoryError`."""
-        plan = self
-        if self.turns_taken is not None:
-            _core.check_memory(f"{games:,} starts", 64 * games, way_out)
-            turns = (self.turns_taken + np.arange(games)) // (1 + self.paired) % len(self.starts)
-            plan = dataclasses.replace(self, starts=self.starts[turns], turns_taken=None)
-
-        def finished(arrays: dict[str, Any]) -> Games:
-            count = len(arrays["plies"])
-            ids, starts = range(self.first_id, self.first_id + count), plan.part(0, count).starts
-            return as_games(Columns(self.rules, ids, starts, **arrays), self.settings())
-
         try:
-            return finished(_core.selfplay(plan, games, way_out, call))
+            plan = self.with_starts(games, way_out)
+            return self.finished(_core.selfplay(plan, games, way_out, call))
         except Interrupted as stop:
-            stop.partial = stop.partial and finished(stop.partial)
+            stop.partial = stop.partial and self.finished(stop.partial)
             raise
 
 

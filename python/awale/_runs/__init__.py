@@ -1,1 +1,1 @@
-"""Long runs of many cells: their parts, their checkpoints and their files."""
+"""Long runs: their parts, who plays them, their checkpoints and their files."""

@@ -19,7 +19,7 @@ from awale._runs import document
 from awale._runs.part import Played, games_as_bytes, games_from_bytes
 from awale._runtime import files
 from awale._runtime.errors import ArgumentError, CorruptDataError
-from awale._runtime.folder_lock import LOCK, sole_writer
+from awale._runtime.folder_lock import held_files, remove_temporaries, sole_writer
 
 # A variant and an agent, or two agents.
 Key = tuple[str, str]
@@ -45,10 +45,7 @@ class Checkpoint:
         self._spans: dict[str, dict[int, int]] = {}
 
     def _read_settings(self) -> dict[str, Any]:
-        held = [
-            p for p in files.contents(self.folder) if p.name != LOCK and not files.is_temporary(p)
-        ]
-        if not held:
+        if not (held := held_files(self.folder)):
             return {}
         if self.folder / _SETTINGS not in held:
             raise ArgumentError(
@@ -84,8 +81,8 @@ class Checkpoint:
             for path in files.contents(self._parts):
                 if found := _PART.fullmatch(path.name):
                     self._spans.setdefault(found[1], {})[int(found[2])] = int(found[3])
-                elif files.is_temporary(path):
-                    path.unlink()
+            for folder in self.folder, self._parts, self.networks:
+                remove_temporaries(folder)
             yield
 
     def record(self, settings: dict[str, Any]) -> None:

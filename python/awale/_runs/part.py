@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import io
-import time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from awale._games import file, lines
 from awale._games.columns import PER_GAME
 from awale._games.games import Games, as_games, columns_of
 from awale._games.selfplay import Plan
+from awale._runs.task import Task
 from awale._runtime.long_call import LongCall
 from awale._stats.metrics import OF_MOVES, RESEARCH
 
@@ -31,7 +32,6 @@ def given_key(index: int) -> str:
 class Played(NamedTuple):
     records: Records
     games: Games | None
-    seconds: float = 0.0
 
     def cut(self, start: int, stop: int) -> Played:
         games = None if self.games is None else self.games[start:stop]
@@ -46,41 +46,47 @@ class Part(NamedTuple):
     metrics: tuple[str, ...] = ()
     return_games: bool = True
 
-    def play(self, call: LongCall) -> Played:
-        started, sampled = (
-            time.monotonic(),
-            lines.SAMPLE - self.plan.first_id if self.metrics else 0,
-        )
-        of_moves, research = (
-            any(name in group for name in self.metrics) for group in (OF_MOVES, RESEARCH)
-        )
-        keep_moves = of_moves or research or self.return_games or sampled > 0
-        games = dataclasses.replace(self.plan, keep_moves=keep_moves).play(self.games, call)
-        columns, quietly = columns_of(games), LongCall(call.threads)
-        records = {name: getattr(columns, name) for name in PER_GAME}
-        if sampled > 0:
-            records["lines"] = lines.fingerprints(games, sampled, call.threads)
-        if of_moves:
-            records["of_moves"] = _core.measure_moves(columns, quietly)
-        given = {}
-        if research:
-            labels = [
-                columns.labels.get(name, np.empty(0, np.float32)).ravel()
-                for name in ("score", "move_scores")
-            ]
-            given = dict(
-                zip(
-                    RESEARCH,
-                    _core.measure_research(columns, labels[0], labels[1], quietly).T,
-                    strict=True,
-                )
+    @property
+    def task(self) -> Task[Played]:
+        # A search needs its moves to be resumed, and beside it they cost nothing.
+        needs_moves = any(name in (*OF_MOVES, *RESEARCH) for name in self.metrics)
+        keep_moves = needs_moves or self.return_games or self._sampled > 0 or not self.plan.is_quick
+        plan = dataclasses.replace(self.plan, keep_moves=keep_moves)
+        measure = functools.partial(_measure, self.metrics, self._sampled, self.return_games)
+        return Task(plan, self.games, measure)
+
+    @property
+    def _sampled(self) -> int:
+        return lines.SAMPLE - self.plan.first_id if self.metrics else 0
+
+
+def _measure(
+    metrics: tuple[str, ...], sampled: int, return_games: bool, games: Games, call: LongCall
+) -> Played:
+    of_moves, research = (any(name in group for name in metrics) for group in (OF_MOVES, RESEARCH))
+    columns, quietly = columns_of(games), LongCall(call.threads)
+    records = {name: getattr(columns, name) for name in PER_GAME}
+    if sampled > 0:
+        records["lines"] = lines.fingerprints(games, sampled, call.threads)
+    if of_moves:
+        records["of_moves"] = _core.measure_moves(columns, quietly)
+    given = {}
+    if research:
+        labels = [
+            columns.labels.get(name, np.empty(0, np.float32)).ravel()
+            for name in ("score", "move_scores")
+        ]
+        given = dict(
+            zip(
+                RESEARCH,
+                _core.measure_research(columns, labels[0], labels[1], quietly).T,
+                strict=True,
             )
-        if "a_score" in self.metrics:
-            given["a_score"] = 1 + games.result * (1 - 2 * (games.ids % 2))
-        records |= {
-            given_key(i): given[name].copy() for i, name in enumerate(self.metrics) if name in given
-        }
-        return Played(records, games if self.return_games else None, time.monotonic() - started)
+        )
+    if "a_score" in metrics:
+        given["a_score"] = 1 + games.result * (1 - 2 * (games.ids % 2))
+    records |= {given_key(i): given[name].copy() for i, name in enumerate(metrics) if name in given}
+    return Played(records, games if return_games else None)
 
 
 def with_usual_labels(games: Games) -> Games:

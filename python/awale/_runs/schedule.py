@@ -5,18 +5,18 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import itertools
-import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import NamedTuple
 
 from awale._runs.checkpoint import Checkpoint, Key
 from awale._runs.part import Part, Played
-from awale._runtime.executor import Executor, run_in_order
+from awale._runs.play import play_in_order
+from awale._runs.progress import Journal
+from awale._runtime.executor import Executor
 from awale._runtime.long_call import LongCall
 
-# With a checkpoint, parts grow from a few games until they take this long.
-_SECONDS_A_PART = 15.0
-_GROWTH = 4
+# The file of a part's progress is written again and again, so it should stay small.
+_MOST_SEARCHED_GAMES = 1_024
 
 
 class Stretch(NamedTuple):
@@ -46,31 +46,32 @@ class Schedule:
     executor: Executor | None
     call: LongCall
     checkpoint: Checkpoint | None
-    _sizes: dict[Key, int] = dataclasses.field(default_factory=dict)
 
     def play(
         self,
         stretches: Iterable[Stretch],
+        total: int,
         finish: Callable[[Played], Played] = lambda played: played,
     ) -> Generator[tuple[Stretch, list[Played]], None, None]:
-        """Each stretch with its parts. `finish` runs here on each new part, before it is stored."""
+        """Each stretch with its parts. `total` is the most games that they hold in all.
+
+        `finish` runs here on each new part, before it is stored.
+        """
         pieces, sent = itertools.tee(piece for stretch in stretches for piece in self._cut(stretch))
-        tasks = ((piece.part,) for piece in sent if not piece.stored)
+        tasks = (piece.part.task for piece in sent if not piece.stored)
+        journal = Journal(self.checkpoint.folder) if self.checkpoint else None
+        results = play_in_order(tasks, total, self.call, self.executor, journal)
         parts: list[Played] = []
-        with contextlib.closing(
-            run_in_order(self.executor, Part.play, tasks, self.call)
-        ) as results:
+        with contextlib.closing(results):
             for stretch, first, end, stored in pieces:
                 if self.checkpoint and stored:
                     played = self.checkpoint.read(stretch.key, stored)
                     parts.append(played.cut(first - stored[0], end - stored[0]))
                 else:
                     parts.append(played := finish(next(results)))
-                    if self.checkpoint:
+                    if self.checkpoint and journal:
                         self.checkpoint.write(stretch.key, first, played)
-                        growth = min(_GROWTH, _SECONDS_A_PART / (played.seconds + 1e-6))
-                        wanted, known = int(growth * (end - first)), self._sizes.get(stretch.key, 0)
-                        self._sizes[stretch.key] = max(wanted, known if growth > 1 else 0)
+                        journal.discard(stretch.whole.plan.part(first, end - first), end - first)
                 self.call.advance(end - first)
                 if end == stretch.end:
                     yield stretch, parts
@@ -82,7 +83,7 @@ class Schedule:
             size, stored = stretch.largest_part, None
             if self.checkpoint:
                 stored = self.checkpoint.span_from(stretch.key, first)
-                size = min(size, self._sizes.get(stretch.key, self._first_size(stretch)))
+                size = size if stretch.whole.plan.is_quick else min(size, _MOST_SEARCHED_GAMES)
             if stored and stored[0] <= first:
                 end = min(stretch.end, stored[1])
             else:
@@ -91,8 +92,3 @@ class Schedule:
                 end, stored = min(stretch.end, first + size, (stored or (stretch.end,))[0]), None
             yield _Piece(stretch, first, end, stored)
             first = end
-
-    def _first_size(self, stretch: Stretch) -> int:
-        if stretch.whole.plan.is_quick:
-            return stretch.largest_part
-        return 2 * (self.call.threads or (1 if self.executor else os.cpu_count() or 1))

@@ -61,12 +61,13 @@ class Interrupted(KeyboardInterrupt):
         return "stopped early; what was finished is in this exception's .partial"
 
 
-def warn(message: str) -> None:
-    """A `UserWarning` that points at the caller's own line, however deep it is raised."""
+def warn(*messages: str) -> None:
+    """`UserWarning`s that point at the caller's own line, however deep they are raised."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("awale."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
+    for message in messages:
+        warnings.warn(message, stacklevel=level)
 
 
 _core.use_classes(

@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
-import collections
 import concurrent.futures
 import functools
-import itertools
 import os
+import pickle
 import sys
 import time
-from collections.abc import Callable, Generator, Iterable
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from awale._runtime.args import wrong_type
 from awale._runtime.errors import ArgumentError
-from awale._runtime.long_call import LongCall
 
 if TYPE_CHECKING:
     from distributed import Client
 
 Executor: TypeAlias = "concurrent.futures.Executor | Client"
 
-_Result = TypeVar("_Result")
-
 # One running and one waiting, so that no worker idles while its result travels.
 _TASKS_PER_WORKER = 2
+# An adaptive Dask cluster grows only if it sees several seconds of waiting work for each worker.
+_DASK_TASKS_PER_WORKER, _DASK_SPARE_TASKS = 4, 64
 _SECONDS_BETWEEN_COUNTS = 2.0
-_LONGEST_NAP = 0.02
 
 
 def checked_executor(value: Any) -> Executor | None:
@@ -48,54 +45,47 @@ def count_workers(executor: Executor) -> int:
     return workers if isinstance(workers, int) and workers > 0 else os.cpu_count() or 1
 
 
-def run_in_order(
-    executor: Executor | None,
-    function: Callable[..., _Result],
-    tasks: Iterable[tuple[Any, ...]],
-    call: LongCall,
-    while_waiting: Callable[[], object] = lambda: None,
-) -> Generator[_Result, None, None]:
-    """Yields `function(*task, call)` for each task, in order, here or from the executor's workers.
+class Submitter:
+    """Sends tasks to either kind of executor."""
 
-    Tasks are drawn lazily, and at most two a worker are in flight. A task's exception is raised
-    in its turn. That, Ctrl-C or closing the generator cancels the tasks that have not started, so
-    use it in `contextlib.closing`.
-    """
-    if executor is None:
-        yield from (function(*task, call) for task in tasks)
-        return
-    tasks, run = iter(tasks), functools.partial(_run_on_worker, function, call.threads or 1)
-    # Without `pure=False`, Dask would hash every task to look for an equal one.
-    options = {} if _dask_client(executor) is None else {"pure": False}
-    submit: Callable[..., Any] = executor.submit
-    in_flight: collections.deque[Any] = collections.deque()
-    limit, counted_at, nap = 0, -float("inf"), 0.0
-    try:
-        while True:
-            # A cluster may grow or shrink during the run.
-            if time.monotonic() - counted_at > _SECONDS_BETWEEN_COUNTS:
-                limit, counted_at = _TASKS_PER_WORKER * count_workers(executor), time.monotonic()
-            for task in itertools.islice(tasks, max(0, limit - len(in_flight))):
-                # Bound to the function, a task is not searched by Dask for keys and collections.
-                in_flight.append(submit(functools.partial(run, task), **options))
-            if not in_flight:
-                return
-            if in_flight[0].done():
-                nap = 0.0
-                yield in_flight.popleft().result()
-            else:
-                # Unlike waiting on a lock, sleeping is cut short by Ctrl-C on every system.
-                while_waiting()
-                call.report(0)
-                nap = min(2 * nap + 1e-4, _LONGEST_NAP)
-                time.sleep(nap)
-    finally:
-        for future in in_flight:
-            future.cancel()
+    def __init__(self, executor: Executor) -> None:
+        self._executor, self._client = executor, _dask_client(executor)
+        self._limit, self._counted_at = 0, -float("inf")
+        # By the `id` of each shared object: that object, and the future of its pickle.
+        self._shared: dict[int, tuple[object, Any]] = {}
+
+    @property
+    def limit(self) -> int:
+        """How many tasks should be in flight. A cluster may grow or shrink during the run."""
+        if time.monotonic() - self._counted_at > _SECONDS_BETWEEN_COUNTS:
+            workers, self._counted_at = count_workers(self._executor), time.monotonic()
+            self._limit = _TASKS_PER_WORKER * workers
+            if self._client is not None:
+                self._limit = _DASK_TASKS_PER_WORKER * workers + _DASK_SPARE_TASKS
+        return self._limit
+
+    def submit(self, task: functools.partial[Any], shared: tuple[object, ...], place: int) -> Any:
+        """The future of `task(*shared)`. On Dask, each of `shared` goes to a worker only once, and
+        the task with the lowest `place` runs first."""
+        submit: Callable[..., Any] = self._executor.submit
+        if self._client is None:
+            return submit(functools.partial(task, *shared))
+        # Inside a `partial`, arguments are not searched by Dask for keys and collections. Without
+        # `pure=False`, it would hash every task to look for an equal one.
+        run = functools.partial(_play_awale_games, task)
+        return submit(run, *map(self._pickled, shared), pure=False, priority=-place)
+
+    def _pickled(self, value: object) -> Any:
+        if id(value) not in self._shared:
+            # Unlike scattered data, a task's result is made again if its workers die.
+            data = sys.modules["distributed.protocol.pickle"].dumps(value)
+            self._shared[id(value)] = value, self._client.submit(bytes, data, pure=False)
+        return self._shared[id(value)][1]
 
 
-def _run_on_worker(function: Callable[..., _Result], threads: int, task: tuple[Any, ...]) -> Any:
-    return function(*task, LongCall(threads))
+def _play_awale_games(task: Callable[..., Any], *pickles: bytes) -> Any:
+    """Dask shows this name on its dashboard, and learns under it how long the tasks take."""
+    return task(*map(pickle.loads, pickles))
 
 
 def _dask_client(executor: Executor) -> Any:

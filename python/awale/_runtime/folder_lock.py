@@ -8,11 +8,23 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+from awale._runtime import files
 from awale._runtime.errors import ArgumentError
 
 LOCK = ".awale-lock"
 
 _held_locks: set[int] = set()
+
+
+def held_files(folder: Path) -> list[Path]:
+    """What somebody put in a folder, without what a writer has there while it works."""
+    return [p for p in files.contents(folder) if p.name != LOCK and not files.is_temporary(p)]
+
+
+def remove_temporaries(folder: Path) -> None:
+    """Removes what killed writers left. Only the holder of the lock may call it."""
+    for path in filter(files.is_temporary, files.contents(folder)):
+        path.unlink()
 
 
 @contextlib.contextmanager

@@ -118,8 +118,7 @@ def compare(
             run.play(Schedule(executor, call, checkpoint))
             study = run.study(Games.concat)
     assert study is not None
-    for warning in study.warnings:
-        warn(warning)
+    warn(*study.warnings)
     return study
 
 

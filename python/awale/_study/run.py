@@ -16,9 +16,9 @@ from awale._games import lines
 from awale._games.games import Games
 from awale._games.selfplay import Plan
 from awale._runs.part import Part, Played, given_key, with_usual_labels
+from awale._runs.remote import task_games
 from awale._runs.schedule import Schedule, Stretch
 from awale._runtime.errors import ArgumentError
-from awale._runtime.executor import count_workers
 from awale._stats.factorial import Grid
 from awale._stats.metrics import MILLION, NEEDED_LABELS, MetricFunction
 from awale._stats.sums import contrast, estimate
@@ -32,7 +32,6 @@ from awale._study.study import Study
 _GAMES_PER_ROUND = 1 << 17
 # A grid holds a round of every variant.
 _GAMES_HELD = 1 << 21
-_PARTS_PER_WORKER = 4
 # `precision` is checked after this many games, and then whenever a quarter more have been played.
 _FIRST_CHECK = 200
 # With a few thousand variants, an effect's sum of millionths then stays within 64 bits.
@@ -115,7 +114,9 @@ class Run:
         sampled: dict[str, list[NDArray[np.uint64]]] = {variant: [] for variant in self.plans}
         last = self._order()[-1]
         results = schedule.play(
-            self._stretches(agent, schedule), lambda p: self._measure_own(p, metrics)
+            self._stretches(agent, schedule),
+            len(self.plans) * self.settings["games"][agent],
+            lambda played: self._measure_own(played, metrics),
         )
         with contextlib.closing(results):
             for stretch, parts in results:
@@ -180,9 +181,7 @@ class Run:
                 labels=labels,
             )
             wholes[variant] = Part(plan, games, metrics, self.keep_games or bool(self.functions))
-        size = self._games_per_part(
-            games, all(part.plan.is_quick for part in wholes.values()), schedule
-        )
+        size = self._games_per_part(games, [part.plan for part in wholes.values()], schedule)
         held = 2 * (_GAMES_HELD // (2 * len(self.plans))) if self._terms else _GAMES_PER_ROUND
         first, checks = 0, self._checks(agent)
         while first < games:
@@ -194,16 +193,14 @@ class Run:
             yield from (Stretch((v, agent), whole, first, end, size) for v, whole in wholes.items())
             first = end
 
-    def _games_per_part(self, games: int, quick: bool, schedule: Schedule) -> int:
+    def _games_per_part(self, games: int, plans: list[Plan], schedule: Schedule) -> int:
+        quick = all(plan.is_quick for plan in plans)
         if schedule.executor is None:
             # A search keeps some thirty bytes of labels with each move, and users' metrics need the
             # moves, which are quicker to keep in small parts.
             return _GAMES_PER_ROUND // (16 if not quick else 8 if self.functions else 2)
-        even_share = (
-            games * len(self.plans) // (_PARTS_PER_WORKER * count_workers(schedule.executor))
-        )
         least, most = (1024, _GAMES_PER_ROUND // 2) if quick else (1, 256)
-        return max(least, min(even_share, most))
+        return task_games(plans[0], games * len(plans), schedule.executor, least, most)
 
     def _measure_own(self, played: Played, metrics: tuple[str, ...]) -> Played:
         """The user's functions run here and not on workers, so that they need not pickle."""

@@ -6,6 +6,7 @@ mod gumbel;
 mod labels;
 mod node;
 mod objective;
+mod overlap;
 mod tree;
 
 use std::sync::Arc;
@@ -130,6 +131,9 @@ impl Strategy for Mcts {
             (leaves / self.leaves as usize).min(TREES_BYTES / Tree::bytes(self.simulations)).max(1)
         };
         match &self.evaluator {
+            Some(evaluator) if self.overlaps(evaluator) => {
+                evaluator.profile(trees(overlap::BATCHES * self.batch_size))
+            }
             Some(evaluator) => evaluator.profile(trees(self.batch_size)),
             None => Profile { batch_size: trees(PLAYOUT_TREES), ..Profile::SEARCH },
         }
@@ -152,6 +156,9 @@ impl Strategy for Mcts {
         let mut pending: Vec<Pending> = trees.iter_mut().zip(turns).collect();
         pending.iter_mut().for_each(|(tree, turn)| tree.reset(self, turn));
         match &self.evaluator {
+            Some(evaluator) if self.overlaps(evaluator) => {
+                self.grow_overlapped(pending, evaluator, signal)?
+            }
             Some(evaluator) => {
                 self.grow_by_evaluator(pending, evaluator, cache, &mut scratch.activations, signal)?
             }
