@@ -117,6 +117,13 @@ def ctrl_c(after_cpu_seconds=0.3):
         finger.join()
 
 
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
 def run_python(code, *, env=None, timeout=120):
     """The output of `code` in a fresh interpreter."""
     done = subprocess.run(

@@ -19,16 +19,9 @@ from awale._dataset.manifest import Manifest
 from awale._runtime.long_call import LongCall
 from clusters import dask_client
 from shards import edit_manifest, file_bytes, shard_paths, snapshot
-from support import run_cli
+from support import run_cli, wait_for
 
 STARTS = [str(aw.Position().play(a).play(b)) for a in range(6) for b in range(5)]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,25 @@
 """The helper behind every `executor=`."""
 
-import contextlib
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import awale as aw
+import numpy as np
 import pytest
-from awale._runtime.executor import checked_executor, count_workers, run_in_order
+from awale._games.selfplay import Plan
+from awale._runs.play import play_in_order
+from awale._runs.task import Task
+from awale._runtime.executor import checked_executor, count_workers
 from awale._runtime.long_call import LongCall
 from clusters import dask_client
 
 
-def map_in_order(executor, function, tasks, **options):
-    return run_in_order(executor, lambda task, _: function(task), zip(tasks), LongCall(), **options)
+def map_in_order(executor, function, numbers, **options):
+    """Each task plays the one game with that id."""
+    plan = Plan.checked(aw.Random(), seed=0)
+    tasks = (Task(plan.part(n, 1), 1, lambda g, _: function(int(g.ids[0]))) for n in numbers)
+    return play_in_order(tasks, 100, LongCall(), executor, **options)
 
 
 def test_results_come_in_order_with_few_in_flight():
@@ -60,13 +67,49 @@ def test_a_failure_is_raised_in_its_turn():
             next(results)
 
 
-def test_dask_takes_tasks_that_look_like_its_own():
-    tasks = [(len, "ab"), [1, 2, 3], {"a": 1}, (len, "ab")]
+def test_a_dask_client_and_its_executor_serve_alike():
     with dask_client(2, processes=False) as client:
         for executor in client, client.get_executor():
             assert count_workers(checked_executor(executor)) == 2
-            with contextlib.closing(map_in_order(executor, len, tasks)) as results:
-                assert list(results) == [2, 3, 1, 2]
+            assert list(map_in_order(executor, lambda number: -number, [2, 3, 2])) == [-2, -3, -2]
+
+
+class Heavy:
+    """An evaluator with 4 MB of weights, which notes its batches in this process."""
+
+    rows: list[int] = []  # noqa: RUF012
+
+    def __init__(self):
+        self.weights = np.random.default_rng(0).bytes(4 << 20)
+
+    def __call__(self, obs, mask):
+        self.rows.append(len(obs))
+        return np.zeros(mask.shape), np.zeros(len(obs))
+
+
+def test_weights_travel_to_a_dask_worker_once(tmp_path):
+    agent = aw.Policy(Heavy(), name="heavy")
+    with dask_client(1, processes=False) as client, pytest.MonkeyPatch.context() as patch:
+        from distributed.comm.tcp import TCP
+
+        sent, write = [], TCP.write
+
+        async def counting(*arguments, **options):
+            sent.append(size := await write(*arguments, **options))
+            return size
+
+        patch.setattr(TCP, "write", counting)
+        dataset = aw.generate(tmp_path, 24, agent, shard_games=2, seed=0, executor=client)
+    assert dataset.games() == aw.selfplay(24, agent, seed=0)
+    # To the scheduler, and from there to the worker.
+    assert 2 <= sum(sent) / (4 << 20) < 3
+
+
+def test_a_lone_worker_gets_full_batches(tmp_path):
+    Heavy.rows.clear()
+    with dask_client(1, processes=False) as client:
+        aw.generate(tmp_path, 256, aw.Policy(Heavy(), name="heavy"), executor=client)
+    assert max(Heavy.rows) == 256
 
 
 def test_other_things_are_not_executors():

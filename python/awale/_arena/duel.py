@@ -26,7 +26,7 @@ from awale._runtime.args import LARGEST_ID, integer, is_collection, real, wrong_
 from awale._runtime.errors import ArgumentError, warn
 from awale._runtime.html import table_html
 from awale._runtime.long_call import LongCall
-from awale._runtime.text import finite_or_none, table_text
+from awale._runtime.text import counted, finite_or_none, table_text
 from awale._stats.pentanomial import (
     SPRT_BOUND,
     elo_of,
@@ -141,6 +141,10 @@ class Duel:
 
     def _repr_html_(self) -> str:
         return table_html(self._title(), self._rows())
+
+    @property
+    def _amount(self) -> str:
+        return counted(len(self.games), "game")
 
     def _title(self) -> str:
         games = f"{len(self.games):,} games of {self.games.rules}, seed {self.seed}"

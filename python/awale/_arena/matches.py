@@ -100,6 +100,10 @@ class Matches:
     def _repr_html_(self) -> str:
         return table_html(self._title(), self._rows())
 
+    @property
+    def _amount(self) -> str:
+        return counted(len(self), "match", "matches")
+
     def _title(self) -> str:
         matches = f"{counted(len(self), 'match', 'matches')} of {self.rules}, seed {self.seed}"
         return f"{self.labels[0]} against {self.labels[1]}: {matches}"

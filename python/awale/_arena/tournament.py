@@ -29,7 +29,7 @@ from awale._runtime.executor import Executor, checked_executor
 from awale._runtime.files import StrPath, existing_file, writable_path
 from awale._runtime.html import NO_FORMULAS
 from awale._runtime.long_call import LongCall
-from awale._runtime.text import escaped, finite_or_none
+from awale._runtime.text import counted, escaped, finite_or_none
 from awale._stats.ratings import fit_ratings
 
 if TYPE_CHECKING:
@@ -150,6 +150,10 @@ class Tournament:
         body = f"<p>{escape(self._title())}</p>{ratings}"
         body += "".join(f"<p><small>Note: {escape(text)}.</small></p>" for text in self.warnings)
         return f"<div {NO_FORMULAS}>{body}</div>"
+
+    @property
+    def _amount(self) -> str:
+        return counted(len(self.duels), "duel")
 
     def _title(self) -> str:
         games = f"{self.settings['games']:,} games of {self.settings['rules']} a duel"

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Sequence
 
 from awale._cli import analyse, compare, duel, play, rules, selfplay, solve, train, uci
+from awale._cli.signals import Stop
 from awale._core import __version__
 from awale._runtime.errors import AwaleError
 
@@ -26,11 +27,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for command in selfplay, train, compare, duel, solve, analyse, play, uci, rules:
         command.register(commands)
     options = parser.parse_args(arguments)
+    options.stop = Stop()
+    with options.stop.listening():
+        return _run(options)
+
+
+def _run(options: argparse.Namespace) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            options.run(options)
-        sys.stdout.flush()
+            try:
+                options.run(options)
+            finally:
+                sys.stdout.flush()
     except BrokenPipeError:
         # The reader has left. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -40,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         print("awale: interrupted", file=sys.stderr)
-        return 130
+        return 128 + int(options.stop.signal)
     return 0
 
 

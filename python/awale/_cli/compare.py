@@ -3,14 +3,13 @@
 import argparse
 import itertools
 import json
-import sys
 import warnings
 from pathlib import Path
 from typing import Any
 
 from awale._cli import agents, common
 from awale._runtime.args import choice
-from awale._runtime.errors import ArgumentError
+from awale._runtime.errors import ArgumentError, warn
 from awale._runtime.extras import require
 from awale._runtime.files import writable_path
 from awale._study.compare import compare
@@ -108,7 +107,8 @@ def run(options: argparse.Namespace) -> None:
         if partial := getattr(stop, "partial", None):
             _deliver(partial, options)
         raise
-    _deliver(study, options)
+    with options.stop.saving():
+        _deliver(study, options)
 
 
 def _check_outputs(options: argparse.Namespace) -> None:
@@ -127,8 +127,7 @@ def _deliver(study: Study, options: argparse.Namespace) -> None:
         if options.plot:
             study.plot().savefig(options.plot, dpi=150)
     finally:
-        for warning in study.warnings:
-            print(f"awale: warning: {warning}", file=sys.stderr)
+        warn(*study.warnings)
         if options.csv:
             print(study.to_csv(), end="")
         else:

@@ -310,6 +310,10 @@ class Dataset(Rows):
         with LongCall(threads, progress, total=len(self)) as call:
             return report(", ".join(map(str, self.rule_sets)), self._shards, by_game, call)
 
+    @property
+    def _amount(self) -> str:
+        return counted(len(self), "game")
+
     def __len__(self) -> int:
         return sum(manifest.games for manifest in self._manifests)
 

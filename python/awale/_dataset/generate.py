@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 import functools
 import itertools
-import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import SupportsIndex
@@ -93,15 +92,7 @@ def generate(
     call = LongCall(threads, progress, total=games)
     inspect = functools.partial(resume.existing_run, folder, plan, games, any_seed=seed is None)
     # Before the lock, so that a refusal touches nothing; and under it, since it may be stale.
-    before, _ = inspect()
-    # A finished dataset that cannot be written to needs no lock.
-    if (
-        before is not None
-        and before.games == games
-        and not os.access(folder, os.W_OK)
-        and not resume.damaged_shards(before, LongCall())
-    ):
-        return Dataset(folder)
+    inspect()
     try:
         with files.made(folder), sole_writer(folder), call:
             before, plan = inspect()
@@ -146,7 +137,8 @@ def _write(
         folder, plan.rules, resume.stored_settings(plan), games, shard_games, [], labels=plan.labels
     )
     if before is not None:
-        manifest.shard_games = shard_games or before.shard_games
+        if shard_games is None or games == before.games:
+            manifest.shard_games = before.shard_games
         manifest.entries, manifest.package_version = list(before.entries), before.package_version
     damaged = resume.damaged_shards(manifest, call)
     resume.adopt_unlisted(manifest, plan, call)

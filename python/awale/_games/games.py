@@ -249,6 +249,10 @@ class Games:
                 target, lambda out: file.write_games(out, self._columns, self.settings)
             )
 
+    @property
+    def _amount(self) -> str:
+        return counted(len(self), "game")
+
     def __len__(self) -> int:
         return len(self.plies)
 

@@ -17,6 +17,7 @@ from awale._runtime import files
 from awale._runtime.arrays import as_array, checked_observations, integer_array
 from awale._runtime.errors import ArgumentError, CorruptDataError, NotFoundError, warn
 from awale._runtime.long_call import LongCall
+from awale._runtime.text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,6 +69,10 @@ class Network:
             if path.stat().st_size > _LARGEST_FILE:
                 raise CorruptDataError(f"a network is at most {_LARGEST_FILE:,} bytes")
             return Network._from_bytes(file.read())
+
+    @property
+    def _amount(self) -> str:
+        return counted(len(self._training["generations"]), "generation")
 
     def save(self, path: files.StrPath) -> None:
         """Writes a safetensors file, whole or not at all."""

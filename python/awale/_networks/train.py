@@ -52,17 +52,19 @@ def train(
         "revision": _REVISION,
         "generations": [],
     }
-    file = None if path is None else files.writable_path("path", path)
+    file = None if path is None else files.checked_path("path", path)
     if context := CURRENT.get():
         threads = context.threads if threads is None else threads
         progress = context.progress if progress is None else progress
         file = file or kept_file(
             rules, record["effort"], None if seed is None else record["seed"], start
         )
-    latest = Network.load(file) if file and file.exists() else None
+    latest = Network.load(file) if file and file.is_file() else None
     if file and latest:
         _require_same_run(file, latest, rules, record, any_seed=seed is None)
         record = latest._training | {"generations": list(latest._training["generations"])}
+    if path is not None and len(record["generations"]) < _core.Training.GENERATIONS:
+        files.writable_path("path", path)
     training = _core.Training(rules, record["effort"], record["seed"], start is not None)
     native = (latest or start or as_network(training.first_network(), {}))._native
     tasks, total = training.tasks, training.tasks * training.GENERATIONS

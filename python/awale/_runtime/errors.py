@@ -5,6 +5,7 @@ import warnings
 from typing import Any
 
 from awale import _core
+from awale._runtime.text import counted
 
 
 class AwaleError(Exception):
@@ -58,7 +59,18 @@ class Interrupted(KeyboardInterrupt):
     def __str__(self) -> str:
         if self.partial is None:
             return "stopped early"
-        return "stopped early; what was finished is in this exception's .partial"
+        return f"stopped early. {about_partial(self.partial)}"
+
+
+def about_partial(partial: object) -> str:
+    """Tells how much an exception's `partial` holds, and how to get it if nothing caught it."""
+    amount = getattr(partial, "_amount", "what was finished")
+    if isinstance(partial, list):
+        amount = counted(len(partial), "game")
+    return (
+        f"This exception's .partial holds {amount}. In a notebook, run this next: "
+        "import sys; kept = sys.last_value.partial"
+    )
 
 
 def warn(*messages: str) -> None:

@@ -2,12 +2,17 @@
 
 import contextlib
 import errno
+import functools
+import itertools
 import os
+import platform
+import re
 import secrets
 import shutil
 import stat
 import sys
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -18,6 +23,10 @@ from awale._runtime.errors import ArgumentError, CorruptDataError, FileError, No
 StrPath = str | os.PathLike[str]
 
 _TEMPORARY = ".awale-tmp-"
+# No file takes this long to write, even on another machine with its own clock.
+_SECONDS_UNTIL_ABANDONED = 24 * 3600
+# Otherwise, filling a folder with files would take quadratic time.
+_MOST_NAMES_SEARCHED = 2048
 _SECONDS_OF_PATIENCE = 5.0 if sys.platform == "win32" else 0.0
 # What file browsers and Jupyter leave in any folder that they have shown.
 _LITTER = {".DS_Store", ".ipynb_checkpoints", "Thumbs.db", "desktop.ini"}
@@ -110,7 +119,36 @@ def open_regular(path: Path) -> BinaryIO:
 
 
 def temporary_in(folder: Path) -> Path:
-    return folder / f"{_TEMPORARY}{secrets.token_hex(8)}"
+    """A new name, which tells who writes the file."""
+    return folder / f"{_TEMPORARY}{_machine()}-{os.getpid()}-{secrets.token_hex(8)}"
+
+
+@functools.cache
+def _machine() -> str:
+    """The same for processes that see each other's ids. Containers may share a host's name."""
+    namespace = os.path.realpath("/proc/self/ns/pid").rpartition("/")[2]
+    return f"{zlib.crc32(os.fsencode(platform.node() + namespace)):08x}"
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """Removes the temporary files of writers that were killed."""
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for entry in itertools.islice(entries, _MOST_NAMES_SEARCHED):
+            if entry.name.startswith(_TEMPORARY):
+                with contextlib.suppress(OSError):
+                    if _is_abandoned(path := Path(entry)):
+                        path.unlink()
+
+
+def _is_abandoned(temporary: Path) -> bool:
+    writer = re.match(rf"{_TEMPORARY}{_machine()}-(\d{{1,9}})-", temporary.name)
+    # On Windows, this signal would be a Ctrl-C.
+    if writer and sys.platform != "win32":
+        try:
+            os.kill(int(writer[1]), 0)
+        except ProcessLookupError:
+            return True
+    return time.time() - temporary.lstat().st_mtime > _SECONDS_UNTIL_ABANDONED
 
 
 def write_whole(path: Path, write: Callable[[BinaryIO], object] | bytes) -> None:
@@ -121,6 +159,7 @@ def write_whole(path: Path, write: Callable[[BinaryIO], object] | bytes) -> None
             _fill(file, write)
         return
     target = path.resolve()
+    _remove_abandoned(target.parent)
     publish(stage(target, write), target)
     sync_folder(target.parent)
 

@@ -23,13 +23,18 @@ def held_files(folder: Path) -> list[Path]:
 
 def remove_temporaries(folder: Path) -> None:
     """Removes what killed writers left. Only the holder of the lock may call it."""
-    for path in filter(files.is_temporary, files.contents(folder)):
-        path.unlink()
+    if os.access(folder, os.W_OK):
+        for path in filter(files.is_temporary, files.contents(folder)):
+            path.unlink()
 
 
 @contextlib.contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
     """Keeps other writers out. The system lifts the lock when the process dies, however it does."""
+    if not os.access(folder, os.W_OK):
+        # A finished run is only read. Any other fails at its first write.
+        yield
+        return
     path = folder / LOCK
     descriptor = _take_lock(path)
     _held_locks.add(descriptor)

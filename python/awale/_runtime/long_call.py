@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, Self, SupportsIndex
 
 from awale._runtime.args import flag, integer
-from awale._runtime.errors import Interrupted
+from awale._runtime.errors import Interrupted, about_partial
 
 _MAX_THREADS = 1024
 _SECONDS_BEFORE_BAR = 1.0
@@ -68,7 +68,7 @@ class LongCall:
         if isinstance(error, Exception) and self._partial is not None:
             vars(error)["partial"] = found = self._partial(None)
             if found:
-                error.add_note("What was finished is in this exception's .partial.")
+                error.add_note(about_partial(found))
 
 
 def someone_is_watching() -> bool:

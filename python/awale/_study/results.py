@@ -64,6 +64,10 @@ class _Results:
         return study
 
     @property
+    def _amount(self) -> str:
+        return counted(sum(cell.games for cell in self._cells.values()), "game")
+
+    @property
     def variants(self) -> dict[str, Rules]:
         """`{label: Rules}`."""
         played = {variant for variant, _ in self._cells}
