@@ -1,5 +1,7 @@
 """Writing shards on other threads, so that play does not wait for the disk."""
 
+from __future__ import annotations
+
 import collections
 import contextlib
 import io

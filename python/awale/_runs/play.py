@@ -1,5 +1,7 @@
 """Playing tasks one after another, with no thread idle between them."""
 
+from __future__ import annotations
+
 import collections
 import contextlib
 import itertools
