@@ -14,6 +14,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PRESETS = list(aw.Rules.presets())
+FAMILY = ["kalah", "bohnenspiel", "ayoayo", "namnam", "congkak"]
 
 
 def cases(name):

@@ -352,7 +352,6 @@ class Queue:
     threads: int
     def __new__(
         cls,
-        first: Plan,
         games: int,
         threads: int | None,
         notes_progress: bool,

@@ -12,6 +12,8 @@ use crate::runtime::rng::{Draw, GameKey, Stream};
 use crate::{Game, Games, Position, Result};
 
 const BETWEEN_NOTES: Duration = Duration::from_secs(5);
+/// A batch judges from its first rounds of moves how long the run will take.
+const TIMED_ROUNDS: usize = 4;
 
 struct RunningGame {
     part: Arc<Part>,
@@ -113,7 +115,8 @@ pub(super) fn play(
     found_more: &dyn Fn(),
 ) -> Result<()> {
     let resumes = workers.queue.notes_progress;
-    let running = claimed.map(|index| RunningGame::start(&part, index, resumes)).collect::<Result<_>>()?;
+    let running =
+        claimed.map(|index| RunningGame::start(&part, index, resumes)).collect::<Result<_>>()?;
     let last_agent = usize::from(part.run.agents[0] != part.run.agents[1]);
     let all_moves = part.collector.labels.need_all_moves();
     let request = Request { full_search: part.run.script.is_some(), all_moves };
@@ -140,17 +143,21 @@ impl Batch<'_> {
         let Workers { queue, signal, .. } = *self.workers;
         let (calls_back, mut noted_at) = (self.part.run.calls_back(), Instant::now());
         let (mut is_new, mut has_room, mut finished_part) = (true, true, true);
-        loop {
+        let (started, mut timed_plies, mut is_brief) = (noted_at, 0, false);
+        for round in 0.. {
             signal.check()?;
+            if round == TIMED_ROUNDS {
+                (is_brief, has_room) = (queue.is_brief(timed_plies, started.elapsed()), true);
+            }
             if has_room {
                 if calls_back && finished_part {
                     // The caller first adds what parts it has to add, so that a batch holds the
                     // same games in every run.
                     signal.on_caller(|| Ok(()))?;
                 }
-                self.fill()?;
+                self.fill(queue.width(&self.part.run, is_brief))?;
                 if self.running.is_empty() {
-                    return Ok(());
+                    break;
                 }
                 if std::mem::take(&mut is_new) || self.part.has_unclaimed() {
                     found_more();
@@ -158,6 +165,7 @@ impl Batch<'_> {
             }
             let has_moved = self.running.iter().any(|game| game.mover().is_some());
             self.play_ply(calls_back)?;
+            timed_plies += self.running.len() * (self.last_agent + 1);
             (has_room, finished_part) = (false, false);
             for ended in self.running.extract_if(.., |game| game.mover().is_none()) {
                 finished_part |= ended.deliver(self.workers)?;
@@ -165,18 +173,18 @@ impl Batch<'_> {
             }
             if queue.notes_progress {
                 if has_moved && queue.is_past_deadline() {
-                    return Ok(());
+                    break;
                 } else if noted_at.elapsed() >= BETWEEN_NOTES {
                     noted_at = Instant::now();
                     self.note();
                 }
             }
         }
+        Ok(())
     }
 
-    fn fill(&mut self) -> Result<()> {
+    fn fill(&mut self, width: usize) -> Result<()> {
         let queue = self.workers.queue;
-        let width = queue.width(&self.part.run);
         while self.running.len() < width {
             if let Some(claimed) = self.part.claim(1) {
                 let game = RunningGame::start(&self.part, claimed.start, queue.notes_progress)?;

@@ -21,8 +21,6 @@ use crate::{Agent, Error, Games, Position, Result, Rules, Runner};
 
 /// Large enough that lanes rarely idle, small enough that the moves stay in the cache.
 const GAMES_PER_RANGE: usize = 2048;
-/// A run of fewer batches than this for each thread starts at full width.
-const BATCHES_FOR_GRADUAL: usize = 2;
 
 /// The settings of a run. Game `i` depends on these and on `i`, and on nothing else.
 ///
@@ -102,7 +100,7 @@ impl SelfPlay {
     /// run of ids that had finished.
     pub fn play(&self, count: usize, runner: &mut Runner) -> Result<Games> {
         let mut queue = Queue::new(runner.threads());
-        queue.gradual = self.is_long(count, runner.threads());
+        queue.expected = count;
         queue.push(self.clone(), count, Begun::new())?;
         allow_interruption(runner.run(|signal| queue.play(signal)))?;
         Ok(queue.pop().expect("it holds one part").0)
@@ -122,11 +120,6 @@ impl SelfPlay {
         let searches = self.agents.iter().any(|agent| agent.profile().searches);
         let labelled = self.script.is_some() || self.keep_moves && searches;
         if labelled { self.labels.clone() } else { Labels::default() }
-    }
-
-    /// Whether so many games can afford [`Queue::gradual`].
-    pub(crate) fn is_long(&self, count: usize, threads: usize) -> bool {
-        count >= BATCHES_FOR_GRADUAL * threads * self.batch_size()
     }
 
     /// The most games that advance together.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::collector::{Begun, Collector};
 use super::{GAMES_PER_RANGE, SelfPlay, batch};
@@ -22,6 +22,13 @@ const BATCHES_AHEAD: usize = 4;
 const FEWEST_AHEAD: usize = 64;
 /// A part's threads stop once they are this many times [`Queue::games_ahead`] past its slowest game.
 const MOST_LEAD: usize = 16;
+/// Games that start together finish together, so Ctrl-C would keep none for a long time. A batch
+/// therefore starts this narrow, although playouts are then half as fast.
+const FIRST_WIDTH: usize = 16;
+/// A run starts at full width if it has fewer games than this for each core, or is this brief.
+const FEWEST_TO_START_NARROW: usize = 128;
+const BRIEF_SECONDS: f64 = 10.0;
+const MEAN_PLIES: f64 = 100.0;
 
 /// Some games of a run, which are gathered and handed over together.
 pub(crate) struct Part {
@@ -62,8 +69,8 @@ pub(crate) struct Queue {
     threads: usize,
     /// Those of the threads that can run at once.
     cores: usize,
-    /// Batches start narrow, so that the first games finish early. It costs a little speed.
-    pub gradual: bool,
+    /// The games that it may be given in all, if it matters that the first of them finish early.
+    pub expected: usize,
     /// Running games are noted for [`Self::progress`] every few seconds.
     pub notes_progress: bool,
     /// From then on, each thread stops once it has made its moves. Games on the lanes go on.
@@ -90,7 +97,7 @@ impl Queue {
         Self {
             threads,
             cores: if threads > 2 { threads.min(cores()) } else { threads },
-            gradual: false,
+            expected: 0,
             notes_progress: false,
             deadline: None,
             parts: Mutex::default(),
@@ -190,13 +197,22 @@ impl Queue {
     }
 
     /// How many games a batch should hold now.
-    pub(super) fn width(&self, run: &SelfPlay) -> usize {
+    pub(super) fn width(&self, run: &SelfPlay, is_brief: bool) -> usize {
         if run.calls_back() {
             return run.batch_size();
         }
-        // Each finished game makes room for a little more than one.
-        let grown = 2 + self.finished.load(Relaxed) / (2 * self.cores);
-        run.batch_size().min(self.share()).min(if self.gradual { grown } else { usize::MAX })
+        let full = run.batch_size().min(self.share());
+        if is_brief || self.expected < FEWEST_TO_START_NARROW * self.cores {
+            return full;
+        }
+        // Each finished game makes room for one and a half.
+        full.min(FIRST_WIDTH + self.finished.load(Relaxed) / (2 * self.cores))
+    }
+
+    /// Whether the run will be over in seconds, if so many plies take so long.
+    pub(super) fn is_brief(&self, plies: usize, time: Duration) -> bool {
+        let plies_per_core = MEAN_PLIES * self.expected as f64 / self.cores as f64;
+        time.as_secs_f64() * plies_per_core < BRIEF_SECONDS * plies as f64
     }
 
     /// A narrow batch is slower, so games are spread thin only over threads that have a core.

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import awale as aw
 import pytest
-from awale._dataset import generate as generating
 from awale._dataset.manifest import Manifest
+from awale._dataset.writer import Writer
 from awale._runtime.long_call import LongCall
 from clusters import dask_client
 from shards import edit_manifest, file_bytes, shard_paths, snapshot
@@ -295,14 +295,14 @@ def test_a_dask_worker_may_die(tmp_path, monkeypatch):
     psutil = pytest.importorskip("psutil")
     aw.generate(tmp_path / "local", 6000, seed=5, shard_games=100)
     with dask_client(workers=2) as client:
-        victim, put = psutil.Process(min(client.run(os.getpid).values())), generating.Writer.put
+        victim, put = psutil.Process(min(client.run(os.getpid).values())), Writer.put
 
         def killing(writer, shard):
             if shard.entry.first_id == 1000:
                 victim.kill()
             put(writer, shard)
 
-        monkeypatch.setattr(generating.Writer, "put", killing)
+        monkeypatch.setattr(Writer, "put", killing)
         aw.generate(tmp_path / "cluster", 6000, seed=5, shard_games=100, executor=client)
         wait_for(lambda: not victim.is_running())
     assert file_bytes(tmp_path / "cluster") == file_bytes(tmp_path / "local")

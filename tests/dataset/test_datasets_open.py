@@ -172,11 +172,11 @@ def test_a_dataset_is_relabelled_here_or_on_workers_and_resumes(tmp_path):
                 source.relabel(tmp_path / name, agent, executor=executor, **options).games()
                 == wanted
             )
-    asked = []
+    asked, done = [], None
 
     def player(games):
         asked.append(len(games))
-        if len(asked) == 300:
+        if len(games) == 1 and done is None:
             raise ZeroDivisionError
         return {
             "move": [g.legal_moves()[0] for g in games],
@@ -185,7 +185,7 @@ def test_a_dataset_is_relabelled_here_or_on_workers_and_resumes(tmp_path):
 
     with pytest.raises(ZeroDivisionError) as caught:
         source.relabel(tmp_path / "stopped", aw.Player(player, name="p"), labels="score")
-    done, asked[:] = caught.value.partial, [0] * 300
+    done, asked[:] = caught.value.partial, []
     assert len(done) > 0
     assert not done.complete
     finished = source.relabel(tmp_path / "stopped", aw.Player(player, name="p"), labels="score")

@@ -184,17 +184,16 @@ def test_a_worker_hands_in_its_progress_and_goes_on(monkeypatch):
     assert resumed.rows < 0.8 * unbroken.rows
 
 
-@pytest.mark.parametrize("games", [1000, 100_000])
-def test_partial_holds_a_good_part_of_the_games_on_the_bar(games, monkeypatch):
+def test_partial_holds_a_good_part_of_the_games_on_the_bar(monkeypatch):
     def report(call, done):
         if done >= 300:
             shown.append(done)
             raise KeyboardInterrupt
 
-    shown, agent, options = [], aw.MCTS(100), {"seed": 0, "threads": 1}
+    shown, agent, options = [], aw.MCTS(30), {"seed": 0, "threads": 1}
     with monkeypatch.context() as patch, pytest.raises(aw.Interrupted) as stop:  # noqa: PT012
         patch.setattr(LongCall, "report", report)
-        aw.selfplay(games, agent, **options)
+        aw.selfplay(1_000_000, agent, **options)
     kept = stop.value.partial
     assert len(kept) > shown[0] / 4
     assert kept[-10:] == aw.selfplay(10, agent, first_id=len(kept) - 10, **options)

@@ -11,24 +11,26 @@ import pytest
 from awale._study import run as engine
 from clusters import dask_client
 from scipy import stats
-from support import ctrl_c, random_rules
+from support import FAMILY, ctrl_c, random_rules
 
 pytestmark = pytest.mark.filterwarnings("ignore:many games are dup", "ignore:lengths, margins")
 
 SLAMS = aw.Rules().vary(grand_slam=["no_capture", "capture", "forfeit"])
 
 
+FREE = {"must_feed": False, "feed_with_last_seed": False, "avoid_singles": False}
+FREE |= {"allow_grand_slam": "always", "stop_at_majority": False, "empty_row": "plays_on"}
+FREE |= {"three_seed_end": False, "no_capture_end": False, "min_seeds": 0, "last_seeds": 0}
+
+
+def freed(position, **changes):
+    return aw.Position(str(position), position.rules.replace(**FREE | changes))
+
+
 def is_slam(position, pit):
-    """Whether the move takes the opponent's whole row, under rules that allow that."""
-    free = {"must_feed": False, "feed_with_last_seed": False, "avoid_singles": False}
-    endless = {"three_seed_end": False, "no_capture_end": False, "min_seeds": 0}
-    rules = position.rules.replace(
-        grand_slam="capture", allow_grand_slam="always", stop_at_majority=False, **free, **endless
-    )
-    before, mover = aw.Position(str(position), rules), position.player
-    after = before.play(pit)
-    captured = after.captured[mover] > before.captured[mover]
-    return captured and not after.pits.reshape(2, -1)[1 - mover].any()
+    """Whether the rule for grand slams makes a difference to the move."""
+    taken, spared = (freed(position, grand_slam=it).play(pit) for it in ("capture", "no_capture"))
+    return taken.captured != spared.captured
 
 
 def feeding_bars_a_move(position):
@@ -36,7 +38,7 @@ def feeding_bars_a_move(position):
     own, other = position.observation()[:-2].reshape(2, -1)
     if other.any():
         return False
-    if rules.must_feed and any(0 < seeds < rules.pits - pit for pit, seeds in enumerate(own)):
+    if len(freed(position, must_feed=rules.must_feed).legal_moves()) < np.count_nonzero(own):
         return True
     with_duty, without = (
         aw.Position(str(position), rules.replace(avoid_singles=False, feed_with_last_seed=duty))
@@ -51,6 +53,7 @@ def naive_metrics(game):
     turns = list(zip(path, moves, strict=False))
     choices = [len(position.legal_moves()) for position, _ in turns]
     leaders = [int(s < n) for s, n in (position.captured for position in path) if s != n]
+    one_round = 2 * rules.pits + (rules.stores != "none")
     decided = [max(position.captured) > rules.total_seeds / 2 for position in path]
     return {
         "south_score": {0: 1, None: 0.5, 1: 0}[end.winner],
@@ -72,13 +75,14 @@ def naive_metrics(game):
         ),
         "grand_slam_played": sum(is_slam(*turn) for turn in turns),
         "feeding_forced": sum(feeding_bars_a_move(position) for position, _ in turns),
-        "laps": sum(p.observation()[pit] >= 2 * rules.pits for p, pit in turns),
+        "laps": sum(p.observation()[pit] >= one_round for p, pit in turns),
     }
 
 
 def test_every_metric_matches_a_naive_count():
     rng = random.Random(0)
     variants = {number: random_rules(rng, max_plies=80) for number in range(30)}
+    variants |= {name: aw.Rules(name) for name in FAMILY}
     table = aw.compare(variants, games=6, metrics="all", seed=1, opening_plies=2).table()
     for label, rules in variants.items():
         games = [naive_metrics(game) for game in aw.selfplay(6, rules=rules, seed=1)]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import contextlib
-import itertools
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any
@@ -37,11 +36,9 @@ def play_in_order(
     tasks = iter(tasks)
     if executor is not None:
         yield from remote.play_in_order(tasks, call, executor, journal, while_waiting)
-    elif (first := next(tasks, None)) is not None:
-        queue = _core.Queue(first.plan.with_starts(1, ""), total, call.threads, bool(journal), None)
-        yield from _Player(queue, journal).play(
-            itertools.chain([first], tasks), call, while_waiting
-        )
+    else:
+        queue = _core.Queue(total, call.threads, bool(journal), None)
+        yield from _Player(queue, journal).play(tasks, call, while_waiting)
 
 
 class _Player:

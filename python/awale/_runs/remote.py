@@ -132,7 +132,7 @@ def _play(
         )
     plan = dataclasses.replace(task.plan, agent=agent, opponent=opponent)
     with_starts = plan.with_starts(task.games, task.way_out)
-    queue = _core.Queue(with_starts, 0, threads, seconds is not None, seconds)
+    queue = _core.Queue(0, threads, seconds is not None, seconds)
     try:
         queue.put(with_starts, task.games, task.way_out, False, saved)
         while not queue.wait():

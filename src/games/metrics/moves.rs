@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use crate::game::board::{Board, Filter, MoveSet};
 use crate::game::state::State;
 use crate::games::replay::GamesRef;
+use crate::rules::Stores;
 use crate::runtime::Signal;
 use crate::{Result, Rules};
 
@@ -85,7 +86,8 @@ impl Progress {
     fn choice(&mut self, rules: &Rules, board: Board, legal: MoveSet, pit: u8) {
         self.legal_moves += legal.len() as u64;
         self.forced_moves += u64::from(legal.len() == 1);
-        self.laps += i32::from(board.own.pit(pit) >= 2 * rules.pits);
+        let round = 2 * rules.pits + u8::from(rules.stores != Stores::None);
+        self.laps += i32::from(board.own.pit(pit) >= round);
         let slams = board.grand_slams(rules, board.occupied());
         self.slams_available += i32::from(!slams.is_empty());
         self.slams_played += i32::from(slams.contains(pit));

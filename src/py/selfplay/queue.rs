@@ -72,10 +72,9 @@ impl PyQueue {
 
 #[pymethods]
 impl PyQueue {
-    /// `games` is how many it may be given in all, and `first` the plan of the first of them.
+    /// `games` is how many it may be given in all, or 0 if nobody waits for the first of them.
     #[new]
     fn new(
-        first: Plan<'_>,
         games: usize,
         threads: Option<usize>,
         notes_progress: bool,
@@ -83,7 +82,7 @@ impl PyQueue {
     ) -> PyResult<Self> {
         let background = Background::new(threads)?;
         let mut queue = Queue::new(background.threads());
-        queue.gradual = seconds.is_none() && first.settings()?.is_long(games, background.threads());
+        queue.expected = games;
         queue.notes_progress = notes_progress;
         queue.deadline = seconds.map(|seconds| Instant::now() + Duration::from_secs_f64(seconds));
         let (queue, background) = (Arc::new(queue), Mutex::new(background));

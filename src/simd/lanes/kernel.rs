@@ -128,7 +128,12 @@ impl<'a, W: Width, const PITS: usize> Kernel<'a, W, PITS> {
         // A function for each style: together they take minutes longer to compile.
         macro_rules! steps {
             ($style:expr) => {
-                out_of_line(|| simd.vectorize(#[inline(always)] || self.play_steps(quiet, $style)))
+                out_of_line(|| {
+                    simd.vectorize(
+                        #[inline(always)]
+                        || self.play_steps(quiet, $style),
+                    )
+                })
             };
         }
         match self.rules.style {
