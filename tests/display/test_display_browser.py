@@ -223,6 +223,20 @@ def test_a_relay_and_a_run_of_extra_moves_are_sown(lab, show):
     screenshot(board.root, "congkak")
 
 
+def test_the_board_keeps_its_place_and_its_size(lab, show):
+    board = show("aw.board(rules='pits=3')")
+    place = board.picture.locator(".wood").bounding_box()
+    board.pit("A").click()
+    board.rests_at("1 / 1")
+    assert board.picture.locator(".wood").bounding_box() == place
+    usual = lab.page.viewport_size
+    lab.page.set_viewport_size(usual | {"width": 800})
+    lab.page.wait_for_function("document.querySelector('.awale-board').clientWidth < 420")
+    width = board.picture.bounding_box()["width"] / board.root.bounding_box()["width"]
+    lab.page.set_viewport_size(usual)
+    assert width > 0.9
+
+
 def test_no_button_loses_a_game(show):
     board = show("aw.board(aw.Game().play('FfCb'))")
     for button, counter in [

@@ -180,6 +180,8 @@ def test_a_review_gives_the_scores_of_relabel(rules):
 def test_a_review_needs_moves_and_an_adviser_that_scores():
     with pytest.raises(aw.ArgumentError, match="no move to review"):
         aw.board().review()
-    view = send(aw.board(aw.Game().play("Ff"), adviser=aw.Random()), "review")
-    assert "gives no score in seeds" in view["problem"]
-    assert "review" in view["enabled"]
+    # A network alone scores the position but not the moves, so it could find no blunder.
+    for adviser in aw.Random(), aw.Policy(aw.Network.load("abapa-2")):
+        view = send(aw.board(aw.Game().play("Ff"), adviser=adviser), "review")
+        assert "gives moves no score in seeds" in view["problem"]
+        assert "review" in view["enabled"]

@@ -145,9 +145,9 @@ class Board(anywidget.AnyWidget):
                     self._show(busy=f"Reviewing: {ply} of {count} positions…")
                     reported = time.monotonic()
                 analyses.append(self._analyse(ply))
-                if not any(math.isfinite(analysis.score) for analysis in analyses):
+                if (scores := analyses[0].move_scores) is None or all(map(math.isnan, scores)):
                     raise ArgumentError(
-                        f"{self._adviser!r} gives no score in seeds: "
+                        f"{self._adviser!r} gives moves no score in seeds: "
                         "pass an adviser that does, such as aw.AlphaBeta(8)"
                     )
         self._review = Review(game, analyses)
