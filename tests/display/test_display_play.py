@@ -2,6 +2,7 @@
 
 import io
 import re
+import signal
 import subprocess
 import sys
 
@@ -111,3 +112,18 @@ def test_whole_games_in_which_players_do_not_alternate(play, rules):
     assert saved == [game]
     assert "".join(re.findall(r"th played (\w)", shown)) == game.notation
     assert "relayed" in shown
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_game_is_saved(tmp_path, stop):
+    path = tmp_path / "club.ogn"
+    command = [sys.executable, "-um", "awale", "play", "--opponent=human", "--save", path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as run:
+        run.stdin.write(b"F\n")
+        assert any(b"North to move" in line for line in run.stdout)
+        run.send_signal(stop)
+        # Python hears a signal that comes just before a read only once the read is over.
+        run.communicate(b"help\n")
+    assert aw.read_games(path) == [aw.Game().play("F")]
+    assert run.returncode == 128 + stop
