@@ -7,5 +7,5 @@ mod position;
 mod record;
 
 pub(crate) use moves::{Move, letter, parse_moves};
+pub(crate) use record::{Doubt, Reading, Sink, is_draw, read_bytes};
 pub use record::{Record, Records};
-pub(crate) use record::{Sink, read_bytes};

@@ -17,6 +17,11 @@ pub(crate) enum Move {
     Index(i64),
     /// An ASCII letter.
     Letter(u8),
+    /// A pit's number in the mover's row, counted from `first`.
+    Digit {
+        digit: u8,
+        first: u8,
+    },
     /// PlayStrategy's origin: a column from 0 at South's left, and a row.
     Square {
         file: u8,
@@ -29,6 +34,7 @@ impl fmt::Display for Move {
         match *self {
             Self::Index(index) => write!(f, "{index}"),
             Self::Letter(byte) => write!(f, "{}", char::from(byte)),
+            Self::Digit { digit, .. } => write!(f, "{digit}"),
             Self::Square { file, north } => {
                 write!(f, "{}{}", char::from(b'a' + file), 1 + u8::from(north))
             }
@@ -43,6 +49,16 @@ impl Move {
         let byte = match self {
             Self::Index(index) => return Ok(index),
             Self::Letter(byte) => byte,
+            Self::Digit { digit, first } if (first..first + rules.pits).contains(&digit) => {
+                return Ok((digit - first).into());
+            }
+            Self::Digit { digit, first } => {
+                return Err(Error::IllegalMove(format!(
+                    "there is no pit {digit}: with first_pit={first}, each row runs from {first} \
+                     to {}",
+                    first + rules.pits - 1
+                )));
+            }
             Self::Square { file, .. } if file >= rules.pits => {
                 let last = letter(Player::North, rules.pits - 1);
                 let message = format!("there is no square {self}: columns run from a to {last}");

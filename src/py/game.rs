@@ -77,6 +77,7 @@ impl PyGame {
             let moves = moves.iter().map(read_move).collect::<PyResult<Vec<_>>>()?;
             slf.try_borrow_mut()?.game.play_all(&moves)?;
         }
+        records::forget_draw(slf.py(), &*slf.try_borrow()?)?;
         Ok(slf)
     }
 
@@ -88,6 +89,7 @@ impl PyGame {
         if move_taken_back && comments.contains(plies)? {
             comments.del_item(plies)?;
         }
+        records::forget_draw(slf.py(), &slf)?;
         Ok(slf)
     }
 

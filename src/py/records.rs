@@ -10,9 +10,10 @@ use super::errors::wrong_type;
 use super::game::PyGame;
 use super::long_call::{LongCall, call_back};
 use super::rules::RulesArg;
-use crate::notation::{Sink, read_bytes};
+use crate::notation::{Doubt, Reading, Sink, is_draw, read_bytes};
 use crate::runtime::WATCH_INTERVAL;
-use crate::{Error, Record, Result, Runner};
+use crate::runtime::memory::LONG_GAMES;
+use crate::{Error, Game, Record, Result, Runner};
 
 pub(super) fn to_record(py: Python<'_>, game: &PyGame) -> PyResult<Record> {
     let string = |what: &str, value: &Bound<'_, PyAny>| -> PyResult<String> {
@@ -31,11 +32,24 @@ pub(super) fn to_record(py: Python<'_>, game: &PyGame) -> PyResult<Record> {
         let negative = |_| Error::Argument(format!("a comment's ply is at least 0, not {ply}"));
         Ok((usize::try_from(ply).map_err(negative)?, string("a comment", &text)?))
     });
+    LONG_GAMES.count(Game::bytes(game.game.moves().len()))?;
     Ok(Record {
         game: game.game.clone(),
         tags: tags.collect::<PyResult<_>>()?,
         comments: comments.collect::<PyResult<_>>()?,
     })
+}
+
+/// A drawn `Result` is written back even for an unfinished game, so it must not outlive a move.
+pub(super) fn forget_draw(py: Python<'_>, game: &PyGame) -> PyResult<()> {
+    let tags = game.tags.bind(py);
+    if !tags.is_empty()
+        && let Some(result) = tags.get_item("Result")?
+        && result.extract::<&str>().is_ok_and(is_draw)
+    {
+        tags.set_item("Result", "*")?;
+    }
+    Ok(())
 }
 
 fn from_record(py: Python<'_>, record: Record) -> PyResult<PyGame> {
@@ -59,7 +73,8 @@ fn without_collecting(py: Python<'_>, make: impl FnOnce() -> PyResult<()>) -> Py
 /// Fills a list while the reading goes on, so that Ctrl-C finds nothing left to convert.
 struct ListSink {
     games: Py<PyList>,
-    doubts: Vec<String>,
+    /// The first of each kind, and how many there are.
+    doubts: Vec<(Doubt, usize)>,
     waiting: Vec<Record>,
     handed_over_at: Instant,
 }
@@ -80,10 +95,16 @@ impl ListSink {
 }
 
 impl Sink for ListSink {
-    fn put(&mut self, record: Record, doubt: Option<String>) -> Result<()> {
+    fn put(&mut self, record: Record) -> Result<()> {
         self.waiting.push(record);
-        self.doubts.extend(doubt);
         if self.handed_over_at.elapsed() < WATCH_INTERVAL { Ok(()) } else { self.hand_over() }
+    }
+
+    fn doubt(&mut self, doubt: Doubt) {
+        match self.doubts.iter_mut().find(|kind| kind.0.advice == doubt.advice) {
+            Some(kind) => kind.1 += 1,
+            None => self.doubts.push((doubt, 1)),
+        }
     }
 
     fn clear(&mut self) -> Result<()> {
@@ -96,21 +117,33 @@ impl Sink for ListSink {
     }
 }
 
-/// Appends the games in a file's bytes to `games`, and returns the doubts about them.
+/// Appends the games in a file's bytes to `games`, and returns each kind of doubt about them:
+/// the first fault, the advice, and how many games share it.
 #[pyfunction]
 fn read_records(
     py: Python<'_>,
     data: &[u8],
     name: Option<&str>,
     rules: Option<RulesArg>,
+    first_pit: Option<u8>,
     games: Py<PyList>,
     call: LongCall,
-) -> PyResult<Vec<String>> {
+) -> PyResult<Vec<(String, &'static str, usize)>> {
     let mut sink =
         ListSink { games, doubts: vec![], waiting: vec![], handed_over_at: Instant::now() };
     let read = |_: &mut Runner| {
-        read_bytes(data, name, rules.map(|rules| rules.0), &mut sink)?;
-        sink.hand_over().map(|()| sink.doubts)
+        read_bytes(
+            data,
+            name,
+            Reading { rules: rules.map(|rules| rules.0), first_pit },
+            &mut sink,
+        )?;
+        sink.hand_over()?;
+        Ok(sink
+            .doubts
+            .into_iter()
+            .map(|(first, count)| (first.fault, first.advice, count))
+            .collect())
     };
     call.run(py, read, Ok)
 }

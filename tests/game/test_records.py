@@ -4,10 +4,11 @@ import copy
 import io
 import pickle
 import random
+import re
 
 import awale as aw
 import pytest
-from support import ROOT, cases, random_rules, rules_of, shared_file
+from support import PRESETS, ROOT, cases, random_rules, rules_of, shared_file
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -63,7 +64,11 @@ def test_the_first_release_s_file_still_opens():
     assert games[0].tags["South"] == 'Aïcha "the wall" \\ N\u2019Guessan'
     assert games[0].comments == {0: "A friendly game.", 8: "North answers (at once)."}
     assert str(games[3].start) == "1-0-3-2-0-4-2-1-6-5-N"
-    assert written(games) == path.read_text(encoding="utf-8")
+    assert (
+        written(games).split("\n\n", 2)[2] == path.read_text(encoding="utf-8").split("\n\n", 2)[2]
+    )
+    again = read(written(games))[0]
+    assert (again, again.tags, again.comments) == (games[0], games[0].tags, games[0].comments)
 
 
 def random_record(rng):
@@ -101,13 +106,29 @@ def test_random_records_round_trip():
 
 
 def test_the_shared_games_read_as_move_lists_in_any_case():
-    for case in cases("games.jsonl")[::3]:
+    for case in cases("games.jsonl")[::3] + cases("family_games.jsonl")[::3]:
         rules = rules_of(case)
         game = aw.Game(rules, case["start"]).play(case["moves"])
         for spell in str, str.lower, str.upper:
             [back] = read(spell(f"{game.start} moves {game.notation}"), rules)
             assert str(back.position) == case["final"]
             assert back == game
+
+
+@pytest.mark.parametrize("rules", PRESETS)
+def test_numbered_moves_without_their_tags(rules):
+    """A move to a line, which holds more than two plies where a player moves again."""
+    games = list(aw.selfplay(30, rules=rules, seed=0))
+    texts = [" ".join(game.to_ogn().split("\n\n")[1].split()) for game in games]
+    assert read(re.sub(r" (\d+\.)", r"\n\1", "\n".join(texts)), rules) == games
+
+
+def test_an_extra_move_shares_its_number():
+    text = aw.Game("kalah").play("CFb").to_ogn()
+    assert text.startswith('[Variant "Kalah"]')
+    assert text.endswith("\n1. C+1 F+1 b+1\n")
+    with pytest.raises(aw.IllegalMoveError, match=r"move 1 \(ply 4, b\): b is empty"):
+        read(text + "b")
 
 
 def test_gains_add_up_to_the_result():
@@ -296,7 +317,7 @@ def test_an_illegal_move_gives_its_place(tmp_path):
         ('[Result "90-2"]\n1. F f', "written as 90-2"),
         ('[Event "a"]\n[FEN "4-4-S"]', "line 2, game 1: bad position"),
         ('[Rules "abapa pits=9"]', "line 1, game 1: pits must"),
-        ('[Variant "Kalah"]\n1. F', 'variant "Kalah" is unknown: pass rules='),
+        ('[Variant "Bao"]\n1. F', 'variant "Bao" is unknown: pass rules='),
         ("Minutes of the meeting\nnothing more", "is not a game"),
         ("Ff\n\ud800", "line 2: this is not valid UTF-8"),
         ("Ff\nA\0", "line 2: there is a NUL byte"),
@@ -327,7 +348,7 @@ def test_one_game_past_a_majority_changes_the_whole_file():
     on.play(on.legal_moves()[0])
     text = f"{MAJORITY.to_ogn()}\n1. {on.notation}\n\n1. FfBe"
     stopped, played_on, short = read(text)
-    assert played_on == on
+    assert played_on == on.agree()
     assert stopped.rules == short.rules == on.rules
     assert stopped.outcome.final_seeds == MAJORITY.outcome.final_seeds
     assert read(written([stopped, played_on, short])) == [stopped, played_on, short]
@@ -345,6 +366,7 @@ def test_one_game_past_a_majority_changes_the_whole_file():
         ("awale_ci", "three_seeds", "three_seed_end=False"),
         ("awale_es no_capture_end=true", "no_capture", "no_capture_end=False"),
         ("awale_es", "no_move", "must_feed=False"),
+        ("kalah", "no_move", "empty_row=.plays_on"),
     ],
 )
 def test_playing_on_names_the_option(rules, reason, option):

@@ -8,19 +8,29 @@ import awale as aw
 import pytest
 from support import ROOT
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*Are these the right rules")
+pytestmark = pytest.mark.filterwarnings("ignore:line ")
 
 POSITIONS = ["0-0-0-4-5-6-2-0-10-0-0-1-9-11-N", "1S,2,10S,1,2S/3,4S,5S,6S 9 11 N 17"]
+POSITIONS += ["6/1S,1S,4 24 24 S 46"]
 RULES = ["awale_es chain=any, capture_on=2+3+4", "pits=3 seeds_per_pit=2 max_plies=none"]
+RULES += [
+    "kalah capture_opposite=always empty_row=passes",
+    "namnam relays=3 capture_on=none stores=sow",
+]
 MOVES = ["F f, B e", "f1c2 a2d1 b1"]
 RECORDS = [
     *(ROOT / "tests" / "fixtures" / "records-1.ogn").read_text(encoding="utf-8").split("\n\n[")[:1],
     '[Rules "ouri pits=2"]\n[FEN "1-2-0-3-4-6-N"]\n[Result "1-0"]\n1... b {x} (a) 1-0',
     '[Result "24-24"]\n[Ending "Agreement"]\n\n1. F f\n[south “x”] *',
     f"A title\n1. F f 2. B\ne\n{POSITIONS[0]} moves a\n{POSITIONS[1]} f2d2\nstartpos moves Ff",
+    '[Variant "Congkak"]\n[StartComment "a"]\n1. A+1 B 2. c',
+    *(
+        path.read_text(encoding="utf-8")
+        for path in sorted((ROOT / "tests" / "cases" / "faults").iterdir())
+    ),
 ]
 PIECES = [
-    *'[]{}()"\\+-*/.,=#$?SNAaFfhz0129 \n\r\t\0é½“”…\u2013\ufeff\u2028\U0001f600',
+    *'[]{}()"\\+-*/.,;:|=#$?SNAaFfhz0129 \n\r\t\0é½“”…\u2013\ufeff\u2028\U0001f600',
     *["1.", "255", "256", "127", "4294967296", "18446744073709551615.", "9" * 30, "moves"],
     *["none", "position ", "[Result ", "[FEN ", '"]', "0-48", "1/2-1/2", "pits=8", "pits=2"],
 ]
@@ -56,7 +66,8 @@ def fuzz(seed, rounds):
         if rng.random() < 0.1:
             data = data[: rng.randint(0, len(data))] + rng.randbytes(rng.randint(0, 9))
         try:
-            games = aw.read_games(io.BytesIO(data))
+            first_pit = rng.choice([None, None, 0, 1])
+            games = aw.read_games(io.BytesIO(data), first_pit=first_pit)
         except aw.AwaleError:
             continue
         accepted["record"] += 1

@@ -2,28 +2,39 @@
 
 import io
 import os
-import warnings
 from collections.abc import Callable, Iterable
-from typing import IO, Any, Literal, TypeAlias
+from typing import IO, Any, Literal, SupportsIndex, TypeAlias
 
 from awale import _core
 from awale._core import Game, Rules
-from awale._runtime.args import is_collection, wrong_type
-from awale._runtime.errors import ArgumentError, ParseError
+from awale._runtime.args import integer, is_collection, wrong_type
+from awale._runtime.errors import ArgumentError, ParseError, warn
 from awale._runtime.files import existing_file, writable_path, write_whole
 from awale._runtime.long_call import LongCall
+from awale._runtime.text import counted
 
 PathOrFile: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
 
 
-def read_games(path_or_file: PathOrFile, rules: Rules | str | None = None) -> list[Game]:
+def read_games(
+    path_or_file: PathOrFile,
+    rules: Rules | str | None = None,
+    *,
+    first_pit: SupportsIndex | None = None,
+) -> list[Game]:
     """Every game in a file of OGN or plain move lists, with its tags and comments.
 
-    Without `rules`, each game's `Rules` tag names them, or else they are `abapa`; and if one game
-    plays on past a majority, all are read with `stop_at_majority=False`. A faulty game raises an
-    error that gives its place. Gains or results that the moves do not give raise one warning.
-    After Ctrl-C, the exception's `partial` holds the first games.
+    A faulty game raises an error that gives its place. What may have been misread, such as a gain
+    that the moves do not give, raises one warning for each kind of doubt. After Ctrl-C, the
+    exception's `partial` holds the first games.
+
+    Args:
+        path_or_file: A path, or a file open for reading.
+        rules: Without them, each game's `Rules` tag names them, or else they are `abapa`; and if
+            one game plays on past a majority, all are read with `stop_at_majority=False`.
+        first_pit: 0 or 1 reads moves written as numbers, counted from it in the mover's own row.
     """
+    first = None if first_pit is None else integer("first_pit", first_pit, high=1)
     name: object
     if isinstance(path_or_file, str | os.PathLike):
         name = os.fspath(path_or_file)
@@ -43,30 +54,32 @@ def read_games(path_or_file: PathOrFile, rules: Rules | str | None = None) -> li
         hint = "pass its path, or open it in binary mode"
         raise ParseError(f"the file is not in {error.encoding}: {hint}") from None
     shown = name.encode(errors="replace").decode() if isinstance(name, str) else None
-    return _parse(data, shown, rules)
+    return _parse(data, shown, rules, first)
 
 
 def from_ogn(text: str, rules: Rules | str | None = None) -> Game:
     """Reads one game, from OGN or a plain move list. `aw.read_games` reads many."""
     if not isinstance(text, str):
         raise wrong_type("text", "a string", text)
-    games = _parse(text, None, rules)
+    games = _parse(text, None, rules, None)
     if len(games) != 1:
         hint = ": read them with aw.read_games(io.StringIO(text))" if games else ""
         raise ParseError(f"expected one game, but the text has {len(games):,}{hint}")
     return games[0]
 
 
-def _parse(data: str | bytes, name: str | None, rules: Rules | str | None) -> list[Game]:
+def _parse(
+    data: str | bytes, name: str | None, rules: Rules | str | None, first_pit: int | None
+) -> list[Game]:
     if isinstance(data, str):
         # The mark settles the encoding, and a lone surrogate is then refused with its line.
         data = data.encode("utf-8-sig", errors="surrogatepass")
     games: list[Game] = []
     with LongCall(threads=1, partial=lambda _: games) as call:
-        doubts = _core.read_records(data, name, rules, games, call)
-    if doubts:
-        others = f" (and {len(doubts) - 1:,} more games)" if len(doubts) > 1 else ""
-        warnings.warn(f"{doubts[0]}{others}. Are these the right rules?", stacklevel=3)
+        doubts = _core.read_records(data, name, rules, first_pit, games, call)
+    for fault, advice, count in doubts:
+        others = f" (and {counted(count - 1, 'more game')})" if count > 1 else ""
+        warn(f"{fault}{others}. {advice}")
     return games
 
 

@@ -7,15 +7,26 @@ use std::collections::BTreeMap;
 
 use super::scan::{Scanner, Token};
 use super::score::Score;
-use super::{MOST_PLIES, MOST_TAGS, Source};
+use super::{MOST_PLIES, MOST_TAGS, Source, numbers, tags};
 use crate::notation::Move;
 use crate::runtime::error::quote;
+use crate::runtime::memory::Growing;
 use crate::{Error, Result};
+
+pub(super) const ONE_GAME: Growing = Growing { what: "this game", way_out: "cut it short" };
 
 pub(super) struct Ply {
     pub chosen: Move,
     pub gain: Option<u8>,
     pub line: usize,
+    /// A move number stands before it.
+    pub is_numbered: bool,
+}
+
+impl Ply {
+    fn is_upper_case(&self) -> bool {
+        matches!(self.chosen, Move::Letter(b'A'..=b'Z') | Move::Square { north: false, .. })
+    }
 }
 
 #[derive(Default)]
@@ -31,8 +42,12 @@ pub(super) struct Draft<'a> {
     /// The result after the moves.
     pub score: Option<Score>,
     pub last_line: usize,
+    /// The first move number that is out of step, and its line.
+    pub misnumbered: Option<(String, usize)>,
     /// The last move number, and how many plies came before it.
     numbered: Option<(usize, usize)>,
+    has_move_one: bool,
+    has_lone_digit: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -42,6 +57,70 @@ impl<'a> Draft<'a> {
 
     fn is_empty(&self) -> bool {
         self.tags.is_empty() && !self.has_moves()
+    }
+
+    /// Whether it is the first line of a list, or nothing shows that it begins a game.
+    pub fn may_be_a_part(&self) -> bool {
+        let begins = self.has_move_one || self.start.is_some();
+        self.tags.is_empty() && (self.number == 1 || !begins)
+    }
+
+    /// Whether the plies from this one on are at most a turn for each player.
+    fn is_one_move_from(&self, first: usize) -> bool {
+        let turns = self.plies[first..].chunk_by(|a, b| a.is_upper_case() == b.is_upper_case());
+        self.plies.len() - first <= 2 || turns.take(3).count() == 2
+    }
+
+    /// Where the next game's tags began, if `name` comes again on `line` in a game with no moves,
+    /// and the widest gap since it first came is an earlier one.
+    fn first_foreign_tag(&self, name: &str, line: usize) -> Option<usize> {
+        let first = self.tag_index(name).filter(|_| !self.has_moves())?;
+        let gap = |at: usize| self.tag_lines.get(at).unwrap_or(&line) - self.tag_lines[at - 1];
+        let widest = (first + 1..=self.tags.len()).max_by_key(|&at| gap(at))?;
+        (gap(widest) > 1 && widest < self.tags.len()).then_some(widest)
+    }
+
+    /// Notes a move number, and whether it follows the last.
+    fn number(&mut self, number: usize, line: usize) {
+        let plies = self.plies.len();
+        let from_the_start = self.start.is_none() && tags::value(&self.tags, "FEN").is_none();
+        let fault = match self.numbered {
+            _ if plies == 0 && number == 1 => None,
+            Some((last, before)) if before == plies => Some(format!("move {last} has no pit")),
+            // Not every move need have a number, and North's may have South's again.
+            Some((last, before)) => (number.checked_sub(last))
+                .is_none_or(|step| step != 1 && step != (plies - before) / 2)
+                .then(|| format!("move {number} follows move {last}")),
+            None => {
+                let is_game_number = self.tags.is_empty() && plies == 0;
+                (from_the_start && !is_game_number && number != 1 + plies / 2)
+                    .then(|| format!("the first move number is {number}"))
+            }
+        };
+        self.misnumbered = self.misnumbered.take().or(fault.map(|fault| (fault, line)));
+        self.has_move_one |= number == 1;
+        self.numbered = Some((number, plies));
+    }
+
+    #[inline]
+    fn push(&mut self, chosen: Move, line: usize) -> Result<(), String> {
+        if self.plies.len() == MOST_PLIES {
+            return Err(format!("a game has at most {MOST_PLIES} plies"));
+        }
+        let is_numbered = self.numbered.is_some_and(|last| last.1 == self.plies.len());
+        self.plies.push(Ply { chosen, gain: None, line, is_numbered });
+        Ok(())
+    }
+
+    /// Whether a result before any move is more likely two moves, as in `1. 6-5`.
+    fn may_be_two_moves(&self, score: Score) -> bool {
+        let (is_numbered, is_bare) = (self.numbered.is_some(), self.tags.is_empty());
+        self.plies.is_empty()
+            && match score {
+                Score::Seeds([0, 0]) | Score::Points(-1 | 1) => is_numbered && is_bare,
+                Score::Seeds([0..=8, 0..=8]) => is_numbered || (is_bare && self.start.is_none()),
+                _ => false,
+            }
     }
 
     fn tag_index(&self, name: &str) -> Option<usize> {
@@ -63,10 +142,11 @@ impl<'a> Draft<'a> {
             Token::Comment(_) | Token::Gain(_) | Token::Score(_) => false,
             _ if self.score.is_some() && self.tags.is_empty() => true,
             Token::Number(number) if !self.tags.is_empty() => *number == 1,
-            Token::Number(number) => !self
-                .numbered
-                .is_some_and(|last| last.0 == number.wrapping_sub(1) && since_number(last) <= 2),
-            Token::Move(_) if !self.tags.is_empty() => false,
+            Token::Number(number) => !self.numbered.is_some_and(|last| {
+                last.0 == number.wrapping_sub(1) && self.is_one_move_from(last.1)
+            }),
+            Token::Move(_) | Token::Digits(..) if !self.tags.is_empty() => false,
+            Token::Digits(..) => self.numbered.map(since_number) != Some(0),
             Token::Move(chosen) => match (self.numbered.map(since_number), self.plies.last()) {
                 (Some(0), _) => false,
                 (Some(1), Some(last)) => !matches!(
@@ -82,13 +162,21 @@ impl<'a> Draft<'a> {
     fn add(&mut self, token: Token<'a>, line: usize) -> Result<(), String> {
         self.last_line = line;
         match token {
-            Token::Move(_) | Token::Number(_) if self.score.is_some() => {
+            Token::Move(_) | Token::Digits(..) | Token::Number(_) if self.score.is_some() => {
                 return Err("there are moves after the result".into());
             }
-            Token::Move(_) if self.plies.len() == MOST_PLIES => {
-                return Err(format!("a game has at most {MOST_PLIES} plies"));
+            Token::Move(chosen) => self.push(chosen, line)?,
+            Token::Digits(word, _)
+                if self.has_lone_digit && matches!(word.as_bytes(), [b'1', _]) =>
+            {
+                return Err(format!("there is no pit {word}: each row is counted by itself"));
             }
-            Token::Move(chosen) => self.plies.push(Ply { chosen, gain: None, line }),
+            Token::Digits(word, first) => {
+                self.has_lone_digit |= word.len() == 1;
+                for byte in word.bytes().filter(u8::is_ascii_digit) {
+                    self.push(Move::Digit { digit: byte - b'0', first }, line)?;
+                }
+            }
             // The games of a list may be numbered themselves.
             Token::Number(number) if self.is_empty() && number != 1 && number != self.number => {
                 return Err(format!(
@@ -96,18 +184,18 @@ impl<'a> Draft<'a> {
                      numbers must follow each other"
                 ));
             }
-            Token::Number(number) => self.numbered = Some((number, self.plies.len())),
+            Token::Number(number) => self.number(number, line),
             Token::Gain(gain) => {
                 self.plies.last_mut().ok_or("a gain comes before any move")?.gain = Some(gain);
             }
-            Token::Comment(text) => {
-                for word in text.split_whitespace() {
-                    let comment = self.comments.entry(self.plies.len()).or_default();
-                    comment.extend([if comment.is_empty() { "" } else { " " }, word]);
-                }
+            Token::Comment(text) => add_words(&mut self.comments, self.plies.len(), text),
+            Token::Score(score) if self.may_be_two_moves(score) => {
+                return Err(format!("{score} stands where moves should: {}", numbers::HINT));
             }
             Token::Score(score) if self.score.is_some_and(|first| first != score) => {
-                return Err("the game has two results".into());
+                let hint = format!(": {}", numbers::HINT);
+                let hint = if self.plies.is_empty() { hint.as_str() } else { "" };
+                return Err(format!("the game has two results{hint}"));
             }
             Token::Score(score) => self.score = Some(score),
             Token::Start(text) => self.start = Some((text, line)),
@@ -116,6 +204,9 @@ impl<'a> Draft<'a> {
             }
             Token::Tag(..) if self.tags.len() == MOST_TAGS => {
                 return Err(format!("a game has at most {MOST_TAGS} tags"));
+            }
+            Token::Tag(name, value) if name == tags::START_COMMENT && value.contains('}') => {
+                return Err(format!("the tag {name} is a comment, which cannot hold }}"));
             }
             Token::Tag(name, value) => {
                 self.tags.push((name, value));
@@ -126,6 +217,13 @@ impl<'a> Draft<'a> {
     }
 }
 
+pub(super) fn add_words(comments: &mut BTreeMap<usize, String>, ply: usize, text: &str) {
+    for word in text.split_whitespace() {
+        let comment = comments.entry(ply).or_default();
+        comment.extend([if comment.is_empty() { "" } else { " " }, word]);
+    }
+}
+
 pub(super) struct Drafts<'a> {
     scanner: Scanner<'a>,
     source: Source<'a>,
@@ -133,9 +231,9 @@ pub(super) struct Drafts<'a> {
 }
 
 impl<'a> Drafts<'a> {
-    pub fn new(text: &'a str, line: usize, source: Source<'a>) -> Self {
+    pub fn new(text: &'a str, line: usize, first_pit: Option<u8>, source: Source<'a>) -> Self {
         Self {
-            scanner: Scanner::new(text, line),
+            scanner: Scanner::new(text, line, first_pit),
             source,
             open: Draft { number: 1, ..Draft::default() },
         }
@@ -143,8 +241,15 @@ impl<'a> Drafts<'a> {
 
     pub fn next(&mut self) -> Result<Option<Draft<'a>>> {
         while let Some(token) = self.scanner.next().map_err(|fault| self.unreadable(fault))? {
-            let finished =
-                self.open.ends_before(&token, self.scanner.breaks).then(|| self.finish());
+            let finished = if let Token::Tag(name, _) = &token
+                && let Some(first) = self.open.first_foreign_tag(name, self.scanner.line)
+            {
+                Some(self.finish_before_tag(first))
+            } else {
+                self.open.ends_before(&token, self.scanner.breaks).then(|| self.finish())
+            };
+            let more = if let Token::Digits(word, _) = token { word.len() } else { 1 };
+            ONE_GAME.reserve(&mut self.open.plies, more)?;
             let added = self.open.add(token, self.scanner.line);
             added.map_err(|fault| self.error(self.open.number, fault))?;
             if finished.is_some() {
@@ -157,7 +262,22 @@ impl<'a> Drafts<'a> {
     fn finish(&mut self) -> Draft<'a> {
         let plies = Vec::with_capacity(self.open.plies.len().min(256));
         let next = Draft { number: self.open.number + 1, plies, ..Draft::default() };
-        std::mem::replace(&mut self.open, next)
+        let mut done = std::mem::replace(&mut self.open, next);
+        if let Some((number, _)) = done.numbered.filter(|last| last.1 == done.plies.len())
+            && let Some(Ply { chosen: Move::Digit { .. }, .. }) = done.plies.last()
+        {
+            let fault = format!("the last \"{number}.\" is read as a move number");
+            done.misnumbered.get_or_insert((fault, done.last_line));
+        }
+        done
+    }
+
+    fn finish_before_tag(&mut self, first: usize) -> Draft<'a> {
+        let mut done = self.finish();
+        self.open.tags = done.tags.split_off(first);
+        self.open.tag_lines = done.tag_lines.split_off(first);
+        done.last_line = done.tag_lines[first - 1];
+        done
     }
 
     /// What cannot be read may be the start of the next game.

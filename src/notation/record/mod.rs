@@ -2,8 +2,11 @@
 //!
 //! `read` goes from `title` (where the games begin) through `scan` (tokens) and `draft` (one
 //! game's tokens) to `replay`, which plays the moves and closes the game by its `score`.
+//! `joined` notices one game that was read as many.
 
 mod draft;
+mod joined;
+mod numbers;
 mod read;
 mod replay;
 mod scan;
@@ -14,7 +17,8 @@ mod write;
 
 use std::collections::BTreeMap;
 
-pub(crate) use read::{Sink, read_bytes};
+pub(crate) use read::{Reading, Sink, read_bytes};
+pub(crate) use score::is_draw;
 
 use crate::{Error, Game, Result, Rules};
 
@@ -52,7 +56,7 @@ pub struct Record {
 pub struct Records {
     /// In the text's order.
     pub games: Vec<Record>,
-    /// A message for each game whose written gains or result differ from what its moves give.
+    /// What may have been misread, such as a gain or a result that the moves do not give.
     pub doubts: Vec<String>,
 }
 
@@ -61,16 +65,19 @@ impl Records {
     /// are `abapa`; and if one game plays on past a majority, none stops at one.
     pub fn parse(text: &str, rules: Option<Rules>) -> Result<Self> {
         let mut records = Self::default();
-        read::read_text(text, Source(None), rules, &mut records)?;
+        read::read_text(text, Source(None), Reading { rules, first_pit: None }, &mut records)?;
         Ok(records)
     }
 }
 
 impl Sink for Records {
-    fn put(&mut self, record: Record, doubt: Option<String>) -> Result<()> {
+    fn put(&mut self, record: Record) -> Result<()> {
         self.games.push(record);
-        self.doubts.extend(doubt);
         Ok(())
+    }
+
+    fn doubt(&mut self, doubt: Doubt) {
+        self.doubts.push(doubt.fault);
     }
 
     fn clear(&mut self) -> Result<()> {
@@ -78,6 +85,17 @@ impl Sink for Records {
         Ok(())
     }
 }
+
+/// A sign that a game was not read as its writer meant it.
+pub(crate) struct Doubt {
+    /// With its place.
+    pub fault: String,
+    /// The same for every doubt of one kind.
+    pub advice: &'static str,
+}
+
+const OTHER_RULES: &str = "Are these the right rules?";
+const MISSING_MOVE: &str = "Is a move missing?";
 
 /// The name of the file being read, if it has one.
 #[derive(Clone, Copy)]

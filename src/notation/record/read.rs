@@ -5,14 +5,25 @@ use std::borrow::Cow;
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use super::draft::Drafts;
+use super::joined::Joined;
 use super::replay::{Replay, Replayed};
-use super::{LONGEST_LINE, Record, Source, title};
+use super::{Doubt, LONGEST_LINE, Record, Source, title};
 use crate::runtime::memory::Growing;
 use crate::{Game, Result, Rules};
 
+/// What the caller knows about a file.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading {
+    pub rules: Option<Rules>,
+    /// Moves may be numbers, counted from this one in the mover's row.
+    pub first_pit: Option<u8>,
+}
+
 /// Takes games as they are read. An error from it stops the reading.
 pub(crate) trait Sink {
-    fn put(&mut self, record: Record, doubt: Option<String>) -> Result<()>;
+    fn put(&mut self, record: Record) -> Result<()>;
+
+    fn doubt(&mut self, doubt: Doubt);
 
     /// Forgets every game, since the text is about to be read again under other rules.
     fn clear(&mut self) -> Result<()>;
@@ -22,7 +33,7 @@ pub(crate) trait Sink {
 pub(crate) fn read_bytes(
     bytes: &[u8],
     name: Option<&str>,
-    rules: Option<Rules>,
+    reading: Reading,
     sink: &mut impl Sink,
 ) -> Result<()> {
     // A byte-order mark overrules this choice.
@@ -37,13 +48,13 @@ pub(crate) fn read_bytes(
         let line = text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count() + 1;
         return Err(source.error(line, format!("this is not valid {}", encoding.name())));
     }
-    read_text(&text, source, rules, sink)
+    read_text(&text, source, reading, sink)
 }
 
 pub(super) fn read_text(
     text: &str,
     source: Source,
-    rules: Option<Rules>,
+    reading: Reading,
     sink: &mut impl Sink,
 ) -> Result<()> {
     let text = with_plain_newlines(text);
@@ -54,18 +65,24 @@ pub(super) fn read_text(
         let line = text[..at].matches('\n').count() + 1;
         return Err(source.error(line, "there is a NUL byte: this is not a text file".into()));
     }
-    let (line, body) = title::skip(&text, rules.unwrap_or_default().pits, source)?;
+    let (line, body) = title::skip(&text, reading, source)?;
     for past_majority in [false, true] {
-        let mut drafts = Drafts::new(body, line, source);
-        let mut replay = Replay::new(rules, past_majority, source);
-
+        let mut drafts = Drafts::new(body, line, reading.first_pit, source);
+        let mut replay = Replay::new(reading.rules, past_majority, source);
+        let mut joined = Joined::default();
         loop {
-            let Some(draft) = drafts.next()? else { return Ok(()) };
-            let Replayed::Whole(record, doubt) = replay.run(draft)? else { break };
+            let Some(draft) = drafts.next()? else {
+                joined.doubt(source.place(line)).into_iter().for_each(|doubt| sink.doubt(doubt));
+                return Ok(());
+            };
+            let may_be_a_part = draft.may_be_a_part();
+            let Replayed::Whole(record, doubts) = replay.run(draft)? else { break };
             // A game takes far more memory than its text.
             let bytes = Game::bytes(record.game.moves().len()) + 200 * record.tags.len();
             Growing { what: "more games", way_out: "split the file" }.count(bytes)?;
-            sink.put(*record, doubt)?;
+            joined.add(&record.game, may_be_a_part);
+            doubts.into_iter().for_each(|doubt| sink.doubt(doubt));
+            sink.put(*record)?;
         }
         sink.clear()?;
     }

@@ -1,19 +1,21 @@
 //! Playing a drafted game under its rules.
 
-use super::draft::Draft;
+use std::collections::BTreeMap;
+
+use super::draft::{Draft, add_words};
 use super::score::{self, Score};
-use super::{DASHES, Record, Source, tags};
+use super::{DASHES, Doubt, MISSING_MOVE, OTHER_RULES, Record, Source, tags};
 use crate::game::state::Status;
 use crate::notation::{Move, letter};
 use crate::runtime::error::quote;
-use crate::{AllowGrandSlam, Error, Game, Position, Reason, Result, Rules};
+use crate::{AllowGrandSlam, EmptyRow, Error, Game, Player, Position, Reason, Result, Rules};
 
 /// In a file that uses both cases, a shorter game in one case is more likely a slip.
 const PLIES_TO_TRUST_ONE_CASE: usize = 4;
 
 pub(super) enum Replayed {
-    /// The game, and a doubt about it.
-    Whole(Box<Record>, Option<String>),
+    /// The game, and at most one doubt of each kind about it.
+    Whole(Box<Record>, Vec<Doubt>),
     /// It goes on past a majority, so the file must be read again.
     PastMajority,
 }
@@ -23,7 +25,7 @@ pub(super) struct Replay<'a> {
     past_majority: bool,
     source: Source<'a>,
     seen_both_cases: bool,
-    /// The last `Rules` and `Variant` tags, and the rules that they gave.
+    /// The last `Rules` and `Variant` tags, and the rules that they name.
     last_rules: Option<([Option<String>; 2], Rules)>,
 }
 
@@ -32,38 +34,85 @@ impl<'a> Replay<'a> {
         Self { given, past_majority, source, seen_both_cases: false, last_rules: None }
     }
 
-    pub fn run(&mut self, draft: Draft) -> Result<Replayed> {
-        let rules = self.rules(&draft)?;
+    pub fn run(&mut self, mut draft: Draft) -> Result<Replayed> {
+        let named = self.rules(&draft)?;
+        let plays_on = self.past_majority && named.stop_at_majority;
+        let mut options = *named;
+        options.stop_at_majority = false;
+        let rules = if plays_on { Rules::new(options)? } else { named };
         let mut game = Game::from_position(self.start(&draft, rules)?);
-        let (any_case, mut doubt) = (self.case_means_nothing(&draft), None);
+        let mut doubts = Vec::new();
+        if let Some((fault, line)) = draft.misnumbered.take() {
+            let fault = format!("{}: {fault}", self.source.game_place(line, draft.number));
+            doubts.push(Doubt { fault, advice: MISSING_MOVE });
+        }
+        if !self.play(&draft, &mut game, &mut doubts)? {
+            return Ok(Replayed::PastMajority);
+        }
+        let place = || self.source.game_place(draft.last_line, draft.number);
+        let written = self.score(&draft)?;
+        let has_majority = game.state.won.iter().any(|&seeds| seeds > rules.total_seeds() / 2);
+        let closed = score::close(&mut game, written, tags::value(&draft.tags, "Ending"));
+        match closed.map_err(|fault| Error::Parse(format!("{}: {fault}", place())))? {
+            Some(Doubt { fault, advice }) => {
+                note(&mut doubts, advice, || format!("{}: {fault}", place()));
+            }
+            // Under its own rules it is won, and an agreement shares the board in the same way.
+            None if plays_on && has_majority && !game.status.is_over() => drop(game.agree()?),
+            None => {}
+        }
+        Ok(Replayed::Whole(Box::new(record(game, draft, written)), doubts))
+    }
+
+    /// Plays the moves. Returns `false` if they go on past a majority, and no rules were given.
+    fn play(&mut self, draft: &Draft, game: &mut Game, doubts: &mut Vec<Doubt>) -> Result<bool> {
+        let any_case = self.case_means_nothing(draft);
+        // Where the case does not show a missing move, the numbers may.
+        let mut numbers_tell = any_case && draft.plies.iter().any(|ply| !ply.is_numbered);
+        let (mut number, mut previous, mut numbered_seat) = (0, None, None);
+        game.history.reserve(draft.plies.len())?;
         for (index, ply) in draft.plies.iter().enumerate() {
+            let (mover, had) = (game.state.player, game.state.won[0]);
+            number += usize::from(opens_a_move(previous, mover));
+            numbers_tell &= previous.replace(mover) != Some(mover);
             let place = || {
                 let game = self.source.game_place(ply.line, draft.number);
-                format!("{game}, move {} (ply {}, {})", index / 2 + 1, index + 1, ply.chosen)
+                format!("{game}, move {number} (ply {}, {})", index + 1, ply.chosen)
             };
             if let Status::Over(reason) = game.status {
                 if reason == Reason::Majority && self.given.is_none() {
-                    return Ok(Replayed::PastMajority);
+                    return Ok(false);
                 }
-                return Err(Error::IllegalMove(format!("{}: {}", place(), overrun(&game, reason))));
+                return Err(Error::IllegalMove(format!("{}: {}", place(), overrun(game, reason))));
             }
-            let (mover, had) = (game.state.player, game.state.won[0]);
-            let chosen = match ply.chosen {
-                Move::Letter(byte) if any_case => {
+            if numbers_tell && ply.is_numbered && *numbered_seat.get_or_insert(mover) != mover {
+                note(doubts, MISSING_MOVE, || format!("{}: this number falls to {mover}", place()));
+            }
+            let in_mover_s_case = match ply.chosen {
+                Move::Letter(byte) if any_case || index == 0 => {
                     Move::Letter(letter(mover, byte.to_ascii_lowercase() - b'a') as u8)
                 }
                 chosen => chosen,
             };
+            let chosen = if any_case { in_mover_s_case } else { ply.chosen };
             game.play_move(chosen).map_err(|fault| {
-                let note = "; the moves are all in one case, so each is taken as the mover's pit";
-                let note = if any_case && index > 0 { note } else { "" };
-                Error::IllegalMove(format!("{}: {fault}{note}", place()))
+                let hint = match chosen {
+                    Move::Letter(_) if any_case && index > 0 => {
+                        "; the moves are all in one case, so each is taken as the mover's pit"
+                    }
+                    _ if chosen != in_mover_s_case => {
+                        "; the cases may be swapped, since South's pits are the capitals"
+                    }
+                    _ => "",
+                };
+                Error::IllegalMove(format!("{}: {fault}{hint}", place()))
             })?;
             if let Some(written) = ply.gain {
                 let gain = game.state.by_seat(game.state.won)[mover as usize] - had;
                 // The last move's gain may include a share of the board.
                 if written < gain || (written > gain && index + 1 < draft.plies.len()) {
-                    doubt.get_or_insert_with(|| {
+                    let rules = game.rules();
+                    note(doubts, OTHER_RULES, || {
                         format!(
                             "{}: +{written} is written, but under \"{rules}\" it captures {gain}",
                             place()
@@ -72,13 +121,7 @@ impl<'a> Replay<'a> {
                 }
             }
         }
-        let place = || self.source.game_place(draft.last_line, draft.number);
-        let closed =
-            score::close(&mut game, self.score(&draft)?, tags::value(&draft.tags, "Ending"));
-        let unsure = closed.map_err(|fault| Error::Parse(format!("{}: {fault}", place())))?;
-        let doubt = doubt.or_else(|| unsure.map(|doubt| format!("{}: {doubt}", place())));
-        let record = Record { game, tags: draft.tags, comments: draft.comments };
-        Ok(Replayed::Whole(Box::new(record), doubt))
+        Ok(true)
     }
 
     fn tag_place(&self, draft: &Draft, name: &str) -> String {
@@ -109,9 +152,6 @@ impl<'a> Replay<'a> {
                 tags::variant_rules(variant).ok_or_else(|| fail("Variant", fault()))?
             }
         };
-        let mut options = *rules;
-        options.stop_at_majority &= !self.past_majority;
-        let rules = Rules::new(options)?;
         self.last_rules = Some((named.map(|text| text.map(str::to_owned)), rules));
         Ok(rules)
     }
@@ -132,7 +172,8 @@ impl<'a> Replay<'a> {
         start.map_err(|fault| Error::Parse(format!("{}: {fault}", place())))
     }
 
-    fn score(&self, draft: &Draft) -> Result<Score> {
+    /// `None` if there is no result, not even `*`.
+    fn score(&self, draft: &Draft) -> Result<Option<Score>> {
         let fail = |fault| Error::Parse(format!("{}: {fault}", self.tag_place(draft, "Result")));
         let text = tags::value(&draft.tags, "Result").unwrap_or_default();
         match (Score::parse(text), draft.score.unwrap_or(Score::Open)) {
@@ -140,21 +181,55 @@ impl<'a> Replay<'a> {
                 "cannot read the result {}: write South's and North's seeds, as in 10-25, or *",
                 quote(text)
             ))),
-            (Some(score), Score::Open) | (Some(Score::Open), score) => Ok(score),
-            (Some(tag), after_moves) if tag == after_moves => Ok(tag),
+            (Some(Score::Open), Score::Open) if text.trim() != "*" => Ok(draft.score),
+            (Some(score), Score::Open) | (Some(Score::Open), score) => Ok(Some(score)),
+            (Some(tag), after_moves) if tag == after_moves => Ok(Some(tag)),
             _ => Err(fail(format!("the result {} is not the one after the moves", quote(text)))),
         }
     }
 
-    /// Whether the moves are all in one case, so that the rules alone say who moves.
+    /// Whether the moves are digits or all in one case, so that the rules alone say who moves.
     fn case_means_nothing(&mut self, draft: &Draft) -> bool {
         let any = |test: fn(&u8) -> bool| {
             draft.plies.iter().any(|ply| matches!(ply.chosen, Move::Letter(byte) if test(&byte)))
         };
         let (upper, lower) = (any(u8::is_ascii_uppercase), any(u8::is_ascii_lowercase));
         self.seen_both_cases |= upper && lower;
+        if !upper && !lower {
+            return draft.plies.iter().any(|ply| matches!(ply.chosen, Move::Digit { .. }));
+        }
         upper != lower && (!self.seen_both_cases || draft.plies.len() >= PLIES_TO_TRUST_ONE_CASE)
     }
+}
+
+/// Whether a ply gets a move number: the first does, and the first of each of South's turns.
+pub(super) fn opens_a_move(previous: Option<Player>, mover: Player) -> bool {
+    previous.is_none_or(|previous| mover == Player::South && previous != mover)
+}
+
+fn note(doubts: &mut Vec<Doubt>, advice: &'static str, fault: impl FnOnce() -> String) {
+    if doubts.iter().all(|doubt| doubt.advice != advice) {
+        doubts.push(Doubt { fault: fault(), advice });
+    }
+}
+
+fn record(game: Game, draft: Draft, written: Option<Score>) -> Record {
+    let Draft { mut tags, mut comments, .. } = draft;
+    if let Some(at) = tags.iter().position(|tag| tag.0 == tags::START_COMMENT) {
+        let mut first = BTreeMap::new();
+        add_words(&mut first, 0, &tags.remove(at).1);
+        add_words(&mut first, 0, &comments.remove(&0).unwrap_or_default());
+        comments.extend(first);
+    }
+    // A result that did not end the game would be lost, if it stood only after the moves.
+    if let Some(score) = written.filter(|&score| score != Score::Open && !game.status.is_over()) {
+        match tags.iter_mut().find(|tag| tag.0 == "Result") {
+            Some(tag) if Score::parse(&tag.1) == written => {}
+            Some(tag) => tag.1 = score.to_string(),
+            None => tags.push(("Result".into(), score.to_string())),
+        }
+    }
+    Record { game, tags, comments }
 }
 
 /// Says which option would let a finished game go on.
@@ -174,6 +249,9 @@ fn overrun(game: &Game, reason: Reason) -> String {
         Reason::QuietLimit => "a larger max_quiet_plies",
         Reason::NoMove if board.own.is_empty() => {
             return format!("the game is over ({reason}): {} has no seeds", game.state.player);
+        }
+        Reason::NoMove if board.other.is_empty() && rules.empty_row == EmptyRow::Ends => {
+            "empty_row=\"plays_on\""
         }
         _ if rules.allow_grand_slam == AllowGrandSlam::Never && !board.other.is_empty() => {
             "allow_grand_slam=\"if_forced\""

@@ -1,5 +1,6 @@
 //! The tokens of a record.
 
+use super::numbers::{self, Last};
 use super::score::Score;
 use super::{DASHES, DEEPEST_VARIATION, tags};
 use crate::notation::Move;
@@ -12,6 +13,8 @@ pub(super) enum Token<'a> {
     Start(&'a str),
     Number(usize),
     Move(Move),
+    /// Moves as digits, perhaps with dashes between, and the number of the first pit.
+    Digits(&'a str, u8),
     /// The `+2` after a move.
     Gain(u8),
     Comment(&'a str),
@@ -19,11 +22,14 @@ pub(super) enum Token<'a> {
 }
 
 pub(super) struct Scanner<'a> {
+    text: &'a str,
     pub rest: &'a str,
     pub line: usize,
     /// The line breaks between the last token and the one before it.
     pub breaks: usize,
     at_line_start: bool,
+    first_pit: Option<u8>,
+    last: Last,
 }
 
 pub(super) fn is_space(symbol: char) -> bool {
@@ -62,8 +68,9 @@ fn position_length(text: &str) -> Option<usize> {
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(text: &'a str, line: usize) -> Self {
-        Self { rest: text, line, breaks: 0, at_line_start: true }
+    pub fn new(text: &'a str, line: usize, first_pit: Option<u8>) -> Self {
+        let (breaks, at_line_start, last) = (0, true, Last::Other);
+        Self { text, rest: text, line, breaks, at_line_start, first_pit, last }
     }
 
     #[inline]
@@ -84,6 +91,7 @@ impl<'a> Scanner<'a> {
                 'a'..='h' | 'A'..='H' => {
                     let (chosen, length) = first_move(self.rest.as_bytes());
                     self.take(length);
+                    self.last = Last::Move;
                     Some(Token::Move(chosen))
                 }
                 _ => match self.start() {
@@ -127,12 +135,19 @@ impl<'a> Scanner<'a> {
             self.take_word("fen");
         }
         let length = if self.take_word("startpos") { Some(0) } else { position_length(self.rest) };
-        let Some(length) = length else {
+        // `6-5-2-4-3` is moves, unless a mover follows.
+        let is_moves = |&length: &usize| {
+            self.first_pit.is_some()
+                && length > 0
+                && !self.rest[..length].contains(['S', 'N', 's', 'n', '/'])
+        };
+        let Some(length) = length.filter(|length| !is_moves(length)) else {
             self.rest = before;
             return None;
         };
         let start = Token::Start(self.take(length));
         self.take_word("moves");
+        self.last = Last::Other;
         Some(start)
     }
 
@@ -143,7 +158,7 @@ impl<'a> Scanner<'a> {
             '0'..='9' | '½' => return self.number(),
             '[' => {
                 let (name, value, rest) = tags::read(self.rest)?;
-                self.rest = rest;
+                (self.rest, self.last) = (rest, Last::Other);
                 return Ok(Some(Token::Tag(name, value)));
             }
             '{' => return Ok(Some(Token::Comment(self.comment()?))),
@@ -161,6 +176,11 @@ impl<'a> Scanner<'a> {
                 self.take(self.rest.find('\n').unwrap_or(self.rest.len()));
             }
             '$' if digits(after) > 0 => self.rest = &after[digits(after)..],
+            ';' if self.is_at_remark() => {
+                return Err("the words after ; could be taken for moves: put a remark in \
+                            {braces}"
+                    .into());
+            }
             ',' | ';' | '.' | '…' | '!' | '?' | '"' | '“' | '”' => self.rest = after,
             _ if is_space(symbol) => self.rest = after,
             _ => return Err(self.unreadable()),
@@ -168,22 +188,44 @@ impl<'a> Scanner<'a> {
         Ok(None)
     }
 
-    /// A move number or a result.
+    /// Whether the `;` that comes next opens a remark, as in chess, rather than parting moves.
+    fn is_at_remark(&self) -> bool {
+        let before = &self.text[..self.text.len() - self.rest.len()];
+        let after = self.rest[1..].split([';', '\n', '{', '(', '[']).next().unwrap_or_default();
+        let is_lower = |word: &str| word.len() > 1 && word.chars().all(char::is_lowercase);
+        let last_word = before.trim_end().rsplit(|c: char| !c.is_alphabetic()).next();
+        let stands_out =
+            (before.ends_with(' ') || after.starts_with(' ')) && !last_word.is_some_and(is_lower);
+        after.split(|c: char| !c.is_alphabetic()).any(|word| {
+            word.contains(|c| !matches!(c, 'a'..='h' | 'A'..='H'))
+                || (stands_out && (is_lower(word) || word.get(1..).is_some_and(is_lower)))
+        })
+    }
+
+    /// A move number, a result, or moves as digits.
     fn number(&mut self) -> Result<Option<Token<'a>>, String> {
         let (number, after) = self.rest.split_at(digits(self.rest));
         if after.starts_with("..") || after.starts_with('…') {
             // `4...` only says that North moves next.
-            (self.rest, self.at_line_start) = (after, false);
+            (self.rest, self.at_line_start, self.last) = (after, false, Last::MoveNumber);
             return Ok(None);
         }
         if let (Some(rest), Ok(number)) = (after.strip_prefix(['.', ')']), number.parse()) {
-            self.rest = rest;
+            (self.rest, self.last) = (rest, Last::MoveNumber);
             return Ok(Some(Token::Number(number)));
         }
         let is_part = |c: char| c.is_ascii_digit() || DASHES.contains(&c) || c == '/' || c == '½';
         let length = self.rest.find(|c| !is_part(c)).unwrap_or(self.rest.len());
-        let score = Score::parse(&self.rest[..length]).ok_or_else(|| self.unreadable())?;
-        self.take(length);
+        let (word, after) = self.rest.split_at(length);
+        if let Some(first_pit) = self.first_pit
+            && numbers::are_moves(word, after, first_pit, self.last)?
+        {
+            let is_bare = word.contains(DASHES) && self.last != Last::MoveNumber;
+            (self.rest, self.last) = (after, if is_bare { Last::Other } else { Last::Move });
+            return Ok(Some(Token::Digits(word, first_pit)));
+        }
+        let score = Score::parse(word).ok_or_else(|| self.unreadable())?;
+        (self.rest, self.last) = (after, Last::Other);
         Ok(Some(Token::Score(score)))
     }
 
@@ -226,6 +268,9 @@ impl<'a> Scanner<'a> {
     #[cold]
     fn unreadable(&self) -> String {
         let word = self.rest.split(is_space).next().unwrap_or_default();
+        if digits(word) > 0 && self.first_pit.is_none() {
+            return format!("cannot read {}: {}", quote(word), numbers::HINT);
+        }
         format!(
             "cannot read {}: moves are pit letters, as in \"1. F f 2. B e\"; put a remark in \
              {{braces}}, or start its line with #",

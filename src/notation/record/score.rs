@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::DASHES;
+use super::{DASHES, Doubt, OTHER_RULES};
 use crate::{Game, Outcome, Player, Reason};
 
 /// The values of the `Ending` tag, and who resigned in each.
@@ -57,6 +57,15 @@ impl Score {
         }
     }
 
+    /// Whether this is a draw or a double forfeit that no ending of the running `game` gives.
+    pub fn leaves_open(self, game: &Game) -> bool {
+        let agreed = game.state.settle(game.rules(), Reason::Agreement);
+        match self {
+            Self::Seeds([0, 0]) => agreed.final_seeds != [0, 0],
+            _ => self.result() == Some(0) && agreed.result() != 0 && self.is_within_reach(game),
+        }
+    }
+
     /// Whether some way of sharing the board gives this result.
     fn is_within_reach(self, game: &Game) -> bool {
         let Self::Seeds([south, north]) = self else { return true };
@@ -65,6 +74,11 @@ impl Score {
             && north >= captured[1]
             && south.saturating_add(north) <= game.rules().total_seeds()
     }
+}
+
+/// Whether a `Result` tag gives neither player the game.
+pub(crate) fn is_draw(result: &str) -> bool {
+    Score::parse(result).and_then(Score::result) == Some(0)
 }
 
 impl fmt::Display for Score {
@@ -78,16 +92,32 @@ impl fmt::Display for Score {
 }
 
 /// Ends a game that no rule ended, as its `Ending` tag or its score says, and checks the score.
+/// `written` is `None` if the record has no result, not even `*`.
 ///
-/// Returns a doubt if only the winner agrees, and fails if not even that does.
+/// Returns a doubt, without its place, if only the winner agrees. Fails if not even that does.
 pub(super) fn close(
     game: &mut Game,
-    score: Score,
+    written: Option<Score>,
     ending: Option<&str>,
-) -> Result<Option<String>, String> {
+) -> Result<Option<Doubt>, String> {
+    let score = written.unwrap_or(Score::Open);
+    // Aualé keeps the tag when a game is played on, and changes only the result.
+    let is_stale = written.is_some_and(|score| {
+        score == Score::Open || game.outcome().is_some_and(|end| score.describes(game, &end))
+    });
+    let ending = ending.filter(|_| !is_stale);
     let named =
         ENDINGS.iter().find(|known| ending.is_some_and(|e| e.eq_ignore_ascii_case(known.0)));
     if game.outcome().is_none() {
+        if named.is_none() && score.leaves_open(game) {
+            let [south, north] = game.state.settle(game.rules(), Reason::Agreement).final_seeds;
+            return Ok((score != Score::Seeds([0, 0])).then(|| Doubt {
+                fault: format!(
+                    "the result is written as {score}, but sharing the board gives {south}-{north}"
+                ),
+                advice: "Such a game is left unfinished, and keeps its Result tag.",
+            }));
+        }
         let Some(loser) = named.map(|known| known.1).or_else(|| implied_loser(game, score)) else {
             return Ok(None);
         };
@@ -115,7 +145,7 @@ pub(super) fn close(
         rules.total_seeds()
     );
     let plausible = score.result() == Some(outcome.result()) && score.is_within_reach(game);
-    if plausible { Ok(Some(message)) } else { Err(message) }
+    if plausible { Ok(Some(Doubt { fault: message, advice: OTHER_RULES })) } else { Err(message) }
 }
 
 /// Who resigned, `Some(None)` for an agreement, and `None` if the game goes on.

@@ -8,7 +8,10 @@ pub(super) const ROSTER: [&str; 8] =
     ["Variant", "Event", "Site", "Date", "Round", "South", "North", "Result"];
 
 /// The other tags that decide which game is read.
-pub(super) const SETUP: [&str; 3] = ["FEN", "Rules", "Ending"];
+pub(super) const SETUP: [&str; 4] = ["FEN", "Rules", "Ending", START_COMMENT];
+
+/// Holds the comment before the first move, where Aualé cannot read one in braces.
+pub(super) const START_COMMENT: &str = "StartComment";
 
 pub(super) const ABAPA: &str = "Oware Abapa";
 
@@ -19,8 +22,14 @@ pub(super) fn known(name: &str) -> Option<&'static str> {
     ROSTER.into_iter().chain(SETUP).find(|known| known.eq_ignore_ascii_case(name))
 }
 
-pub(super) fn is_name_character(symbol: char) -> bool {
-    symbol.is_alphanumeric() || symbol == '_'
+/// Signs stand only inside a name, so that `[Result: "1-0"]` is not taken for an unknown tag.
+pub(super) fn is_name(name: &str) -> bool {
+    let is_plain = |symbol: char| symbol.is_alphanumeric() || symbol == '_';
+    name.starts_with(is_plain) && name.ends_with(is_plain) && name.chars().all(is_name_character)
+}
+
+fn is_name_character(symbol: char) -> bool {
+    symbol.is_alphanumeric() || matches!(symbol, '_' | '-' | '.' | ':' | '+' | '#' | '=')
 }
 
 pub(super) fn value<'a>(tags: &'a [(String, String)], name: &str) -> Option<&'a str> {
@@ -50,17 +59,21 @@ fn skip_spaces(text: &str) -> &str {
 
 /// Whether `text` begins as a tag does, even a faulty one.
 pub(super) fn starts(text: &str) -> bool {
-    split_name(skip_spaces(text))
-        .is_some_and(|(name, rest)| rest.starts_with(QUOTES) || known(name).is_some())
+    split_name(skip_spaces(text)).is_some_and(|(name, rest)| {
+        rest.starts_with(QUOTES) || name.split([':', '=']).next().and_then(known).is_some()
+    })
 }
 
 /// Reads the tag at the front of `text`: its name, its value and the text after it.
 pub(super) fn read(text: &str) -> Result<(String, String, &str), String> {
     let fault = || {
         let line = quote(text.lines().next().unwrap_or_default());
-        format!("cannot read the tag {line}: write it on one line, as in [South \"Ama\"]")
+        format!(
+            "cannot read the tag {line}: write a name without spaces and a value in quotes, on \
+             one line, as in [South \"Ama\"]"
+        )
     };
-    let (name, rest) = split_name(text).ok_or_else(fault)?;
+    let (name, rest) = split_name(text).filter(|tag| is_name(tag.0)).ok_or_else(fault)?;
     let body = rest.strip_prefix(QUOTES).ok_or_else(fault)?;
     // Between straight quotes the others are ordinary text. Only a tag that ends its line may mix them.
     let mixed = || {

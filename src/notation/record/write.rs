@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use super::replay::opens_a_move;
 use super::score::{ENDINGS, Score};
-use super::tags::{self, ABAPA, ROSTER, SETUP};
-use super::{LONGEST_LINE, MOST_TAGS, Record};
+use super::tags::{self, ABAPA, ROSTER, SETUP, START_COMMENT};
+use super::{LONGEST_LINE, MOST_PLIES, MOST_TAGS, Record};
 use crate::notation::letter;
 use crate::runtime::error::quote;
 use crate::{Error, Player, Position, Reason, Result, Rules};
@@ -14,8 +15,15 @@ const LINE_WIDTH: usize = 79;
 impl Record {
     /// The game as OGN. `Result`, `FEN`, `Rules` and `Ending` come from the game, not its tags.
     ///
-    /// Refuses a tag or a comment that could not be read back.
+    /// Refuses a game, a tag or a comment that could not be read back.
     pub fn to_ogn(&self) -> Result<String> {
+        if self.game.moves().len() > MOST_PLIES {
+            return Err(Error::Argument(format!(
+                "a record has at most {MOST_PLIES} plies, and this game has {}: keep it with \
+                 Games.save",
+                self.game.moves().len()
+            )));
+        }
         let own = self.checked_tags()?;
         self.check_comments()?;
         let (result, seeds) = self.result(tags::value(&own, "Result"));
@@ -45,8 +53,10 @@ impl Record {
         }
         let mut checked: Vec<(String, String)> = Vec::new();
         for (name, value) in &self.tags {
-            let fault = if name.is_empty() || !name.chars().all(tags::is_name_character) {
-                "its name must be letters, digits and underscores"
+            let fault = if !tags::is_name(name) {
+                "its name must be letters, digits, underscores and inner hyphens"
+            } else if name.eq_ignore_ascii_case(START_COMMENT) {
+                "it is written from the comment at ply 0"
             } else if value.contains(['\n', '\r', '\0']) {
                 "its value must be one line of text"
             } else if checked.iter().any(|tag| tag.0.eq_ignore_ascii_case(name)) {
@@ -78,8 +88,12 @@ impl Record {
     /// read in another form stays as it was while it is true.
     fn result(&self, tag: Option<&str>) -> (String, [u8; 2]) {
         let captured = self.game.position().captured();
-        let Some(outcome) = self.game.outcome() else { return ("*".into(), captured) };
-        let kept = tag.and_then(Score::parse).filter(|score| score.describes(&self.game, &outcome));
+        let tag = tag.and_then(Score::parse);
+        let Some(outcome) = self.game.outcome() else {
+            let kept = tag.filter(|score| score.leaves_open(&self.game));
+            return (kept.unwrap_or(Score::Open).to_string(), captured);
+        };
+        let kept = tag.filter(|score| score.describes(&self.game, &outcome));
         let seeds = if let Some(Score::Seeds(seeds)) = kept { seeds } else { outcome.final_seeds };
         let text = kept.unwrap_or(Score::Seeds(seeds)).to_string();
         let chosen = matches!(outcome.reason, Reason::Agreement | Reason::Resignation);
@@ -89,7 +103,8 @@ impl Record {
     fn header(&self, own: Vec<(String, String)>, result: &str) -> Vec<(String, String)> {
         let (rules, start) = (*self.game.rules(), self.game.start());
         let usual = rules == Rules::default();
-        let variant = tags::value(&own, "Variant").unwrap_or(if usual { ABAPA } else { "Oware" });
+        let family = variant_name(&rules);
+        let variant = tags::value(&own, "Variant").unwrap_or(&family);
         let roster = ROSTER.map(|name| match name {
             "Variant" => variant,
             "Result" => result,
@@ -101,6 +116,7 @@ impl Record {
             (has("FEN") || start != Position::start(rules)).then(|| start.to_string()),
             (has("Rules") || !implied).then(|| rules.to_string()),
             self.ending(tags::value(&own, "Ending")).map(str::to_owned),
+            self.comment(0),
         ];
         let values = roster.map(|value| Some(value.to_owned())).into_iter().chain(setup);
         let known = ROSTER.into_iter().chain(SETUP).zip(values);
@@ -120,15 +136,13 @@ impl Record {
         ENDINGS.iter().find(|ending| ending.1 == loser).map(|ending| ending.0)
     }
 
+    /// On one line, and never empty.
+    fn comment(&self, ply: usize) -> Option<String> {
+        let words: Vec<&str> = self.comments.get(&ply)?.split_whitespace().collect();
+        (!words.is_empty()).then(|| words.join(" "))
+    }
+
     fn write_moves(&self, lines: &mut Wrapped, last_totals: [u8; 2]) {
-        let comment = |lines: &mut Wrapped, ply| {
-            let words = self.comments.get(&ply).map(|text| text.split_whitespace());
-            let words: Vec<&str> = words.into_iter().flatten().collect();
-            if !words.is_empty() {
-                lines.push(&format!("{{{}}}", words.join(" ")));
-            }
-        };
-        comment(lines, 0);
         let history = &self.game.history;
         let totals = history.states().skip(1).map(|at| at.by_seat(at.won)).chain([last_totals]);
         let (mut number, mut previous, mut word) = (0, None, String::new());
@@ -137,7 +151,7 @@ impl Record {
         {
             let mover = before.player;
             word.clear();
-            if previous.is_none() || (mover == Player::South && previous != Some(mover)) {
+            if opens_a_move(previous, mover) {
                 number += 1;
                 let dots = if mover == Player::South { "." } else { "..." };
                 write!(word, "{number}{dots} ").expect("a String takes any text");
@@ -148,9 +162,24 @@ impl Record {
                 write!(word, "+{gain}").expect("a String takes any text");
             }
             lines.push(&word);
-            comment(lines, ply);
+            if let Some(comment) = self.comment(ply) {
+                lines.push(&format!("{{{comment}}}"));
+            }
             previous = Some(mover);
         }
+    }
+}
+
+/// `Kalah` for the rules that are written as changes to `kalah`, and so on through the wider family.
+fn variant_name(rules: &Rules) -> String {
+    if *rules == Rules::default() {
+        return ABAPA.into();
+    }
+    let text = if rules.is_wider() { rules.to_string() } else { String::new() };
+    let base = text.split(' ').next().unwrap_or_default();
+    match Rules::presets().find(|preset| preset.0 == base && preset.1.is_wider()) {
+        Some(_) => base[..1].to_uppercase() + &base[1..],
+        None => "Oware".into(),
     }
 }
 
