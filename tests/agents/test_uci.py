@@ -128,7 +128,10 @@ for line in sys.stdin:
     if line.startswith("go"):
         {on_go}
     elif line.strip() == "uci":
+        print("option name OwnBook type check default true", flush=True)
         print("option name EngineTurn type string default south\\nuciok", flush=True)
+    elif line.startswith("setoption"):
+        print("info string the option is set", flush=True)
     elif line.strip() == "isready":
         print("readyok", flush=True)
 """
@@ -140,20 +143,69 @@ def fake_engine(folder, on_go, **options):
     return aw.Engine([sys.executable, script, folder / "log"], seconds=0.01, **options)
 
 
+@pytest.mark.filterwarnings("error")
 def test_what_an_engine_is_sent(tmp_path):
     with fake_engine(
-        tmp_path, "print('bestmove b', flush=True)", options={"OwnBook": False}
+        tmp_path, "print('bestmove b', flush=True)", options={"ownbook": False}
     ) as engine:
         assert engine.choose(aw.Game().play("F f B")) == 1
-    assert (tmp_path / "log").read_text().splitlines()[:7] == [
+    assert (tmp_path / "log").read_text().splitlines()[:13] == [
         "uci",
-        "setoption name OwnBook value false",
-        "setoption name EngineTurn value north",
+        *["debug on", "setoption name OwnBook value false", "debug off", "isready"],
+        *["debug on", "setoption name EngineTurn value north", "debug off", "isready"],
         "ucinewgame",
         "isready",
         "position startpos moves FfB",
         "go movetime 10",
     ]
+
+
+@pytest.mark.parametrize(
+    ("rules", "start"),
+    [("awale_ci", "startpos"), ("abapa seeds_per_pit=3", "fen " + "3-" * 12 + "0-0-S")],
+)
+def test_the_start_is_spelt_out_only_if_the_engine_cannot_know_it(rules, start, tmp_path):
+    with fake_engine(tmp_path, "print('bestmove B', flush=True)") as engine:
+        engine.choose(aw.Game(rules))
+    assert f"position {start}" in (tmp_path / "log").read_text().splitlines()
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"Hsah": 1}, "does not offer the option 'Hsah': it offers Rules, Hash"),
+        ({"Hash": "much"}, "answered Hash=much with .*must be a number"),
+    ],
+)
+def test_an_option_that_has_no_effect_raises_a_warning(options, words):
+    with aw.Engine(OURS, options=options) as engine, pytest.warns(UserWarning, match=words) as seen:
+        engine.choose(aw.Game())
+    assert len(seen) == 1
+
+
+def test_a_certain_win_is_scored_in_seeds():
+    game = aw.Game(start="0-0-0-0-0-1-1-4-0-0-0-0-23-19-S")
+    lines = answers(f"position fen {game.start}", "go depth 3")
+    assert f" score cp {100 * game.play('F').outcome.margin} " in lines[-3]
+    assert lines[-2:] == ["info string a win is certain", "bestmove F"]
+
+
+def test_an_extra_move_is_not_pondered_as_a_reply():
+    start = "0-0-0-0-2-1-1-1-0-0-0-0-21-22-S"
+    lines = answers("setoption name Rules value kalah", f"position fen {start}", "go depth 6")
+    assert aw.Game("kalah", start).play(best_moves(lines)).position.player == 0
+    assert "ponder" not in lines[-1]
+
+
+@pytest.mark.filterwarnings("error")
+def test_engine_plays_the_wider_family():
+    command = [*OURS, "--agent", "alphabeta:2"]
+    with aw.Engine(command, seconds=60) as engine:
+        for rules in "kalah", "bohnenspiel", "ayoayo", "namnam", "congkak":
+            games = aw.selfplay(2, engine, opponent=aw.Random(), rules=rules, seed=0)
+            for ply, move in enumerate((game := games[0]).moves):
+                if (before := aw.Game(rules).play(game.moves[:ply])).position.player == 0:
+                    assert aw.AlphaBeta(2).analyse(before).policy[move] > 0
 
 
 @pytest.mark.parametrize(
@@ -191,6 +243,7 @@ def test_mutated_commands_never_crash_the_engine(rounds):
         b"position fen 0-0-0-0-0-1-1-4-0-0-0-0-23-19-S moves F",
         b"position startpos moves FfBe",
         b"setoption name Rules value awale_ci pits=4",
+        b"setoption name Rules value congkak pits=6 seeds_per_pit=4 relays=9",
         b"go depth 2 nodes 50 movetime 1",
         b"go ponder wtime 9 btime 9 winc 0 binc 0 movestogo 3",
     ]

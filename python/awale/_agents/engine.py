@@ -44,7 +44,8 @@ class Engine(Agent):
         command: A list of words, or a string that is split into words. No shell ever sees it.
         seconds: For each move. An engine that takes twice that and 5 seconds more has hung.
         options: UCI options, by name. `Rules` and `EngineTurn` follow the game if the engine
-            offers them and they are not given here.
+            offers them and they are not given here. One that it does not offer, or answers with
+            an error, raises a warning.
     """
 
     command: Word | Sequence[Word]

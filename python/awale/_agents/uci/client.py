@@ -3,15 +3,20 @@
 import copy
 import dataclasses
 import itertools
+import re
+import shlex
 from collections.abc import Mapping, Sequence
 
 from awale._agents.uci.process import EngineFault, Process
 from awale._core import Game, Position
-from awale._runtime.errors import AwaleError
+from awale._runtime.errors import AwaleError, warn
+from awale._runtime.text import printable
 
 # A Java engine on a busy machine starts slowly.
 _SECONDS_TO_START = 20.0
 _SECONDS_OF_GRACE = 5.0
+# UCI has no word for an error, and engines also confirm options in plain text.
+_COMPLAINT = re.compile(r"error|fail|exception|invalid|illegal|unknown|no such|cannot", re.I)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,7 +31,9 @@ class Reply:
 class Client:
     def __init__(self, command: Sequence[str]) -> None:
         self.process = Process(command)
-        self._offered: set[str] = set()
+        self._name = f"the engine {shlex.join(command)!r}"
+        # The engine's own spelling of each option, by its name in lower case.
+        self._offered: dict[str, str] = {}
         self._sent: dict[str, str] = {}
         self._given: set[str] = set()
         self._last_game: tuple[Position, str] | None = None
@@ -35,8 +42,12 @@ class Client:
         self.process.send("uci")
         for words in self.process.read_until("uciok", _SECONDS_TO_START):
             if words[:2] == ["option", "name"] and "type" in words:
-                self._offered.add(" ".join(words[2 : words.index("type")]).lower())
+                name = " ".join(words[2 : words.index("type")])
+                self._offered[name.lower()] = name
         for name, value in options.items():
+            if name.lower() not in self._offered:
+                offered = printable(", ".join(self._offered.values()) or "none", 400)
+                warn(f"{self._name} does not offer the option {name!r}: it offers {offered}")
             self._set(name, value)
         self._given = {name.lower() for name in options}
 
@@ -47,10 +58,11 @@ class Client:
         last = self._last_game
         if last is None or last[0] != game.start or not game.notation.startswith(last[1]):
             self.process.send("ucinewgame")
-            self.process.send("isready")
-            self.process.read_until("readyok", _SECONDS_TO_START)
+            self._wait_until_ready()
         self._last_game = game.start, game.notation
-        start = "startpos" if game.start == Position() else f"fen {game.start}"
+        # An engine that was not told the rules has the start of `abapa`.
+        usual = Position(rules=game.rules if "rules" in self._offered else None)
+        start = "startpos" if str(game.start) == str(usual) else f"fen {game.start}"
         self.process.send(f"position {start}" + (f" moves {game.notation}" if game.moves else ""))
         self.process.send(f"go movetime {max(1, round(1000 * seconds))}")
         return _read_reply(
@@ -59,12 +71,23 @@ class Client:
 
     def _suggest(self, name: str, value: str) -> None:
         """Sets an option that the engine offers, unless the user has set it."""
-        if name.lower() in self._offered - self._given and self._sent.get(name) != value:
+        if name.lower() in self._offered.keys() - self._given and self._sent.get(name) != value:
             self._set(name, value)
 
     def _set(self, name: str, value: str) -> None:
         self._sent[name] = value
-        self.process.send(f"setoption name {name} value {value}")
+        spelt = self._offered.get(name.lower(), name)
+        # Aalina reports a failure only while it debugs.
+        for line in "debug on", f"setoption name {spelt} value {value}", "debug off":
+            self.process.send(line)
+        for words in self._wait_until_ready():
+            answer = " ".join(words).removeprefix("info string ")
+            if name.lower() in self._offered and _COMPLAINT.search(answer):
+                warn(f"{self._name} answered {name}={value} with {printable(answer)!r}")
+
+    def _wait_until_ready(self) -> list[list[str]]:
+        self.process.send("isready")
+        return self.process.read_until("readyok", _SECONDS_TO_START)
 
 
 def _read_reply(game: Game, lines: list[list[str]]) -> Reply:

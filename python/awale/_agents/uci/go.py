@@ -21,7 +21,6 @@ _FLAGS = ("infinite", "ponder")
 _MOVES_TO_PLAN_FOR = 30
 _MILLISECONDS_IN_RESERVE = 20
 _LONGEST_MILLISECONDS = 10**9
-_DECISIVE_CENTISEEDS = 10_000
 
 
 def parse_limits(words: list[str]) -> dict[str, int]:
@@ -102,12 +101,13 @@ class Go:
         say: Callable[[str], None],
         complain: Callable[[object], None],
     ) -> None:
-        started, line = time.monotonic(), ""
+        started, line, verdict = time.monotonic(), "", ""
 
         def report(finding: Report) -> None:
-            nonlocal line
+            nonlocal line, verdict
             depth, lead, decisive, nodes, moves = finding
-            score = round(100 * lead) + decisive * _DECISIVE_CENTISEEDS * (1 if lead > 0 else -1)
+            # Aualé shows the score as seeds, so it holds nothing else.
+            score, verdict = round(100 * lead), ("win" if lead > 0 else "loss") if decisive else ""
             line, spent = letters(self._game, moves), round(1000 * (time.monotonic() - started))
             say(f"info depth {depth} score cp {score} nodes {nodes} time {spent} pv {line}")
 
@@ -124,6 +124,8 @@ class Go:
         except Exception as error:  # a user's function may raise anything
             complain(error)
         finally:
+            if verdict:
+                say(f"info string a {verdict} is certain")
             self._may_answer.wait()
             has_reply = len(line) > 1 and line[0].isupper() != line[1].isupper()
             say(f"bestmove {line[:1] or '0000'}" + (f" ponder {line[1]}" if has_reply else ""))

@@ -59,7 +59,7 @@ class Server:
                 try:
                     self._commands[choice("command", words[0], self._commands)](words[1:])
                 except (AwaleError, MemoryError, OSError) as error:
-                    self._complain(error)
+                    self._complain(f"error: {error}" if words[0] == "setoption" else error)
             self._stop_endless_searches()
             for search in self._searches:
                 search.result()
