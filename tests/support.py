@@ -15,6 +15,12 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PRESETS = list(aw.Rules.presets())
 FAMILY = ["kalah", "bohnenspiel", "ayoayo", "namnam", "congkak"]
+# With relays a position can recur at once, and with passes the players do not alternate.
+SHORT_CYCLES = [
+    "namnam pits=2 seeds_per_pit=2 capture_on=15 last_seeds=0 relays=2",
+    "namnam pits=2 seeds_per_pit=1 capture_on=15 last_seeds=0 must_feed=false empty_row=passes",
+    "bohnenspiel pits=2 seeds_per_pit=1 capture_on=4 empty_row=passes",
+]
 
 
 def cases(name):

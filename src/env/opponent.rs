@@ -10,15 +10,21 @@ use crate::{Error, Game, Player, Position, Result};
 /// An opponent that ends this many games in a row before the caller's first turn always will.
 const MOST_SKIPPED_GAMES: usize = 256;
 
+/// With extra moves and relays, a first turn has more lines than could ever be followed.
+const MOST_FIRST_TURN_PLIES: usize = 256;
+
 /// Over every way to play the first mover's turn: whether it can end the game, and whether it must.
-fn first_turn_ends(game: &Game, mover: Player) -> (bool, bool) {
+/// Once `plies_left` have been tried, the rest is taken to allow either.
+fn first_turn_ends(game: &Game, mover: Player, plies_left: &mut usize) -> (bool, bool) {
     if game.status.is_over() || game.state.player != mover {
         return (game.status.is_over(), game.status.is_over());
     }
     game.legal_moves().fold((false, true), |(any, all), pit| {
+        let Some(left) = plies_left.checked_sub(1) else { return (true, false) };
+        *plies_left = left;
         let mut next = game.clone();
         next.advance(pit);
-        let (can, must) = first_turn_ends(&next, mover);
+        let (can, must) = first_turn_ends(&next, mover, plies_left);
         (any || can, all && must)
     })
 }
@@ -38,8 +44,11 @@ impl Settings {
                 )));
             }
             let may_wait = !self.opponents.is_empty() && self.seat != Some(state.player);
-            let (can_end, must_end) =
-                if may_wait { first_turn_ends(&start, state.player) } else { (false, false) };
+            let (can_end, must_end) = if may_wait && (must_fail || !can_fail) {
+                first_turn_ends(&start, state.player, &mut { MOST_FIRST_TURN_PLIES })
+            } else {
+                (false, false)
+            };
             (can_fail, must_fail) =
                 (can_fail || can_end, must_fail && must_end && self.seat.is_some());
         }

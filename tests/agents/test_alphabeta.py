@@ -4,7 +4,7 @@ import random
 import awale as aw
 import numpy as np
 import pytest
-from support import PRESETS, random_rules
+from support import PRESETS, SHORT_CYCLES, random_rules
 
 WIN = 1000
 
@@ -54,7 +54,9 @@ def test_a_plain_search_is_minimax_under_random_options(seed):
             assert_is_minimax(game, rng.randint(1, 4 if game.rules.pits > 4 else 7))
 
 
-@pytest.mark.parametrize("rules", ["abapa", "awale_es", "abapa pits=3 seeds_per_pit=2"])
+@pytest.mark.parametrize(
+    "rules", ["abapa", "awale_es", "abapa pits=3 seeds_per_pit=2", *SHORT_CYCLES]
+)
 def test_a_plain_search_sees_the_repetitions_of_the_game_so_far(rules):
     games = aw.selfplay(300, rules=rules, seed=0)
     repeated = games[games.reason == aw.Reason.repetition][:15]
@@ -72,6 +74,8 @@ def test_equal_moves_are_chosen_evenly():
 @pytest.mark.parametrize("evaluation", ["material", "abapa-1"])
 @pytest.mark.parametrize("rules", PRESETS)
 def test_the_expected_line_can_be_played(rules, evaluation):
+    if evaluation == "abapa-1":
+        rules = aw.Rules(rules, pits=6)
     game, agent = aw.Game(rules), aw.AlphaBeta(nodes=3000, evaluation=evaluation)
     while game.outcome is None:
         found = agent.analyse(game, seed=1)

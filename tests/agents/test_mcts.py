@@ -4,7 +4,7 @@ import threading
 import awale as aw
 import numpy as np
 import pytest
-from support import random_rules
+from support import SHORT_CYCLES, random_rules
 
 
 def flat(obs, mask):
@@ -47,6 +47,18 @@ def test_proven_results_are_the_true_ones(evaluator):
     assert set(proofs) == {-1, 0, 1}
 
 
+@pytest.mark.parametrize("rules", SHORT_CYCLES)
+def test_proofs_see_the_repetitions_of_the_game_so_far(rules):
+    games, proofs = aw.selfplay(40, rules=f"{rules} max_plies=18", seed=0), 0
+    for game in games[games.reason == aw.Reason.repetition]:
+        for _ in range(min(len(game.moves), 3)):
+            game.undo()
+        found = aw.MCTS(2000).analyse(game, seed=0)
+        proofs += found.proven
+        assert not found.proven or found.value == solved(game) * (1 - 2 * game.position.player)
+    assert proofs > 5
+
+
 @pytest.mark.parametrize(
     ("stronger", "weaker"),
     [
@@ -56,7 +68,7 @@ def test_proven_results_are_the_true_ones(evaluator):
     ],
     ids=repr,
 )
-@pytest.mark.parametrize("rules", ["abapa", "ouri"])
+@pytest.mark.parametrize("rules", ["abapa", "ouri", "kalah", "namnam"])
 def test_more_simulations_win_more(stronger, weaker, rules):
     assert aw.duel(stronger, weaker, 100, rules=rules, seed=0).elo_interval[0] > 30
 

@@ -9,7 +9,7 @@ import awale as aw
 import gymnasium
 import numpy as np
 import pytest
-from awale.envs import AwaleEnv, AwaleVectorEnv, aec_env
+from awale.envs import AwaleEnv, AwaleVectorEnv, aec_env, sb3_env
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 from pettingzoo.test import api_test, render_test, seed_test
@@ -18,6 +18,7 @@ from support import run_python
 
 ID = "awale/Awale-v0"
 SMALL = "ouri pits=3 seeds_per_pit=2"
+FAMILY = ["kalah", "congkak pits=3 seeds_per_pit=3", "namnam"]
 
 
 class Ending(NamedTuple):
@@ -121,7 +122,7 @@ DRIVERS = {
 def test_the_contract(make):
     """Every environment is `Game`, refuses an illegal action harmlessly, and pickles mid-game."""
     rng, seen = random.Random(0), Counter()
-    for rules in [SMALL, "awale_ci", "codingame max_plies=30", "awale_es pits=2"]:
+    for rules in [SMALL, "awale_ci", "codingame max_plies=30", "awale_es pits=2", *FAMILY]:
         driver, game = make(rules), aw.Game(rules)
         for ply in range(400):
             if ply % 37 == 0:
@@ -154,6 +155,7 @@ def test_the_contract(make):
         {},
         {"rules": "awale_ci", "opponent": aw.MCTS(8), "seat": "random", "encoding": "one_hot"},
         {"rules": "ouri", "opponent": aw.Greedy(), "seat": 1, "encoding": "scaled"},
+        {"rules": "congkak", "opponent": aw.Random(), "seat": "random", "encoding": "one_hot"},
     ],
 )
 def test_gymnasium_s_checker_has_nothing_to_say(options):
@@ -162,7 +164,9 @@ def test_gymnasium_s_checker_has_nothing_to_say(options):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("options", [{}, {"rules": SMALL, "encoding": "one_hot"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"rules": SMALL, "encoding": "one_hot"}, {"rules": "kalah"}]
+)
 def test_pettingzoo_s_checkers_have_nothing_to_say(options):
     make = functools.partial(aec_env, **options)
     api_test(make(), num_cycles=500)
@@ -214,10 +218,26 @@ def test_gymnasium_s_vector_wrappers_work():
     assert set(env.return_queue) <= {-1, 0, 1}
 
 
-def test_the_adapters_play_the_games_of_a_vec_env():
-    options = {"rules": SMALL, "opponent": aw.AlphaBeta(1), "seat": "random"}
+@pytest.mark.parametrize("make", [AwaleEnv, AwaleVectorEnv])
+def test_a_generator_that_is_set_decides_the_next_games(make):
+    def openings(seed):
+        env = make(opening_plies=10)
+        env.reset(seed=None if seed is None else 0)
+        if seed is not None:
+            env.np_random = np.random.default_rng(seed)
+        return [env.reset()[0].tolist() for _ in range(3)]
+
+    assert openings(1) == openings(1) != openings(2)
+    assert openings(1)[0] != openings(1)[1]
+    assert openings(None) != openings(None)
+
+
+@pytest.mark.parametrize("rules", [SMALL, *FAMILY])
+def test_the_adapters_play_the_games_of_a_vec_env(rules):
+    options = {"rules": rules, "opponent": aw.AlphaBeta(1), "seat": "random"}
     native, single = aw.VecEnv(3, seed=4, **options), AwaleEnv(**options)
-    vector = AwaleVectorEnv(3, **options)
+    vector, sb3 = AwaleVectorEnv(3, **options), sb3_env(3, seed=4, **options)
+    assert np.array_equal(sb3.reset(), native.obs)
     assert np.array_equal(vector.reset(seed=4)[0], native.obs)
     obs, _ = single.reset(seed=4)
     for _ in range(60):
@@ -225,6 +245,7 @@ def test_the_adapters_play_the_games_of_a_vec_env():
         actions = native.mask.argmax(axis=1)
         step, (obs, reward, terminated, _, _) = native.step(actions), single.step(actions[0])
         assert data_equivalence(vector.step(actions)[:3], (step.obs, step.reward, step.terminated))
+        assert data_equivalence(sb3.step(actions)[:3], (step.obs, step.reward, step.terminated))
         assert (reward, terminated) == (step.reward[0], step.terminated[0])
         obs = single.reset()[0] if terminated else obs
 

@@ -95,8 +95,41 @@ def test_repetition_is_exact_in_runs_of_any_length(rules, longest):
     assert seen["longest"] >= longest
 
 
-def test_ouri_gives_the_extra_move():
-    assert replay_both_sides("ouri", 40, 300, 0)["again"] > 0
+def test_repetition_agrees_with_a_naive_count():
+    """With relays a cycle can take a ply or two, and with passes the players do not alternate."""
+    rng, draws, cycles = random.Random(0), np.random.default_rng(0), Counter()
+    plain = {"max_plies": None, "max_quiet_plies": None, "ignore_one_sided_repeats": False}
+    plain |= {"stores": "none", "stop_at_majority": False, "min_seeds": 0}
+    for _ in range(150):
+        rules = playable_rules(
+            rng,
+            **plain,
+            pits=rng.randint(2, 3),
+            seeds_per_pit=rng.randint(1, 3),
+            capture_on=rng.choice([(15,), (4,)]),
+            repetitions=rng.choice([2, 3]),
+            relays=rng.choice([0, 1, 2, 50]),
+            empty_row=rng.choice(["plays_on", "passes"]),
+        )
+        env, start = aw.VecEnv(3, rules), aw.Position(rules=rules)
+        lines = [[start] for _ in range(3)]
+        for _ in range(100):
+            actions = random_actions(env.mask, draws)
+            for line, action, reason in zip(lines, actions, env.step(actions).reason, strict=True):
+                now = line[-1].play(action)
+                stuck = now.outcome is not None and now.outcome.reason == aw.Reason.no_move
+                repeated = 1 + line.count(now) >= rules.repetitions and not stuck
+                assert (reason == aw.Reason.repetition) == repeated, rules
+                if repeated:
+                    length = line[::-1].index(now) + 1
+                    cycles["short" if length <= 2 else "odd" if length % 2 else "even"] += 1
+                line[:] = [start] if reason >= 0 else [*line, now]
+    assert min(cycles[kind] for kind in ("short", "odd", "even")) > 10, cycles
+
+
+@pytest.mark.parametrize("rules", ["ouri", "kalah", "congkak stores=sow"])
+def test_a_player_may_move_again(rules):
+    assert replay_both_sides(rules, 40, 300, 0)["again"] > 0
 
 
 def count_seeds(obs, mask):
@@ -128,7 +161,8 @@ def endings_of_turn(game, seat):
 def test_a_step_includes_the_whole_reply(opponent, seat):
     rng, draws, seen = random.Random(1), np.random.default_rng(0), Counter()
     options = [playable_rules(rng, pits=4, seeds_per_pit=3) for _ in range(2)]
-    for rules in ["ouri pits=3 seeds_per_pit=2", "awale_ci pits=4", *options]:
+    family = ["kalah pits=3 seeds_per_pit=2", "congkak pits=3 seeds_per_pit=2", "namnam pits=4"]
+    for rules in ["ouri pits=3 seeds_per_pit=2", "awale_ci pits=4", *family, *options]:
         env = aw.VecEnv(8, rules, opponent=opponent, seat=seat, seed=0, threads=1)
         _, mask = env.reset()
         for _ in range(40):
@@ -232,9 +266,10 @@ def test_actions_may_have_any_integer_dtype_or_stride(dtype):
 @pytest.mark.parametrize(
     "clone", [copy.copy, copy.deepcopy, lambda e: pickle.loads(pickle.dumps(e))]
 )
-def test_it_pickles_and_copies_in_mid_game(opponent, clone):
+@pytest.mark.parametrize("preset", ["ouri", "congkak"])
+def test_it_pickles_and_copies_in_mid_game(opponent, clone, preset):
     seat = "random" if opponent else 0
-    env = aw.VecEnv(12, "ouri pits=3 seeds_per_pit=2", opponent=opponent, seat=seat, threads=1)
+    env = aw.VecEnv(12, f"{preset} pits=3 seeds_per_pit=2", opponent=opponent, seat=seat, threads=1)
     for _ in range(4):
         trace(env, 7)
         twin = clone(env)

@@ -6,6 +6,7 @@ from typing import Any, Literal, SupportsIndex
 
 import gymnasium
 import numpy as np
+from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 
 from awale import _core
@@ -102,6 +103,14 @@ def checked_reset(seed: SupportsIndex | None, options: dict[str, Any] | None) ->
     if options:
         raise ArgumentError(f"reset takes no options, and was given {', '.join(map(str, options))}")
     return None if seed is None else integer("seed", seed, high=2**64 - 1)
+
+
+def games_seed(
+    env: gymnasium.Env[Any, Any] | VectorEnv[Any, Any, Any], seed: int | None
+) -> int | None:
+    """Without a seed, one is drawn from a generator that the user set as `env.np_random`."""
+    is_the_user_s = seed is None and env.np_random_seed == -1
+    return int(env.np_random.integers(2**63)) if is_the_user_s else seed
 
 
 def one_action(action: Any) -> int:

@@ -74,7 +74,7 @@ class AwaleEnv(_common.HasGames, gymnasium.Env[NDArray[Any], SupportsIndex]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[Any], dict[str, Any]]:
         seed = _common.checked_reset(seed, options)
-        obs, mask = self._games.reset(seed=seed)
+        obs, mask = self._games.reset(seed=_common.games_seed(self, seed))
         super().reset(seed=seed)
         self._ended = False
         return self._show(obs, mask, self._games.player)

@@ -92,7 +92,7 @@ class AwaleVectorEnv(_common.HasGames, VectorEnv[Array, ArrayLike, Array]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         seed = _common.checked_reset(seed, options)
-        obs, mask = self._games.reset(seed=seed)
+        obs, mask = self._games.reset(seed=_common.games_seed(self, seed))
         super().reset(seed=seed)
         return self._show(obs, mask, self._games.player)
 
