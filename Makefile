@@ -41,7 +41,7 @@ check-slow: build .venv/check-installed
 	$(BIN)/pytest -q -m slow
 
 check-installs: check-wheel
-	$(BIN)/python scripts/check_install.py oldest newest sdist git
+	$(BIN)/python scripts/check_install.py release oldest newest sdist git
 
 check-arm:
 	scripts/check_aarch64

@@ -18,6 +18,7 @@ BARE_TESTS = ("game/test_game.py", "game/test_rules*.py", "games/test_selfplay*.
 EXTRAS = ("notebook", "parquet", "rl", "dask")
 CHECKS = {
     "wheel": "a built wheel",
+    "release": "the wheel, as the release workflow does, with its tests",
     "sdist": "the source archive",
     "git": "the last commit, by pip install git+file://",
     "oldest": "the wheel, with the oldest Python and dependencies claimed, and the tests",
@@ -25,10 +26,10 @@ CHECKS = {
 }
 
 
-def run(*command: str | Path, cwd: Path) -> None:
+def run(*command: str | Path, cwd: Path, **variables: str) -> None:
     hidden = ("PYTHONPATH", "VIRTUAL_ENV")
     environment = {name: value for name, value in os.environ.items() if name not in hidden}
-    subprocess.run(command, cwd=cwd, env=environment, check=True)
+    subprocess.run(command, cwd=cwd, env=environment | variables, check=True)
 
 
 def build(folder: Path, *command: str) -> Path:
@@ -70,6 +71,9 @@ def check(name: str, folder: Path) -> None:
 
     run(base, "-m", "venv", "env", cwd=folder)
     python = folder / "env" / ("Scripts" if os.name == "nt" else "bin") / "python"
+    if name == "release":
+        path = f"{python.parent}{os.pathsep}{os.environ['PATH']}"
+        return run("bash", ROOT / "scripts" / "check_release", *wanted, cwd=folder, PATH=path)
     install = (python, "-m", "pip", "install", "-q", "--no-compile", "--disable-pip-version-check")
     run(*install, *wanted, cwd=folder)
     run(python, shutil.copy(ROOT / "scripts" / "main_job.py", folder), cwd=folder)

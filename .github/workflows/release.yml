@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 builds, checks and publishes. A manual run stops before publishing.
+# A tag such as v0.2.0 builds, checks and publishes. A manual run stops before publishing.
 name: release
 
 on:
@@ -25,8 +25,8 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - uses: PyO3/maturin-action@v1
@@ -34,17 +34,9 @@ jobs:
           target: ${{ matrix.target }}
           manylinux: auto
           args: --release --locked --out dist
-      - name: Run the main job from the wheel
-        run: |
-          python -m pip install dist/*.whl
-          python scripts/main_job.py
-      - name: Check the rules, the seeded games, files, locks and engines
-        run: |
-          python -m pip install pytest
-          python -m pytest -q tests/game/test_game.py tests/game/test_rules*.py \
-            tests/games/test_selfplay*.py tests/dataset/test_datasets_generate.py \
-            tests/tables/test_tables_files.py tests/agents/test_uci.py
-      - uses: actions/upload-artifact@v4
+      - name: Run the main job and the tests from the wheel
+        run: bash scripts/check_release dist/*.whl
+      - uses: actions/upload-artifact@v7
         with:
           name: dist-${{ matrix.target }}
           path: dist
@@ -52,7 +44,7 @@ jobs:
   sdist:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist
@@ -60,7 +52,7 @@ jobs:
       - name: Check that the tag is the version
         if: github.ref_type == 'tag'
         run: test -f "dist/awale-${GITHUB_REF_NAME#v}.tar.gz"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: dist-source
           path: dist
@@ -73,7 +65,7 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: dist-*
           path: dist
