@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import dataclasses
+import dataclasses
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -332,8 +333,9 @@ def columns_of(games: Games) -> Columns:
 def relabelled(
     games: Games, agent: Agent, labels: tuple[str, ...], seed: int, call: LongCall
 ) -> Games:
-    games._columns.kept_moves()
-    found = _core.relabel(games._columns, agent._native(games.rules), labels, seed, call)
+    # Workers read the moves while an evaluator, which may change `games.moves`, is running.
+    columns = dataclasses.replace(games._columns, moves=games._columns.kept_moves()[0].copy())
+    found = _core.relabel(columns, agent._native(games.rules), labels, seed, call)
     step = {"agent": agent._settings(), "labels": list(labels), "seed": seed}
     return with_new_labels(games, found, step)
 
