@@ -100,7 +100,7 @@ def test_repetition_agrees_with_a_naive_count():
     rng, draws, cycles = random.Random(0), np.random.default_rng(0), Counter()
     plain = {"max_plies": None, "max_quiet_plies": None, "ignore_one_sided_repeats": False}
     plain |= {"stores": "none", "stop_at_majority": False, "min_seeds": 0}
-    for _ in range(150):
+    for _ in range(500):
         rules = playable_rules(
             rng,
             **plain,

@@ -58,7 +58,7 @@ def test_a_plot_s_svg_is_valid_whatever_its_labels(kind, variants):
     figure.savefig(file, format="svg")
     plt.close(figure)
     ET.fromstring(file.getvalue())
-    assert r"red\x1b" in file.getvalue()
+    assert "red\ufffd" in file.getvalue()
 
 
 def test_a_progress_bar_leaves_the_start_method_open():
