@@ -19,7 +19,7 @@ FAMILY = ["kalah", "bohnenspiel", "ayoayo", "namnam", "congkak"]
 SHORT_CYCLES = [
     "namnam pits=2 seeds_per_pit=2 capture_on=15 last_seeds=0 relays=2",
     "namnam pits=2 seeds_per_pit=1 capture_on=15 last_seeds=0 must_feed=false empty_row=passes",
-    "bohnenspiel pits=2 seeds_per_pit=1 capture_on=4 empty_row=passes",
+    "bohnenspiel pits=2 seeds_per_pit=1 capture_on=15 empty_row=passes",
 ]
 
 

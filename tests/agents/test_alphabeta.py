@@ -71,6 +71,7 @@ def test_equal_moves_are_chosen_evenly():
     assert aw.selfplay(50, aw.AlphaBeta(3), seed=0).summary()["distinct_games"] == 50
 
 
+@pytest.mark.filterwarnings("ignore:the network abapa-1 was trained")
 @pytest.mark.parametrize("evaluation", ["material", "abapa-1"])
 @pytest.mark.parametrize("rules", PRESETS)
 def test_the_expected_line_can_be_played(rules, evaluation):

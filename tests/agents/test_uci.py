@@ -10,7 +10,7 @@ import sys
 import awale as aw
 import psutil
 import pytest
-from support import run_cli
+from support import FAMILY, run_cli
 
 OURS = [sys.executable, "-m", "awale", "uci"]
 
@@ -201,7 +201,7 @@ def test_an_extra_move_is_not_pondered_as_a_reply():
 def test_engine_plays_the_wider_family():
     command = [*OURS, "--agent", "alphabeta:2"]
     with aw.Engine(command, seconds=60) as engine:
-        for rules in "kalah", "bohnenspiel", "ayoayo", "namnam", "congkak":
+        for rules in FAMILY:
             games = aw.selfplay(2, engine, opponent=aw.Random(), rules=rules, seed=0)
             for ply, move in enumerate((game := games[0]).moves):
                 if (before := aw.Game(rules).play(game.moves[:ply])).position.player == 0:

@@ -18,7 +18,7 @@ from support import run_python
 
 ID = "awale/Awale-v0"
 SMALL = "ouri pits=3 seeds_per_pit=2"
-FAMILY = ["kalah", "congkak pits=3 seeds_per_pit=3", "namnam"]
+RELATIVES = ["kalah", "congkak pits=3 seeds_per_pit=3", "namnam"]
 
 
 class Ending(NamedTuple):
@@ -122,7 +122,7 @@ DRIVERS = {
 def test_the_contract(make):
     """Every environment is `Game`, refuses an illegal action harmlessly, and pickles mid-game."""
     rng, seen = random.Random(0), Counter()
-    for rules in [SMALL, "awale_ci", "codingame max_plies=30", "awale_es pits=2", *FAMILY]:
+    for rules in [SMALL, "awale_ci", "codingame max_plies=30", "awale_es pits=2", *RELATIVES]:
         driver, game = make(rules), aw.Game(rules)
         for ply in range(400):
             if ply % 37 == 0:
@@ -232,7 +232,7 @@ def test_a_generator_that_is_set_decides_the_next_games(make):
     assert openings(None) != openings(None)
 
 
-@pytest.mark.parametrize("rules", [SMALL, *FAMILY])
+@pytest.mark.parametrize("rules", [SMALL, *RELATIVES])
 def test_the_adapters_play_the_games_of_a_vec_env(rules):
     options = {"rules": rules, "opponent": aw.AlphaBeta(1), "seat": "random"}
     native, single = aw.VecEnv(3, seed=4, **options), AwaleEnv(**options)

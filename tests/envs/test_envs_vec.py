@@ -10,7 +10,7 @@ from collections import Counter
 import awale as aw
 import numpy as np
 import pytest
-from support import PRESETS, ROOT, random_rules
+from support import PRESETS, ROOT, SHORT_CYCLES, random_rules
 
 
 def random_actions(mask, rng):
@@ -100,8 +100,8 @@ def test_repetition_agrees_with_a_naive_count():
     rng, draws, cycles = random.Random(0), np.random.default_rng(0), Counter()
     plain = {"max_plies": None, "max_quiet_plies": None, "ignore_one_sided_repeats": False}
     plain |= {"stores": "none", "stop_at_majority": False, "min_seeds": 0}
-    for _ in range(500):
-        rules = playable_rules(
+    drawn = [
+        playable_rules(
             rng,
             **plain,
             pits=rng.randint(2, 3),
@@ -111,6 +111,9 @@ def test_repetition_agrees_with_a_naive_count():
             relays=rng.choice([0, 1, 2, 50]),
             empty_row=rng.choice(["plays_on", "passes"]),
         )
+        for _ in range(150)
+    ]
+    for rules in [*map(aw.Rules, SHORT_CYCLES * 3), *drawn]:
         env, start = aw.VecEnv(3, rules), aw.Position(rules=rules)
         lines = [[start] for _ in range(3)]
         for _ in range(100):

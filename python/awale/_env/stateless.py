@@ -36,7 +36,7 @@ def apply_moves(
     """Play one of `actions` `(n,)` in each of the observations `(n, 2*pits + 2)`.
 
     Returns the next observations, from the side of whoever moves next, and bool `(n,)`: whether
-    the turn passed. It does not after a grand slam under `grand_slam="play_again"`.
+    that is the other player. It is not after an extra move, or when the other player passes.
     """
     rules = Rules(rules)
     with LongCall(threads=1) as call:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import dataclasses
-import dataclasses
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property

@@ -9,8 +9,10 @@ from awale import _core
 from awale._core import Rules
 from awale._runtime.args import LARGEST_ID, wrong_type
 from awale._runtime.errors import ArgumentError, IllegalMoveError
+from awale._runtime.long_call import LongCall
 
 _MOST_SEEDS = 126
+_ROWS_AT_ONCE = 1 << 18
 
 _Number = TypeVar("_Number", bound=np.number[Any])
 
@@ -72,15 +74,25 @@ def checked_observations(
             f'{name} must have the shape {wanted} under the rules "{rules}", not {array.shape}'
             + (f": pass one observation as {name}[None]" if single else "")
         )
-    if array.size and (array.min() < 0 or array.max() > _MOST_SEEDS):
-        row, column = np.argwhere((array < 0) | (array > _MOST_SEEDS))[0]
-        count = int(array[row, column])
+    _core.check_memory(f"a copy of {name}", array.size, "pass less at a time")
+    rows = np.empty(array.shape, np.int8)
+    # In steps, between which Ctrl-C is heard.
+    with LongCall():
+        for first in range(0, len(array), _ROWS_AT_ONCE):
+            piece = array[first : first + _ROWS_AT_ONCE]
+            _require_counts(name, piece, first)
+            rows[first : first + _ROWS_AT_ONCE] = piece
+    return rows
+
+
+def _require_counts(name: str, piece: NDArray[np.integer[Any]], first_row: int) -> None:
+    if piece.min() < 0 or piece.max() > _MOST_SEEDS:
+        row, column = np.argwhere((piece < 0) | (piece > _MOST_SEEDS))[0]
+        count = int(piece[row, column])
         limit = "negative" if count < 0 else f"more than {_MOST_SEEDS}"
         raise ArgumentError(
-            f"{name}[{row}]: a count of seeds cannot be {limit}, and one is {count}"
+            f"{name}[{first_row + row}]: a count of seeds cannot be {limit}, and one is {count}"
         )
-    _core.check_memory(f"a copy of {name}", array.size, "pass less at a time")
-    return np.array(array, np.int8, order="C")
 
 
 def checked_actions(actions: ArrayLike, count: int, each: str) -> NDArray[np.int64]:

@@ -88,7 +88,7 @@ def _new_bar(total: int | None, **options: Any) -> Any:
 @functools.cache
 def _bar_class() -> Any:
     # The text bar also works in notebooks, where `tqdm.auto` warns unless ipywidgets is installed.
-    from tqdm.std import TqdmDefaultWriteLock, tqdm
+    from tqdm.std import TqdmDefaultWriteLock, tqdm  # type: ignore[attr-defined]
 
     # tqdm's usual lock also has a `multiprocessing` half, and making that fixes the start method.
     bar: Any = type("Bar", (tqdm,), {})
