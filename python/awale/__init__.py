@@ -47,7 +47,8 @@ from awale._study.compare import compare
 from awale._study.study import Study
 from awale._tables.build import TableEstimate
 from awale._tables.probe import Probe
-from awale._tables.tablebase import Tablebase, solve
+from awale._tables.solve import solve
+from awale._tables.tablebase import Tablebase
 
 __all__ = [
     "MCTS",

@@ -8,7 +8,7 @@ use crate::runtime::memory::Need;
 use crate::{Error, Player, Result, Rules};
 
 /// `rows` rows of `width` zeros.
-fn zeros<T: Default>(rows: usize, width: usize, signal: &Signal) -> Result<Vec<T>> {
+fn zeros<T: Default + Send>(rows: usize, width: usize, signal: &Signal) -> Result<Vec<T>> {
     let need = Need {
         what: "the result",
         bytes: rows as f64 * (width * size_of::<T>()) as f64,

@@ -13,7 +13,7 @@ use super::long_call::LongCall;
 use super::position::PyPosition;
 use super::rules::{PyRules, RulesArg};
 use crate::runtime::memory::Need;
-
+use crate::tablebase::Solution;
 use crate::{Bounds, Result, TablePlan, Tablebase};
 
 type Pair = (i8, i8);
@@ -128,7 +128,7 @@ impl PyTablebase {
     /// The position's bounds, and each legal move's.
     fn probe(&self, position: &PyPosition) -> Result<(Pair, Vec<(u8, Pair)>)> {
         let (bounds, moves) =
-            (self.0.probe(&position.0)?, self.0.move_bounds(position.0.state.board)?);
+            (self.0.probe(&position.0)?, self.0.probe_moves(position.0.state.board)?);
         let each = moves.legal.map(|pit| (pit, pair(moves.bounds[usize::from(pit)])));
         Ok((pair(bounds), each.collect()))
     }
@@ -207,7 +207,34 @@ impl PyTablebase {
     }
 }
 
+#[pyclass(name = "NativeSolution", module = "awale._core")]
+struct PySolution(Solution);
+
+#[pymethods]
+impl PySolution {
+    #[new]
+    fn new(position: &PyPosition, path: Option<PathBuf>) -> Result<Self> {
+        Solution::new(&position.0, path).map(Self)
+    }
+
+    #[getter]
+    fn finished(&self) -> bool {
+        self.0.is_finished()
+    }
+
+    /// Works for one round, and returns the positions searched or tabulated.
+    fn advance(&mut self, py: Python<'_>, call: LongCall) -> PyResult<u64> {
+        call.on_pool(py, |signal| self.0.advance(signal).map(|()| signal.done()))
+    }
+
+    /// The position's bounds so far, and each legal move's.
+    fn probe(&self) -> (Pair, Vec<(u8, Pair)>) {
+        (pair(self.0.bounds()), self.0.moves().map(|(pit, bounds)| (pit, pair(bounds))).collect())
+    }
+}
+
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PySolution>()?;
     module.add_class::<PyTablePlan>()?;
     module.add_class::<PyTablebase>()
 }

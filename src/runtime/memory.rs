@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use rayon::prelude::*;
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::runtime::Signal;
@@ -9,6 +10,7 @@ use crate::{Error, Result};
 
 /// Smaller requests are not worth the cost of asking the system what is free.
 const SMALL_BYTES: f64 = 64e6;
+const ZEROED_STEP_BYTES: usize = 32 << 20;
 
 /// Free memory, within the limit of a container or a job; `None` where the system does not say.
 fn free_bytes() -> Option<u64> {
@@ -76,13 +78,16 @@ impl Need<'_> {
         Ok(())
     }
 
-    /// A vector of zeros. Touching gigabytes takes a while, so it goes in steps that can be stopped.
-    pub fn zeroed<T: Default>(&self, len: usize, signal: &Signal) -> Result<Vec<T>> {
+    /// A vector of zeros. Touching gigabytes takes a while, so the current pool does it, in steps
+    /// that can be stopped.
+    pub fn zeroed<T: Default + Send>(&self, len: usize, signal: &Signal) -> Result<Vec<T>> {
         let mut vector = Vec::new();
         self.reserve(&mut vector, len)?;
         while vector.len() < len {
             signal.check()?;
-            vector.resize_with(len.min(vector.len() + (1 << 20)), T::default);
+            let step = (len - vector.len()).min(ZEROED_STEP_BYTES / size_of::<T>());
+            let zeros = (0..step).into_par_iter().with_min_len(1 << 16).map(|_| T::default());
+            vector.par_extend(zeros);
         }
         Ok(vector)
     }
@@ -146,6 +151,19 @@ impl Growing {
     fn need(&self, bytes: f64) -> Need<'static> {
         Need { what: self.what, bytes, way_out: self.way_out }
     }
+}
+
+/// Starts to load something into the cache, without waiting for it.
+#[inline(always)]
+pub(crate) fn prefetch<T>(item: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it changes nothing.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(item).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = item;
 }
 
 /// Filling fresh memory costs a fault per page. numpy gives the same advice for its own arrays.

@@ -65,6 +65,10 @@ impl Signal {
         self.send(Message::Wake);
     }
 
+    pub fn done(&self) -> u64 {
+        self.done.load(Relaxed)
+    }
+
     /// Runs users' code on the thread that made the call, and waits for it. That code cancels the
     /// call by returning [`Error::Interrupted`].
     pub fn on_caller<T: Send + 'static>(
@@ -172,7 +176,7 @@ impl<'a> Runner<'a> {
                     *watched_at = Instant::now();
                     if let Some(watch) = watcher
                         && !signal.stopped()
-                        && watch(signal.done.load(Relaxed)).is_break()
+                        && watch(signal.done()).is_break()
                     {
                         signal.cancel();
                     }

@@ -108,11 +108,10 @@ impl TablePlan {
 
     /// Builds the table. If the runner is stopped, it holds the seed counts that were finished.
     pub fn build(&self, runner: &mut Runner) -> Result<Tablebase> {
-        let kinds = self.kinds();
         let mut table = Tablebase::empty(self.rules);
         let built = self.with_room(|need| {
             runner.run(|signal| {
-                (0..=self.max_seeds).try_for_each(|_| self.extend(&mut table, kinds, need, signal))
+                (0..=self.max_seeds).try_for_each(|_| self.extend(&mut table, need, signal))
             })
         });
         if built != Err(Error::Interrupted) || table.levels.is_empty() {
@@ -124,14 +123,9 @@ impl TablePlan {
         Ok(self.path.as_deref().map(map).transpose()?.unwrap_or(table))
     }
 
-    fn extend(
-        &self,
-        table: &mut Tablebase,
-        kinds: &[Kind],
-        need: &Need,
-        signal: &Signal,
-    ) -> Result<()> {
-        let (rules, seeds) = (self.rules, table.levels.len() as u8);
+    /// Adds the next seed count.
+    pub(super) fn extend(&self, table: &mut Tablebase, need: &Need, signal: &Signal) -> Result<()> {
+        let (rules, seeds, kinds) = (self.rules, table.levels.len() as u8, self.kinds());
         let playable = kinds.contains(&Kind::Moves);
         if let Some(folder) = self.stored(kinds, seeds) {
             table.levels.push(folder.level(&rules, seeds, playable)?);

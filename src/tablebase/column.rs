@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::folder::MappedFile;
 use super::format::{BLOCK_ENTRIES, Header, block_checksum};
 use crate::runtime::Signal;
-use crate::runtime::memory::Need;
+use crate::runtime::memory::{Need, prefetch};
 use crate::{Error, Result};
 
 pub(super) enum Bytes {
@@ -97,6 +97,11 @@ impl Column {
         let bit = index * self.width;
         let word = self.bytes[self.body.start + bit / 8..].first_chunk().expect("within the file");
         Ok((u32::from_le_bytes(*word) >> (bit % 8)) as u16 & ((1 << self.width) - 1))
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, index: usize) {
+        prefetch(&self.bytes[self.body.start + index * self.width / 8]);
     }
 
     #[cold]

@@ -2,6 +2,8 @@
 //!
 //! The running totals of the pits, own row first, are ranked in the combinatorial number system.
 
+use rayon::prelude::*;
+
 use crate::game::board::{Board, Row};
 use crate::rules::MAX_PITS;
 
@@ -29,6 +31,12 @@ fn fewer(pit: usize, seeds: u8) -> usize {
 /// How many boards with rows of `pits` pits hold exactly `seeds`.
 pub(crate) fn board_count(pits: usize, seeds: u8) -> u64 {
     FEWER[2 * pits - 2][usize::from(seeds) + 1]
+}
+
+/// How many boards hold fewer than `seeds`.
+#[inline(always)]
+pub(super) fn boards_below(pits: usize, seeds: u8) -> u64 {
+    fewer(2 * pits - 1, seeds) as u64
 }
 
 /// The terms of `count` pits of `row`, which follow `first` pits that hold `before` seeds.
@@ -82,6 +90,7 @@ pub(super) struct Boards {
 impl Boards {
     pub fn new(pits: usize, seeds: u8) -> Self {
         let rows = (0..fewer(pits - 1, seeds + 1))
+            .into_par_iter()
             .map(|index| row_of(&spread(pits + 1, seeds, index)[..pits]))
             .collect();
         Self { pits, seeds, len: board_count(pits, seeds) as usize, rows }

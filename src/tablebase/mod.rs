@@ -7,7 +7,7 @@ mod column;
 mod folder;
 mod format;
 mod index;
-
+mod search;
 mod solver;
 mod unsow;
 
@@ -17,6 +17,7 @@ pub use build::TablePlan;
 use column::{Bytes, Column};
 use format::{Coding, Kind};
 use index::index_of;
+pub(crate) use search::Solution;
 
 use crate::game::board::{Board, MoveSet, Played};
 use crate::game::state::State;
@@ -26,7 +27,7 @@ use crate::{Error, Position, Reason, Result, Rules};
 
 /// What is proven about the mover's seeds minus the opponent's, over the seeds still on the board,
 /// with best play to the very end and no earlier history.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Bounds {
     /// The mover can force at least this.
     pub low: i8,
@@ -37,6 +38,17 @@ pub struct Bounds {
 impl Bounds {
     const fn exactly(value: i8) -> Self {
         Self { low: value, high: value }
+    }
+
+    /// What a move that nets so many seeds, and leads to these bounds, is worth to its player.
+    #[inline(always)]
+    fn before_move(self, net: i8, again: bool) -> Self {
+        let Self { low, high } = self;
+        if again {
+            Self { low: net.wrapping_add(low), high: net.wrapping_add(high) }
+        } else {
+            Self { low: net.wrapping_sub(high), high: net.wrapping_sub(low) }
+        }
     }
 }
 
@@ -130,7 +142,7 @@ impl Tablebase {
     /// The bounds of a position's board.
     pub fn probe(&self, position: &Position) -> Result<Bounds> {
         self.require_serves(&position.rules)?;
-        self.refresh()?;
+        self.level(position.state.board.seeds())?.values.refresh()?;
         self.bounds(position.state.board)
     }
 
@@ -167,13 +179,8 @@ impl Tablebase {
     /// What a move is worth to the player who made it.
     #[inline(always)]
     fn value_of(&self, played: Played) -> Result<Bounds> {
-        let Bounds { low, high } = self.bounds(played.board)?;
         let net = played.gain as i8 - played.forfeited as i8;
-        Ok(if played.again {
-            Bounds { low: net.wrapping_add(low), high: net.wrapping_add(high) }
-        } else {
-            Bounds { low: net.wrapping_sub(high), high: net.wrapping_sub(low) }
-        })
+        Ok(self.bounds(played.board)?.before_move(net, played.again))
     }
 
     /// Each legal move with its bounds; none where the board ends the game.
@@ -185,6 +192,18 @@ impl Tablebase {
             bounds[usize::from(pit)] = self.value_of(board.play(&self.rules, pit))?;
         }
         Ok(MoveBounds { legal, bounds })
+    }
+
+    /// [`Self::move_bounds`] after [`Self::probe`]. Both look only at the files that they read.
+    pub(crate) fn probe_moves(&self, board: Board) -> Result<MoveBounds> {
+        let (legal, mut seen) = (board.status(&self.rules, false).legal(), 1u128 << board.seeds());
+        for seeds in legal.map(|pit| board.play(&self.rules, pit).board.seeds()) {
+            if seen >> seeds & 1 == 0 {
+                self.level(seeds)?.values.refresh()?;
+            }
+            seen |= 1 << seeds;
+        }
+        self.move_bounds(board)
     }
 
     /// Moves that collect the board's `low` whichever of them is played, now and at every later

@@ -5,8 +5,10 @@ import json
 
 from awale._cli import common
 from awale._core import Position, Rules
+from awale._runtime.errors import Interrupted
 from awale._runtime.text import SEATS
 from awale._tables.probe import Probe, bounds_text
+from awale._tables.solve import is_searched, search
 from awale._tables.tablebase import Tablebase
 
 
@@ -29,7 +31,7 @@ def register(commands: common.Commands) -> None:
     )
     parser.add_argument("--playable", action="store_true", help="also store what Perfect needs")
     parser.add_argument(
-        "--estimate", action="store_true", help="print the time, memory and disk needed, and stop"
+        "--estimate", action="store_true", help="print what the whole table would take, and stop"
     )
     common.add_threads(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -44,10 +46,20 @@ def run(options: argparse.Namespace) -> None:
     if options.estimate:
         estimate = Tablebase.estimate(seeds, rules, **settings)
         facts, text = vars(estimate), str(estimate)
+    elif options.max_seeds is None and is_searched(rules) and not options.playable:
+        try:
+            facts, text = _describe_probe(search(position, options.path, options.threads, None))
+        except Interrupted as stop:
+            _show(options, rules, *_describe_probe(stop.partial))
+            raise
     elif options.max_seeds is None:
         facts, text = _describe_probe(Tablebase.build(seeds, rules, **settings).probe(position))
     else:
         facts, text = _describe_table(Tablebase.build(seeds, rules, **settings))
+    _show(options, rules, facts, text)
+
+
+def _show(options: argparse.Namespace, rules: Rules, facts: dict[str, object], text: str) -> None:
     print(json.dumps({"rules": str(rules), **facts}, indent=2) if options.json else text)
 
 

@@ -52,6 +52,11 @@ class LongCall:
         self.done_before += units
         self.report(0)
 
+    def remark(self, text: str) -> None:
+        """Shows this at the end of the progress bar."""
+        if self._bar is not None:
+            self._bar.set_postfix_str(text, refresh=False)
+
     def __enter__(self) -> Self:
         self.report(0)
         return self

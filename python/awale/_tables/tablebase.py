@@ -31,7 +31,7 @@ class Tablebase:
 
     A value is the mover's seeds minus the opponent's, over the seeds still on the board, with best
     play to the very end and no earlier history. It comes as proven bounds, `low` and `high`. They
-    are always equal unless the rules have `leftovers="owner"`.
+    are always equal unless the rules have `leftovers="owner"` and no `stores`.
     """
 
     _table: _core.NativeTablebase
@@ -332,19 +332,3 @@ def _existing(path: StrPath) -> Path:
     if not folder.exists():
         raise NotFoundError(f"there is no table at {folder}")
     return folder
-
-
-def solve(
-    rules: Rules | str | None = None,
-    *,
-    path: StrPath | None = None,
-    threads: Threads = None,
-    progress: bool | None = None,
-) -> Probe:
-    """The value of the starting position and of each first move, for South.
-
-    It builds the table of the whole game, so only small boards fit. `path` keeps that table.
-    """
-    rules = Rules(rules)
-    table = Tablebase.build(rules.total_seeds, rules, path=path, threads=threads, progress=progress)
-    return table.probe(Position(rules=rules))
