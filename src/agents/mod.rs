@@ -20,7 +20,7 @@ pub use mcts::{Mcts, Objective};
 pub use perfect::Perfect;
 pub use policy::Policy;
 pub(crate) use quick::{Greedy, Random};
-pub(crate) use strategy::{Choice, Profile, Scratch, Strategy, decide_all};
+pub(crate) use strategy::{Profile, Scratch, Strategy, decide_all};
 pub use turn::Analysis;
 pub(crate) use turn::{Request, Turn};
 

@@ -1,7 +1,7 @@
 //! The agents that do not search.
 
 use super::settings::{Settings, settings};
-use super::{Analysis, Choice, Profile, Scratch, Strategy, Turn};
+use super::{Analysis, Profile, Scratch, Strategy, Turn};
 use crate::runtime::Signal;
 use crate::simd::greediest;
 use crate::{Result, Rules};
@@ -16,7 +16,7 @@ impl Strategy for Random {
     }
 
     fn profile(&self) -> Profile {
-        Profile { on_lanes: Some(Choice::Random), ..QUICK }
+        Profile { on_lanes: Some(1.0), ..QUICK }
     }
 
     fn decide(&self, _: &mut Scratch, turns: &[Turn], _: &Signal) -> Result<Vec<Analysis>> {
@@ -39,7 +39,7 @@ impl Strategy for Greedy {
     }
 
     fn profile(&self) -> Profile {
-        Profile { on_lanes: (self.epsilon == 0.0).then_some(Choice::Greedy), ..QUICK }
+        Profile { on_lanes: Some(self.epsilon), ..QUICK }
     }
 
     fn decide(&self, _: &mut Scratch, turns: &[Turn], _: &Signal) -> Result<Vec<Analysis>> {

@@ -25,13 +25,6 @@ pub(crate) trait Strategy {
     ) -> Result<Vec<Analysis>>;
 }
 
-/// The choices that the lanes can make without asking an agent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Choice {
-    Random,
-    Greedy,
-}
-
 /// What self-play and environments need to know about an agent.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Profile {
@@ -43,7 +36,8 @@ pub(crate) struct Profile {
     pub follows_one_game: bool,
     /// How many games it decides together.
     pub batch_size: usize,
-    pub on_lanes: Option<Choice>,
+    /// The lanes can play it: it moves at random with this chance, and otherwise greedily.
+    pub on_lanes: Option<f64>,
 }
 
 impl Profile {

@@ -1,7 +1,7 @@
 //! The opponent's moves, until it is the caller's turn in every game.
 
 use super::{Settings, VecEnv};
-use crate::agents::{Choice, Strategy, Turn, decide_all};
+use crate::agents::{Agent, Strategy, Turn, decide_all};
 use crate::game::state::Status;
 use crate::runtime::Signal;
 use crate::simd::greediest;
@@ -55,7 +55,7 @@ impl Settings {
         if must_fail {
             return Err(self.caller_never_moves());
         }
-        Ok(can_fail || self.opponents.iter().any(|agent| agent.profile().on_lanes.is_none()))
+        Ok(can_fail || self.opponents.iter().any(|agent| is_always_greedy(agent).is_none()))
     }
 
     fn caller_never_moves(&self) -> Error {
@@ -111,8 +111,8 @@ impl VecEnv {
         indices: impl Iterator<Item = usize>,
         signal: &Signal,
     ) -> Result<Vec<usize>> {
-        match self.settings.opponents[opponent].profile().on_lanes {
-            Some(choice) => Ok(self.reply_at_once(indices, choice == Choice::Greedy)),
+        match is_always_greedy(&self.settings.opponents[opponent]) {
+            Some(greedy) => Ok(self.reply_at_once(indices, greedy)),
             None => self.reply_together(opponent, indices.collect(), signal),
         }
     }
@@ -164,4 +164,9 @@ impl VecEnv {
             }
         }
     }
+}
+
+/// `None` unless the agent is always greedy or always random, and so needs no more than a draw.
+fn is_always_greedy(agent: &Agent) -> Option<bool> {
+    agent.profile().on_lanes.filter(|epsilon| epsilon.fract() == 0.0).map(|epsilon| epsilon == 0.0)
 }

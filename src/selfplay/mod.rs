@@ -9,18 +9,18 @@ use std::ops::Range;
 pub(crate) use collector::Begun;
 pub(crate) use queue::Queue;
 
-use crate::agents::{Choice, Strategy};
+use crate::agents::Strategy;
 use crate::game::state::State;
 use crate::games::{GamesRef, Labels};
 use crate::runtime::Signal;
 use crate::runtime::error::allow_interruption;
 use crate::runtime::rng::GameKey;
 use crate::simd::Playouts;
-use crate::simd::{Instructions, Job, LONGEST_OPENING, Playout};
+use crate::simd::{Instructions, Job, Players, Playout, Seats};
 use crate::{Agent, Error, Games, Position, Result, Rules, Runner};
 
 /// Large enough that lanes rarely idle, small enough that the moves stay in the cache.
-const GAMES_PER_RANGE: usize = 2048;
+const GAMES_PER_RANGE: usize = 4096;
 
 /// The settings of a run. Game `i` depends on these and on `i`, and on nothing else.
 ///
@@ -166,28 +166,39 @@ impl SelfPlay {
         self.starts[index.min(self.starts.len() - 1)]
     }
 
-    /// Which seats are greedy, if lanes can play this run.
-    fn lane_styles(&self) -> Option<[bool; 2]> {
-        let [south, north] = self.agents.each_ref().map(|agent| agent.profile().on_lanes);
-        let greedy = [south?, north?].map(|choice| choice == Choice::Greedy);
-        let opening_fits = greedy == [false; 2] || self.opening_plies <= LONGEST_OPENING;
-        (opening_fits && !self.paired && self.script.is_none()).then_some(greedy)
+    /// Each agent's chance of a random move, if lanes can play this run.
+    fn lane_styles(&self) -> Option<[f64; 2]> {
+        let [first, second] = self.agents.each_ref().map(|agent| agent.profile().on_lanes);
+        self.script.is_none().then_some([first?, second?])
+    }
+
+    fn seats(&self, index: usize, [first, second]: [f64; 2]) -> Seats {
+        let id = self.first_id + index as u64;
+        let swapped = self.paired && id % 2 == 1;
+        Seats {
+            epsilons: if swapped { [second, first] } else { [first, second] },
+            key: self.key(index),
+            opening_key: GameKey::new(self.seed, id - u64::from(swapped)),
+        }
     }
 
     /// The games with these indices.
     fn play_on_lanes(
         &self,
         indices: Range<usize>,
-        greedy: [bool; 2],
+        epsilons: [f64; 2],
         player: &mut Playouts,
         signal: &Signal,
     ) -> Result<Games> {
         let instructions = Instructions::chosen()?;
-        let opening = self.opening_plies.min(LONGEST_OPENING) as u8;
+        let opening = self.opening_plies.try_into().unwrap_or(u32::MAX);
         let (rules, keep_moves) = (&self.rules, self.keep_moves);
         let start = |i| Playout { state: self.start(i), stream: self.key(i).stream(), plies: 0 };
-        let playouts: &[Playout] = &indices.map(start).collect::<Vec<_>>();
-        let job = Job { rules, playouts, greedy, opening, keep_moves, signal };
+        let playouts: &[Playout] = &indices.clone().map(start).collect::<Vec<_>>();
+        let seats: Option<Vec<Seats>> = (self.paired || epsilons != [1.0; 2])
+            .then(|| indices.map(|index| self.seats(index, epsilons)).collect());
+        let players = seats.as_deref().map(|seats| Players { opening, seats });
+        let job = Job { rules, playouts, players, keep_moves, signal };
         let (mut games, mut moves) = (Games::default(), Vec::new());
         player.play(instructions, &job, &mut moves, |end, plies| games.push(end, plies))?;
         Ok(Games { moves, ..games })

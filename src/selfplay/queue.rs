@@ -247,10 +247,10 @@ impl<'a> Workers<'a> {
                 }
             };
             let played = match part.run.lane_styles() {
-                Some(greedy) => {
+                Some(epsilons) => {
                     call_for_help();
                     let first = range.start;
-                    let games = part.run.play_on_lanes(range, greedy, &mut playouts, self.signal);
+                    let games = part.run.play_on_lanes(range, epsilons, &mut playouts, self.signal);
                     games.and_then(|games| self.deliver(&part, first, games)).map(drop)
                 }
                 None if part.run.calls_back() => {

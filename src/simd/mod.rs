@@ -5,5 +5,5 @@ mod lanes;
 mod playout;
 
 pub(crate) use instructions::{Instructions, vectorized};
-pub(crate) use lanes::{Job, LONGEST_OPENING, Playout};
+pub(crate) use lanes::{Job, Players, Playout, Seats};
 pub(crate) use playout::{Playouts, greediest};

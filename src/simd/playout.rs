@@ -1,7 +1,7 @@
 //! Playing games out at random or greedily: on lanes, and on one board where lanes cannot.
 
 use super::Instructions;
-use super::lanes::{Job, Lanes, Playout};
+use super::lanes::{Job, Lanes, Players, Playout};
 use crate::game::board::{Board, MoveSet};
 use crate::game::history::History;
 use crate::game::state::Past;
@@ -44,7 +44,7 @@ impl Playouts {
         if job.keep_moves {
             self.lanes.reserve_moves(moves)?;
         }
-        for (playout, finish) in job.playouts.iter().zip(&self.lanes.finishes) {
+        for (index, finish) in self.lanes.finishes.iter().enumerate() {
             let (outcome, plies) = match finish {
                 Some(finish) => {
                     if job.keep_moves {
@@ -52,7 +52,7 @@ impl Playouts {
                     }
                     (finish.outcome, finish.plies)
                 }
-                None => play_one(job, playout, &mut self.history, moves)?,
+                None => play_one(job, index, &mut self.history, moves)?,
             };
             finished(outcome, plies);
         }
@@ -62,11 +62,14 @@ impl Playouts {
 
 fn play_one(
     job: &Job,
-    playout: &Playout,
+    index: usize,
     history: &mut History,
     moves: &mut Vec<i8>,
 ) -> Result<(Outcome, u32)> {
-    let (rules, Playout { mut state, mut stream, plies: spent }) = (job.rules, *playout);
+    let (rules, Playout { mut state, mut stream, plies: spent }) = (job.rules, job.playouts[index]);
+    let mut players = job.players.map(|Players { opening, seats }| {
+        (opening, seats[index], seats[index].opening_key.stream())
+    });
     history.clear();
     loop {
         job.signal.check()?;
@@ -75,10 +78,15 @@ fn play_one(
             Status::Ongoing(legal) => legal,
             Status::Over(reason) => return Ok((state.settle(rules, reason), past.plies)),
         };
-        if job.greedy[state.player as usize] && past.plies >= job.opening.into() {
-            choices = greediest(rules, state.board, choices);
+        let mut draw = stream.draw();
+        if let Some((opening, seats, opening_stream)) = &mut players {
+            if past.plies < *opening {
+                draw = opening_stream.draw();
+            } else if seats.is_greedy(state.player as usize, past.plies) {
+                choices = greediest(rules, state.board, choices);
+            }
         }
-        let pit = choices.pick(stream.draw());
+        let pit = choices.pick(draw);
         if job.keep_moves {
             LONG_GAMES.reserve(moves, 1)?;
             moves.push(pit as i8);

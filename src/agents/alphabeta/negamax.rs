@@ -1,5 +1,6 @@
 //! The recursive part of alpha-beta.
 
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::Instant;
 
 use super::AlphaBeta;
@@ -11,9 +12,8 @@ use super::score::{self, INFINITE, SEED, Score, is_decisive};
 use super::table::{Entry, Table};
 use crate::agents::Turn;
 use crate::game::board::MoveSet;
-use crate::game::history::History;
-use crate::game::state::Status;
-use crate::game::state::{Past, State};
+use crate::game::history::{History, quiet_after};
+use crate::game::state::{Past, State, Status};
 use crate::network::{Network, abapa1};
 use crate::runtime::Signal;
 use crate::simd::Instructions;
@@ -45,6 +45,8 @@ pub(crate) enum Estimator<'a> {
 pub(super) struct Search<'a> {
     pub(super) rules: Rules,
     selective: bool,
+    /// The captured seeds mislead in the middle of an exchange, so captures are played out.
+    follows_captures: bool,
     abapa1: Option<(&'a abapa1::Network, Option<Instructions>)>,
     pub(super) network: Option<Estimates<'a>>,
     tablebase: Option<&'a Tablebase>,
@@ -97,6 +99,7 @@ impl<'a> Search<'a> {
         Ok(Self {
             rules: *turn.rules,
             selective: settings.selective,
+            follows_captures: settings.selective && matches!(estimator, Estimator::Material),
             abapa1,
             network,
             tablebase: settings.tablebase.as_deref(),
@@ -185,59 +188,85 @@ impl<'a> Search<'a> {
         alpha: Score,
         beta: Score,
     ) -> Score {
-        self.nodes += 1;
         if MAIN {
             let ply = self.ply();
             self.lines[ply].clear();
         }
         let past = self.history.past(&self.rules, state);
+        if depth <= 0 || self.ply() >= LONGEST_LINE {
+            return self.leaf(state, past, alpha, beta);
+        }
+        match self.enter(state, past, alpha, beta) {
+            Break(score) => score,
+            Continue(legal) if self.is_guided() => {
+                self.expand_by_policy::<MAIN>(state, past, legal, depth, alpha, beta)
+            }
+            Continue(legal) if depth > 1 => {
+                self.expand::<MAIN>(state, past, legal, depth, alpha, beta)
+            }
+            Continue(legal) => self.last_ply::<MAIN>(state, past, legal, alpha, beta),
+        }
+    }
+
+    /// Counts a position. Gives its score if that needs no search, and otherwise its legal moves.
+    #[inline(always)]
+    fn enter(
+        &mut self,
+        state: &State,
+        past: Past,
+        alpha: Score,
+        beta: Score,
+    ) -> ControlFlow<Score, MoveSet> {
+        self.nodes += 1;
         if let Some(network) = &self.network {
             network.prefetch(state, past.plies_to_limit(&self.rules));
         }
-        let status = state.status(&self.rules, past);
-        // A table knows nothing of history, and just after a capture there is none that matters.
-        if self.tablebase.is_some()
-            && past.quiet == 0
-            && !status.is_over()
-            && let Some(score) = self.proven(state, alpha, beta)
-        {
-            return score;
-        }
-        match status {
+        match state.status(&self.rules, past) {
             Status::Over(reason) => {
-                let score = score::finished(&self.rules, state, reason);
                 // A repetition decides nothing once a majority has been captured.
                 let is_open = state.won[0].max(state.won[1]) <= self.rules.total_seeds() / 2;
                 self.repetitions += u64::from(past.repeated && is_open);
-                score
+                Break(score::finished(&self.rules, state, reason))
             }
-            Status::Ongoing(legal)
-                if depth > 0 && self.is_guided() && self.ply() < LONGEST_LINE =>
-            {
-                self.expand_by_policy::<MAIN>(state, past, legal, depth, alpha, beta)
+            // A table knows nothing of history, and just after a capture there is none that matters.
+            Status::Ongoing(legal) if self.tablebase.is_some() && past.quiet == 0 => {
+                self.proven(state, alpha, beta).map_or(Continue(legal), Break)
             }
-            Status::Ongoing(legal) if depth > 1 && self.ply() < LONGEST_LINE => {
-                self.expand::<MAIN>(state, past, legal, depth, alpha, beta)
-            }
-            Status::Ongoing(legal) if depth == 1 && self.ply() < LONGEST_LINE => {
-                self.last_ply::<MAIN>(state, legal, alpha, beta)
-            }
-            Status::Ongoing(legal) => {
-                let estimate = self.estimate(state, past);
-                if !self.selective
-                    || self.abapa1.is_some()
-                    || self.network.is_some()
-                    || estimate >= beta
-                {
-                    return estimate;
-                }
-                // The captured seeds mislead in the middle of an exchange, so captures are played out.
-                match state.board.capturing(&self.rules, legal) {
-                    MoveSet::EMPTY => estimate,
-                    captures => self.follow_captures(state, captures, estimate, alpha, beta),
-                }
-            }
+            Status::Ongoing(legal) => Continue(legal),
         }
+    }
+
+    /// A position where the depth is spent. Nothing from here on is added to the history.
+    #[inline(always)]
+    fn leaf(&mut self, state: &State, past: Past, alpha: Score, beta: Score) -> Score {
+        let legal = match self.enter(state, past, alpha, beta) {
+            Break(score) => return score,
+            Continue(legal) => legal,
+        };
+        let estimate = self.estimate(state, past);
+        if !self.follows_captures || estimate >= beta {
+            return estimate;
+        }
+        match state.board.capturing(&self.rules, legal) {
+            MoveSet::EMPTY => estimate,
+            captures => self.follow_captures(state, past.plies, captures, estimate, alpha, beta),
+        }
+    }
+
+    /// The score of the leaf `child` for the mover of `parent`.
+    #[inline(always)]
+    fn descend_to_leaf(
+        &mut self,
+        parent: &State,
+        child: &State,
+        past: Past,
+        alpha: Score,
+        beta: Score,
+    ) -> Score {
+        let again = child.player == parent.player;
+        let (alpha, beta) = if again { (alpha, beta) } else { (-beta, -alpha) };
+        let score = self.leaf(child, past, alpha, beta);
+        if again { score } else { -score }
     }
 
     #[inline(always)]
@@ -273,22 +302,22 @@ impl<'a> Search<'a> {
     fn follow_captures(
         &mut self,
         state: &State,
+        plies: u32,
         captures: MoveSet,
         mut best: Score,
         alpha: Score,
         beta: Score,
     ) -> Score {
-        self.history.push(state);
+        let past = Past { plies: plies + 1, ..Past::default() };
         for pit in captures {
             let child = state.play(&self.rules, pit);
             if child.board.seeds() < state.board.seeds() {
-                best = best.max(self.descend::<false>(state, &child, 0, alpha.max(best), beta));
+                best = best.max(self.descend_to_leaf(state, &child, past, alpha.max(best), beta));
                 if best >= beta {
                     break;
                 }
             }
         }
-        self.history.pop();
         best
     }
 
@@ -297,17 +326,19 @@ impl<'a> Search<'a> {
     fn last_ply<const MAIN: bool>(
         &mut self,
         state: &State,
+        Past { quiet, .. }: Past,
         mut moves: MoveSet,
         alpha: Score,
         beta: Score,
     ) -> Score {
         let captures = state.board.capturing(&self.rules, moves);
         let (mut best, mut best_pit) = (-INFINITE, 0);
-        self.history.push(state);
         while let Some(pit) = (moves & captures).or_if_empty(moves).next() {
             moves = moves - MoveSet::only(pit);
             let child = state.play(&self.rules, pit);
-            let score = self.descend::<false>(state, &child, 0, alpha.max(best), beta);
+            let (line, quiet) = ([state].into_iter(), quiet_after(state, quiet, &child));
+            let past = self.history.past_after(&self.rules, line, &child, quiet);
+            let score = self.descend_to_leaf(state, &child, past, alpha.max(best), beta);
             if score > best {
                 (best, best_pit) = (score, pit);
             }
@@ -315,7 +346,6 @@ impl<'a> Search<'a> {
                 break;
             }
         }
-        self.history.pop();
         if MAIN {
             let ply = self.ply();
             self.lines[ply].push(best_pit);

@@ -257,8 +257,7 @@ impl Mcts {
             let job = Job {
                 rules,
                 playouts: &playouts,
-                greedy: [false; 2],
-                opening: 0,
+                players: None,
                 keep_moves: false,
                 signal,
             };

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::style::Style;
+use super::style::{Movers, Style};
 use super::vector::{Vector, Width};
 use crate::rules::{Chain, GrandSlam, MAX_PITS, Rules};
 
@@ -24,9 +24,9 @@ pub(super) struct LaneRules<W: Width> {
 
 impl<W: Width> LaneRules<W> {
     #[inline(always)]
-    pub fn new(simd: W::Simd, rules: &Rules, greedy: [bool; 2]) -> Self {
+    pub fn new(simd: W::Simd, rules: &Rules, movers: Movers) -> Self {
         let capturing = std::array::from_fn(|n| -i8::from(rules.capture_on.contains(n as u8)));
-        let style = Style::new(rules, rules.shortcuts.is_wider, greedy);
+        let style = Style::new(rules, rules.shortcuts.is_wider, movers);
         let lap = 2 * rules.pits + style.stores() - u8::from(rules.skip_origin);
         let (mut high, mut low) = ([[0; 16]; 2], [[0; 16]; 2]);
         for half in 0..16 {

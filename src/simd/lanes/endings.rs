@@ -1,7 +1,5 @@
 //! Cheap tests for the lanes whose game may be over. The single-board rules then check each one.
 
-use fearless_simd::prelude::*;
-
 use super::ROUND;
 use super::positions::Counters;
 use super::vector::{MOST_LANES, Vector, Width};
@@ -40,6 +38,11 @@ impl Clocks {
         let (recent, step) = (u32::from(counters.quiet.get(lane)), step as u32);
         let quiet = if recent < step { recent } else { self.quiet[lane] + step };
         Past { plies: self.plies[lane] + step, quiet, repeated: false }
+    }
+
+    #[inline(always)]
+    pub fn plies(&self, lane: usize) -> u32 {
+        self.plies[lane % MOST_LANES]
     }
 
     #[inline(always)]
@@ -96,7 +99,7 @@ impl<W: Width> EndLimits<W> {
                 let quiet_left = most_quiet.saturating_sub(clocks.quiet[lane]);
                 due[lane] = plies_left.min(quiet_left).min(NEVER.into()) as i8;
             }
-            self.due.0.as_mut_slice().copy_from_slice(&due[..W::LANES]);
+            self.due = self.due.with_bytes(&due);
         }
     }
 

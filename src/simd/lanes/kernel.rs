@@ -10,7 +10,8 @@ use super::endings::{Clocks, EndLimits};
 use super::move_log::BLOCK;
 use super::positions::{Counters, Positions};
 use super::repeats::{LONGEST_QUIET, RecentBoards};
-use super::style::Style;
+use super::seats::LaneSeats;
+use super::style::{Movers, Style};
 use super::vector::{MOST_LANES, Vector, Width};
 use super::{Finish, Job, Lanes, ROUND};
 use crate::Result;
@@ -28,6 +29,7 @@ struct Kernel<'a, W: Width, const PITS: usize> {
     job: &'a Job<'a>,
     rules: LaneRules<W>,
     positions: Positions<W, PITS>,
+    seats: LaneSeats<W>,
     recent: RecentBoards<W, PITS>,
     limits: EndLimits<W>,
     clocks: Clocks,
@@ -84,10 +86,16 @@ impl<'a, W: Width, const PITS: usize> Kernel<'a, W, PITS> {
     #[inline(always)]
     fn new(simd: W::Simd, job: &'a Job) -> Self {
         let (zero, positions) = (Vector::splat(simd, 0), Positions::new(simd));
+        let movers = match job.players {
+            None => Movers::Random,
+            Some(players) if players.any_greedy() => Movers::Greedy,
+            Some(_) => Movers::Paired,
+        };
         Self {
             job,
-            rules: LaneRules::new(simd, job.rules, job.greedy),
+            rules: LaneRules::new(simd, job.rules, movers),
             positions,
+            seats: LaneSeats::new(simd, job.players),
             recent: RecentBoards::new(simd, job.rules.properties),
             limits: EndLimits::new(simd, job.rules),
             clocks: Clocks::ZERO,
@@ -112,7 +120,10 @@ impl<'a, W: Width, const PITS: usize> Kernel<'a, W, PITS> {
                 self.clocks.set(lane, 0);
                 continue;
             };
-            self.positions.start(lane, playout, self.job.opening);
+            self.positions.start(lane, playout);
+            if let Some(players) = &self.job.players {
+                self.seats.start(lane, &players.seats[self.started]);
+            }
             self.recent.new_game(lane);
             self.clocks.set(lane, playout.plies);
             self.assignments[lane] = Assignment { playout: self.started, first_step: self.steps };
@@ -124,6 +135,9 @@ impl<'a, W: Width, const PITS: usize> Kernel<'a, W, PITS> {
     #[inline(always)]
     fn play_round(&mut self, quiet: usize) {
         self.limits.begin_round(self.job.rules, &self.clocks);
+        if let Some(players) = &self.job.players {
+            self.seats.begin_round(players.opening, &self.clocks);
+        }
         let simd = self.busy.0.token();
         // A function for each style: together they take minutes longer to compile.
         macro_rules! steps {
@@ -162,7 +176,7 @@ impl<'a, W: Width, const PITS: usize> Kernel<'a, W, PITS> {
                 recent[step].other[pit] = positions.boards.other[pit];
             }
             self.step_counters[step] = positions.counters;
-            let (chosen, stuck) = positions.choose(&rules);
+            let (chosen, stuck) = positions.choose(&rules, &mut self.seats, step);
             may_end = may_end.push_bit(stuck | self.limits.reached(step, &positions.counters));
             moves[step] = chosen;
             positions.play(&rules, chosen);

@@ -1,7 +1,6 @@
-//! Legal moves on many boards at once, and the choice among them.
+//! Legal moves on many boards at once.
 
 use super::boards::{Boards, LaneRules};
-use super::random::Streams;
 use super::vector::{Vector, Width};
 use crate::rules::{AllowGrandSlam, Chain, EmptyRow};
 
@@ -47,21 +46,15 @@ impl<W: Width, const PITS: usize> Moves<W, PITS> {
         self.without(avoided)
     }
 
-    /// Draws a move in each lane. Also gives the mask of lanes that have none.
+    /// The moves up to each pit, and with it.
     #[inline(always)]
-    pub fn pick(&self, streams: &mut Streams<W>) -> (Vector<W>, Vector<W>) {
-        let zero = self.0[0].all(0);
-        let (mut count, mut count_through) = (zero, [zero; PITS]);
+    pub fn running_counts(&self) -> [Vector<W>; PITS] {
+        let (mut count, mut counts) = (self.0[0].all(0), self.0);
         for pit in 0..PITS {
             count = count - self.0[pit];
-            count_through[pit] = count;
+            counts[pit] = count;
         }
-        let rank = streams.draw_below(count);
-        let mut chosen = zero.all(PITS as u8 - 1);
-        for pit in 0..PITS - 1 {
-            chosen = chosen + count_through[pit].exceeds(rank);
-        }
-        (chosen, count.is_zero())
+        counts
     }
 }
 

@@ -12,10 +12,12 @@ mod move_log;
 mod positions;
 mod random;
 mod repeats;
+mod seats;
 mod style;
 mod vector;
 
 use fearless_simd::Simd;
+pub(crate) use seats::{Players, Seats};
 use vector::{Lanes32, Width};
 
 use super::Instructions;
@@ -42,15 +44,11 @@ pub(crate) struct Playout {
 pub(crate) struct Job<'a> {
     pub rules: &'a Rules,
     pub playouts: &'a [Playout],
-    /// Whether South, and North, take the largest capture after the opening.
-    pub greedy: [bool; 2],
-    /// At most [`LONGEST_OPENING`].
-    pub opening: u8,
+    /// `None` if every move is random, from the playout's own stream.
+    pub players: Option<Players<'a>>,
     pub keep_moves: bool,
     pub signal: &'a Signal,
 }
-
-pub(crate) const LONGEST_OPENING: usize = i8::MAX as usize;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Finish {
@@ -128,8 +126,7 @@ mod tests {
             let job = Job {
                 rules: &rules,
                 playouts,
-                greedy: [false; 2],
-                opening: 0,
+                players: None,
                 keep_moves: true,
                 signal: &signal,
             };

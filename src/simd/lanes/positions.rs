@@ -3,6 +3,8 @@
 use super::Playout;
 use super::boards::{Boards, LaneRules};
 use super::random::Streams;
+use super::seats::LaneSeats;
+use super::style::Movers;
 use super::vector::{Vector, Width};
 use crate::Player;
 use crate::game::board::{Board, Row};
@@ -36,8 +38,6 @@ impl<W: Width> Counters<W> {
 pub(super) struct Positions<W: Width, const PITS: usize> {
     pub boards: Boards<W, PITS>,
     pub counters: Counters<W>,
-    /// Random plies still to play before a greedy player takes over.
-    opening: Vector<W>,
     streams: Streams<W>,
 }
 
@@ -48,13 +48,12 @@ impl<W: Width, const PITS: usize> Positions<W, PITS> {
         Self {
             boards: Boards { own: [zero; PITS], other: [zero; PITS] },
             counters: Counters { won: [zero; 2], north: zero, quiet: zero },
-            opening: zero,
             streams: Streams::new(simd),
         }
     }
 
     #[inline(always)]
-    pub fn start(&mut self, lane: usize, Playout { state, stream, .. }: &Playout, opening: u8) {
+    pub fn start(&mut self, lane: usize, Playout { state, stream, .. }: &Playout) {
         let (own, other) = (state.board.own.pits(), state.board.other.pits());
         for pit in 0..PITS {
             self.boards.own[pit].set(lane, own[pit]);
@@ -64,23 +63,31 @@ impl<W: Width, const PITS: usize> Positions<W, PITS> {
         self.counters.won[1].set(lane, state.won[1]);
         self.counters.north.set(lane, (state.player as u8).wrapping_neg());
         self.counters.quiet.set(lane, 0);
-        self.opening.set(lane, opening);
         self.streams.set(lane, *stream);
     }
 
     /// Draws a move in each lane. Also gives the mask of lanes that have none.
     #[inline(always)]
-    pub fn choose(&mut self, rules: &LaneRules<W>) -> (Vector<W>, Vector<W>) {
-        let (mut moves, greedy) = (self.boards.legal_moves(rules), rules.style.greedy);
-        if greedy != [false; 2] {
-            let zero = self.opening.all(0);
-            let south = zero.all(0xff * u8::from(greedy[0]));
-            let north = zero.all(0xff * u8::from(greedy[1]));
-            let lanes = self.counters.north.select(north, south) & self.opening.is_zero();
-            moves = self.boards.greediest(rules, moves, lanes);
-            self.opening = (self.opening - zero.all(1)).max(zero);
+    pub fn choose(
+        &mut self,
+        rules: &LaneRules<W>,
+        seats: &mut LaneSeats<W>,
+        step: usize,
+    ) -> (Vector<W>, Vector<W>) {
+        let mut moves = self.boards.legal_moves(rules);
+        if rules.style.movers == Movers::Greedy {
+            moves = self.boards.greediest(rules, moves, seats.greedy(step, self.counters.north));
         }
-        moves.pick(&mut self.streams)
+        let counts = moves.running_counts();
+        let mut rank = self.streams.draw_below(counts[PITS - 1]);
+        if rules.style.movers != Movers::Random {
+            rank = seats.in_opening(step).select(seats.openings.draw_below(counts[PITS - 1]), rank);
+        }
+        let mut chosen = rank.all(PITS as u8 - 1);
+        for pit in 0..PITS - 1 {
+            chosen = chosen + counts[pit].exceeds(rank);
+        }
+        (chosen, counts[PITS - 1].is_zero())
     }
 
     #[inline(always)]

@@ -14,10 +14,18 @@ pub(super) struct Style {
     pub must_feed: bool,
     pub feed_with_last_seed: bool,
     pub avoid_singles: bool,
-    /// Whether South, and North, take the largest capture after the opening.
-    pub greedy: [bool; 2],
+    pub movers: Movers,
     /// `None` under Awalé's own rules, which have a shorter step.
     pub wider: Option<Wider>,
+}
+
+/// How moves are chosen. Each kind can also do all that the ones before it do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Movers {
+    Random,
+    /// The opening may be another game's.
+    Paired,
+    Greedy,
 }
 
 /// The wider family's choices.
@@ -32,13 +40,13 @@ pub(super) struct Wider {
 }
 
 impl Style {
-    pub const ABAPA: Self = Self::new(&Options::ABAPA, false, [false; 2]);
-    pub const AWALE_ES: Self = Self::new(&Options::AWALE_ES, false, [false; 2]);
-    pub const AWALE_CI: Self = Self::new(&Options::AWALE_CI, false, [false; 2]);
-    pub const KALAH: Self = Self::new(&Options::KALAH, true, [false; 2]);
-    pub const BOHNENSPIEL: Self = Self::new(&Options::BOHNENSPIEL, true, [false; 2]);
+    pub const ABAPA: Self = Self::new(&Options::ABAPA, false, Movers::Random);
+    pub const AWALE_ES: Self = Self::new(&Options::AWALE_ES, false, Movers::Random);
+    pub const AWALE_CI: Self = Self::new(&Options::AWALE_CI, false, Movers::Random);
+    pub const KALAH: Self = Self::new(&Options::KALAH, true, Movers::Random);
+    pub const BOHNENSPIEL: Self = Self::new(&Options::BOHNENSPIEL, true, Movers::Random);
 
-    pub const fn new(options: &Options, is_wider: bool, greedy: [bool; 2]) -> Self {
+    pub const fn new(options: &Options, is_wider: bool, movers: Movers) -> Self {
         let wider = Wider {
             stores: options.stores,
             capture_side: if options.capture_on.is_empty() {
@@ -58,7 +66,7 @@ impl Style {
             must_feed: options.must_feed,
             feed_with_last_seed: options.feed_with_last_seed,
             avoid_singles: options.avoid_singles,
-            greedy,
+            movers,
             wider: if is_wider { Some(wider) } else { None },
         }
     }

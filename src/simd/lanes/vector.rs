@@ -76,6 +76,12 @@ impl<W: Width> Vector<W> {
         Self::splat(self.0.token(), byte)
     }
 
+    /// The first of these bytes, one to a lane.
+    #[inline(always)]
+    pub fn with_bytes(self, bytes: &[i8; MOST_LANES]) -> Self {
+        Self(W::Signed::from_slice(self.0.token(), &bytes[..W::LANES]))
+    }
+
     /// A table for [`Self::look_up`].
     #[inline(always)]
     pub fn table(simd: W::Simd, entries: &[i8; 16]) -> Self {

@@ -80,6 +80,7 @@ impl Solution {
             self.narrow(index, round / TIGHTENING_PART, signal, |low, _| low + 1)?;
             self.narrow(index, round / TIGHTENING_PART, signal, |_, high| high)?;
         }
+        if knob("V",0)>0&&self.searched>1000000{eprintln!("{} k={} {:?}",self.searched,self.table.max_seeds(),self.moves().map(|m|(m.1.low,m.1.high)).collect::<Vec<_>>());}
         // The likeliest best move first, so that the position's own value is known soonest.
         let (end, mut order) = (self.searched + round, Vec::from_iter(0..self.moves.len()));
         order.sort_by_key(|&index| std::cmp::Reverse(self.moves[index].worth().high));
@@ -111,7 +112,7 @@ impl Solution {
     fn grow(&mut self, signal: &Signal) -> Result<()> {
         let (rules, way_out) = (self.table.rules, "free some memory");
         let fits = |bytes: f64| Need { what: "", bytes: 2.0 * bytes, way_out }.check().is_ok();
-        while self.proofs.capacity() < self.searched && fits(2.0 * self.proofs.bytes()) {
+        while self.proofs.capacity() * knob("TT",1) < self.searched && fits(2.0 * self.proofs.bytes()) {
             self.proofs.double(signal)?;
         }
         self.table.refresh()?;
@@ -119,7 +120,7 @@ impl Solution {
             let plan = TablePlan { path: self.path.clone(), ..TablePlan::new(rules, seeds) };
             let (boards, estimate) = (board_count(rules.row_len(), seeds), plan.estimate()?);
             let bytes = estimate.memory_bytes as f64;
-            let is_worthwhile = 3 * boards <= BOARDS_PER_POSITION * self.searched.max(FIRST_ROUND);
+            let is_worthwhile = knob("DB",3) * boards <= BOARDS_PER_POSITION * self.searched.max(FIRST_ROUND);
             if estimate.boards > 0 && !(is_worthwhile && fits(bytes)) {
                 break;
             }
@@ -128,3 +129,4 @@ impl Solution {
         Ok(())
     }
 }
+pub(super) fn knob(n:&str,d:u64)->u64{std::env::var(n).map_or(d,|v|v.parse().unwrap())}

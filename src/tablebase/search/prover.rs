@@ -52,11 +52,10 @@ pub(super) struct Successor {
 impl Successor {
     #[inline(always)]
     pub fn new(rules: &Rules, board: Board, pit: u8) -> Self {
-        let (played, pits) = (board.play(rules, pit), rules.row_len());
+        let played = board.play(rules, pit);
         let (board, net) = (played.board, played.gain as i8 - played.forfeited as i8);
-        let ((bounds, legal), index) = (at_a_glance(rules, board), index_of(pits, board));
-        let key = Key::new(pits, board.seeds(), index);
-        Self { pit, board, legal, bounds, net, again: played.again, index, key }
+        let (bounds, legal) = at_a_glance(rules, board);
+        Self { pit, board, legal, bounds, net, again: played.again, ..Self::default() }
     }
 
     /// For the player who makes the move.
@@ -116,6 +115,7 @@ impl<'a> Shared<'a> {
     pub fn test(&self, next: &mut Successor, target: i32) -> Result<u64> {
         let search = |_| {
             let (mut prover, mut next) = (Prover { shared: self, searched: 0, fault: None }, *next);
+            prover.locate(&mut next);
             prover.look_up(&mut next);
             if prover.prove(&mut next, target).is_some() {
                 self.answered.store(true, Relaxed);
@@ -146,11 +146,17 @@ struct Prover<'a> {
 }
 
 impl Prover<'_> {
+    /// Works out where the board is kept, and starts to load it.
     #[inline(always)]
-    fn prefetch(&self, next: &Successor) {
-        match self.shared.table.levels.get(usize::from(next.board.seeds())) {
+    fn locate(&self, next: &mut Successor) {
+        let (pits, seeds) = (self.shared.table.rules.row_len(), next.board.seeds());
+        next.index = index_of(pits, next.board);
+        match self.shared.table.levels.get(usize::from(seeds)) {
             Some(level) => level.values.prefetch(next.index),
-            None => self.shared.proofs.prefetch(next.key),
+            None => {
+                next.key = Key::new(pits, seeds, next.index);
+                self.shared.proofs.prefetch(next.key);
+            }
         }
     }
 
@@ -195,17 +201,22 @@ impl Prover<'_> {
             high = high.max(worth.high);
             (i32::from(worth.low) >= target).then_some(Bounds { low: worth.low, high: i8::MAX })
         };
-        // The look-ups of all the moves wait for memory together, and one may settle the board.
-        for pit in legal {
-            moves[usize::from(pit)] = Successor::new(&table.rules, board, pit);
-            self.prefetch(&moves[usize::from(pit)]);
-        }
-        let (mut order, mut open) = ([0; 2 * MAX_PITS], 0);
+        let mut unsettled = MoveSet::EMPTY;
         for pit in legal {
             let next = &mut moves[usize::from(pit)];
+            *next = Successor::new(&table.rules, board, pit);
             if !next.settles(target) {
-                self.look_up(next);
+                unsettled.0 |= 1 << pit;
+            } else if let Some(proved) = reaches(next) {
+                return Some(proved);
             }
+        }
+        // The look-ups of all the moves wait for memory together, and one may settle the board.
+        unsettled.for_each(|pit| self.locate(&mut moves[usize::from(pit)]));
+        let (mut order, mut open) = ([0; 2 * MAX_PITS], 0);
+        for pit in unsettled {
+            let next = &mut moves[usize::from(pit)];
+            self.look_up(next);
             if !next.settles(target) {
                 order[open] = next.merit(table.rules.pits, board.own.pit(pit)) << 3 | i32::from(pit);
                 open += 1;
