@@ -32,6 +32,11 @@ fn repeats(earlier: &State, state: &State) -> bool {
     earlier.board == state.board && earlier.player == state.player
 }
 
+#[inline(always)]
+fn may_repeat(rules: &Rules, quiet: u32) -> bool {
+    quiet >= rules.properties.shortest_cycle() && rules.repetitions.is_some()
+}
+
 /// The plies without a capture at `state`, given those one ply earlier, at `before`.
 #[inline(always)]
 pub(crate) fn quiet_after(before: &State, quiet: u32, state: &State) -> u32 {
@@ -49,11 +54,6 @@ impl History {
         self.entries.clear();
         self.buckets.truncate(FIRST_BUCKETS);
         self.buckets.fill(0);
-    }
-
-    pub fn copy_from(&mut self, other: &Self) {
-        self.entries.clone_from(&other.entries);
-        self.buckets.clone_from(&other.buckets);
     }
 
     /// The position before each ply.
@@ -83,10 +83,15 @@ impl History {
     /// Records a position as a move is played from it.
     #[inline(always)]
     pub fn push(&mut self, state: &State) {
+        self.push_after(self.quiet_plies(state), state);
+    }
+
+    #[inline(always)]
+    fn push_after(&mut self, quiet: u32, state: &State) {
         if self.len() == self.buckets.len() {
             self.grow();
         }
-        let (quiet, bucket) = (self.quiet_plies(state), self.bucket(state));
+        let bucket = self.bucket(state);
         self.entries.push(Entry { state: *state, quiet, link: self.buckets[bucket] });
         self.buckets[bucket] = self.len() as u32;
     }
@@ -120,11 +125,10 @@ impl History {
         quiet: u32,
     ) -> Past {
         let plies = (self.len() + line.len()) as u32;
-        let repeated =
-            quiet >= rules.properties.shortest_cycle() && rules.repetitions.is_some() && {
-                let in_line = line.filter(|earlier| repeats(earlier, state)).count() as u32;
-                state.board.is_repeated(rules, in_line + self.occurrences(state, quiet))
-            };
+        let repeated = may_repeat(rules, quiet) && {
+            let in_line = line.filter(|earlier| repeats(earlier, state)).count() as u32;
+            state.board.is_repeated(rules, in_line + self.occurrences(state, quiet))
+        };
         Past { plies, quiet, repeated }
     }
 
@@ -159,5 +163,57 @@ impl History {
             self.entries[index].link =
                 std::mem::replace(&mut self.buckets[bucket], index as u32 + 1);
         }
+    }
+}
+
+/// The positions that a search has added to a game's, which it need not copy.
+pub(crate) struct Line<'a> {
+    game: &'a History,
+    added: &'a mut History,
+}
+
+impl<'a> Line<'a> {
+    pub fn new(game: &'a History, buffer: &'a mut History) -> Self {
+        buffer.clear();
+        Self { game, added: buffer }
+    }
+
+    /// The plies from the root.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.added.len()
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, state: &State, past: Past) {
+        self.added.push_after(past.quiet, state);
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self) {
+        self.added.pop();
+    }
+
+    /// The past of the position that follows the line.
+    #[inline(always)]
+    pub fn past(&self, rules: &Rules, state: &State) -> Past {
+        let quiet = if self.len() == 0 { self.game } else { &*self.added }.quiet_plies(state);
+        let repeated = may_repeat(rules, quiet) && self.is_repeated(rules, state, quiet, 0);
+        Past { plies: (self.game.len() + self.len()) as u32, quiet, repeated }
+    }
+
+    /// The past of a position one ply further, whose parent has not been pushed.
+    #[inline(always)]
+    pub fn past_of_child(&self, rules: &Rules, parent: &State, past: Past, child: &State) -> Past {
+        let quiet = quiet_after(parent, past.quiet, child);
+        let repeated = may_repeat(rules, quiet)
+            && self.is_repeated(rules, child, quiet, repeats(parent, child).into());
+        Past { plies: past.plies + 1, quiet, repeated }
+    }
+
+    #[inline]
+    fn is_repeated(&self, rules: &Rules, state: &State, quiet: u32, also: u32) -> bool {
+        let in_game = self.game.occurrences(state, quiet.saturating_sub(self.len() as u32)) - 1;
+        state.board.is_repeated(rules, in_game + self.added.occurrences(state, quiet) + also)
     }
 }

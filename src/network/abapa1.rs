@@ -5,9 +5,11 @@
 
 use std::sync::LazyLock;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, i16x32};
+
 use super::{SEED, Score};
 use crate::game::board::Board;
-use crate::simd::{Instructions, vectorized};
 
 pub(crate) const PITS: u8 = 6;
 pub(crate) const HIDDEN: usize = 128;
@@ -40,10 +42,10 @@ pub(crate) static ABAPA_1: LazyLock<Network> =
 #[inline(always)]
 pub(crate) fn rows(board: Board) -> ([usize; ACTIVE], usize) {
     let seeds = usize::from(board.seeds()).min(BOARD_COUNTS - 1);
+    let rows = [board.own.at_most(PIT_COUNTS as u8 - 1), board.other.at_most(PIT_COUNTS as u8 - 1)];
     let mut inputs = [(ACTIVE - 1) * PIT_COUNTS + seeds; ACTIVE];
     for (pit, input) in inputs[..ACTIVE - 1].iter_mut().enumerate() {
-        let count = [board.own, board.other][pit / 6].pit(pit as u8 % PITS);
-        *input = pit * PIT_COUNTS + usize::from(count).min(PIT_COUNTS - 1);
+        *input = pit * PIT_COUNTS + usize::from(rows[pit / 6].pit(pit as u8 % PITS) % 32);
     }
     (inputs, INPUTS + (seeds / 5).min(STAGES - 1))
 }
@@ -58,30 +60,31 @@ impl Network {
         Self(rows.try_into().expect("a row for each input and stage"))
     }
 
-    #[inline]
-    pub(crate) fn judge(&self, instructions: Option<Instructions>, board: Board) -> Score {
-        vectorized(
-            instructions,
-            #[inline(always)]
-            || self.forward(board),
-        )
+    #[inline(always)]
+    pub(crate) fn judge(&self, level: Level, board: Board) -> Score {
+        let sum = dispatch!(level, simd => self.forward(simd, board));
+        let most = Score::from(board.seeds()) * SEED;
+        (sum / (Score::from(ONE).pow(2) / SEED)).clamp(-most, most)
     }
 
     #[inline(always)]
-    fn forward(&self, board: Board) -> Score {
+    fn forward<S: Simd>(&self, simd: S, board: Board) -> i32 {
         let (inputs, stage) = rows(board);
         // Plain loops: a closure that is not inlined would lose the instruction set.
-        let mut hidden = [0i16; HIDDEN];
+        let mut sums = [i16x32::splat(simd, 0); HIDDEN / 32];
         for input in inputs {
-            for (sum, weight) in hidden.iter_mut().zip(&self.0[input].0) {
-                *sum = sum.wrapping_add(*weight);
+            for (sum, weights) in sums.iter_mut().zip(self.0[input].0.as_chunks::<32>().0) {
+                *sum += i16x32::from_slice(simd, weights);
             }
         }
-        let mut sum = 0i32;
-        for (unit, weight) in hidden.iter().zip(&self.0[stage].0) {
-            sum = sum.wrapping_add(i32::from((*unit).clamp(0, CEILING)) * i32::from(*weight));
+        let mut hidden = [0; HIDDEN];
+        for (sum, units) in sums.iter().zip(hidden.as_chunks_mut::<32>().0) {
+            sum.max(0).min(CEILING).store_slice(units);
         }
-        let most = Score::from(board.seeds()) * SEED;
-        (sum / (Score::from(ONE).pow(2) / SEED)).clamp(-most, most)
+        let mut sum = 0i32;
+        for (&unit, &weight) in hidden.iter().zip(&self.0[stage].0) {
+            sum = sum.wrapping_add(i32::from(unit) * i32::from(weight));
+        }
+        sum
     }
 }

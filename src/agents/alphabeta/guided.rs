@@ -75,7 +75,7 @@ impl Search<'_> {
         let mut first = entry.map(|entry| entry.pit()).filter(|&pit| legal.contains(pit));
         let next_depth = depth - i32::from(count > 1);
         let (mut best, mut best_pit) = (-INFINITE, 0);
-        self.history.push(state);
+        self.history.push(state, past);
         for tried in 0..count {
             let pit = first.take().unwrap_or_else(|| (likeliest(ranks) & 7) as u8);
             let doubt =
@@ -97,16 +97,7 @@ impl Search<'_> {
             }
         }
         self.history.pop();
-        if let Some(key) = key.filter(|_| !self.stopped) {
-            self.table.store(
-                key,
-                depth,
-                best_pit,
-                best,
-                (alpha, beta),
-                self.repetitions > repetitions,
-            );
-        }
+        self.remember(key, depth, (best, best_pit), (alpha, beta), repetitions);
         best
     }
 

@@ -3,6 +3,8 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::Instant;
 
+use fearless_simd::Level;
+
 use super::AlphaBeta;
 use super::estimates::{Estimates, Memory};
 use super::guided::Guidance;
@@ -12,7 +14,7 @@ use super::score::{self, INFINITE, SEED, Score, is_decisive};
 use super::table::{Entry, Table};
 use crate::agents::Turn;
 use crate::game::board::MoveSet;
-use crate::game::history::{History, quiet_after};
+use crate::game::history::{History, Line};
 use crate::game::state::{Past, State, Status};
 use crate::network::{Network, abapa1};
 use crate::runtime::Signal;
@@ -47,13 +49,11 @@ pub(super) struct Search<'a> {
     selective: bool,
     /// The captured seeds mislead in the middle of an exchange, so captures are played out.
     follows_captures: bool,
-    abapa1: Option<(&'a abapa1::Network, Option<Instructions>)>,
+    abapa1: Option<(&'a abapa1::Network, Level)>,
     pub(super) network: Option<Estimates<'a>>,
     tablebase: Option<&'a Tablebase>,
     pub(super) table: &'a mut Table,
-    /// The game's positions, then those of the line being searched.
-    pub(super) history: &'a mut History,
-    root_ply: usize,
+    pub(super) history: Line<'a>,
     /// The best line from each ply on, newest move first.
     lines: &'a mut [Vec<u8>],
     move_history: MoveHistory,
@@ -82,15 +82,16 @@ impl<'a> Search<'a> {
         settings: &'a AlphaBeta,
         estimator: Estimator<'a>,
         buffers: &'a mut Buffers,
-        turn: &Turn,
+        turn: &Turn<'a>,
         signal: &'a Signal,
     ) -> Result<Self> {
         let Buffers { table, history, lines, estimates } = buffers;
-        history.copy_from(turn.history);
         lines.resize_with(LONGEST_LINE + 2, Vec::new);
         let (abapa1, network) = match estimator {
             Estimator::Material => (None, None),
-            Estimator::Abapa1(network) => (Some((network, Instructions::chosen()?)), None),
+            Estimator::Abapa1(network) => {
+                (Some((network, Instructions::level(Instructions::chosen()?))), None)
+            }
             Estimator::Network(network) => (
                 None,
                 Some(Estimates::new(network, turn.rules, estimates, settings.table_entries())?),
@@ -105,8 +106,7 @@ impl<'a> Search<'a> {
             tablebase: settings.tablebase.as_deref(),
             fault: None,
             table,
-            history,
-            root_ply: turn.history.len(),
+            history: Line::new(turn.history, history),
             lines,
             repetitions: 0,
             doubtful: false,
@@ -142,7 +142,7 @@ impl<'a> Search<'a> {
         alpha: Score,
         beta: Score,
     ) -> Score {
-        self.history.push(root);
+        self.history.push(root, self.history.past(&self.rules, root));
         let score = self.descend::<true>(root, &root.play(&self.rules, pit), depth, alpha, beta);
         self.history.pop();
         score
@@ -161,7 +161,7 @@ impl<'a> Search<'a> {
 
     #[inline(always)]
     fn ply(&self) -> usize {
-        self.history.len() - self.root_ply
+        self.history.len()
     }
 
     /// The score of `child` for the mover of `parent`. `MAIN` is for windows wider than a test.
@@ -274,7 +274,7 @@ impl<'a> Search<'a> {
         self.reached_horizon = true;
         let board = match (&mut self.network, self.abapa1) {
             (Some(network), _) => network.worth(state, past.plies_to_limit(&self.rules)),
-            (None, Some((network, instructions))) => network.judge(instructions, state.board),
+            (None, Some((network, level))) => network.judge(level, state.board),
             (None, None) => 0,
         };
         let in_seeds = |bound: i8| Score::from(bound) * SEED;
@@ -326,7 +326,7 @@ impl<'a> Search<'a> {
     fn last_ply<const MAIN: bool>(
         &mut self,
         state: &State,
-        Past { quiet, .. }: Past,
+        past: Past,
         mut moves: MoveSet,
         alpha: Score,
         beta: Score,
@@ -336,8 +336,7 @@ impl<'a> Search<'a> {
         while let Some(pit) = (moves & captures).or_if_empty(moves).next() {
             moves = moves - MoveSet::only(pit);
             let child = state.play(&self.rules, pit);
-            let (line, quiet) = ([state].into_iter(), quiet_after(state, quiet, &child));
-            let past = self.history.past_after(&self.rules, line, &child, quiet);
+            let past = self.history.past_of_child(&self.rules, state, past, &child);
             let score = self.descend_to_leaf(state, &child, past, alpha.max(best), beta);
             if score > best {
                 (best, best_pit) = (score, pit);
@@ -390,7 +389,7 @@ impl<'a> Search<'a> {
         let (count, repetitions) = (legal.len(), self.repetitions);
         let next_depth = depth - i32::from(!self.selective || count > 1);
         let (mut untried, mut best, mut best_pit) = (legal, -INFINITE, 0);
-        self.history.push(state);
+        self.history.push(state, past);
         for tried in 0..count {
             let pit =
                 first.take().unwrap_or_else(|| self.move_history.best(state, untried, captures));
@@ -409,17 +408,23 @@ impl<'a> Search<'a> {
             }
         }
         self.history.pop();
-        if let Some(key) = key.filter(|_| !self.stopped) {
-            self.table.store(
-                key,
-                depth,
-                best_pit,
-                best,
-                (alpha, beta),
-                self.repetitions > repetitions,
-            );
-        }
+        self.remember(key, depth, (best, best_pit), (alpha, beta), repetitions);
         best
+    }
+
+    /// Stores a finished search, which began when so many repetitions had been met.
+    #[inline(always)]
+    pub(super) fn remember(
+        &mut self,
+        key: Option<u64>,
+        depth: i32,
+        (score, pit): (Score, u8),
+        window: (Score, Score),
+        repetitions: u64,
+    ) {
+        if let Some(key) = key.filter(|_| !self.stopped) {
+            self.table.store(key, depth, pit, score, window, self.repetitions > repetitions);
+        }
     }
 
     /// Tests a move at the reduced depth and then at the full one, for as long as it beats `floor`.

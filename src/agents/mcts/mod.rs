@@ -9,6 +9,8 @@ mod objective;
 mod overlap;
 mod tree;
 
+use std::array;
+use std::mem::take;
 use std::sync::Arc;
 
 use cache::Cache;
@@ -25,8 +27,10 @@ use crate::runtime::memory::Need;
 use crate::simd::{Instructions, Job, Playout, Playouts};
 use crate::{Error, Evaluator, Result, Rules, Tablebase};
 
-/// Lanes idle while the last playouts of a round finish, so a round needs many more than 32.
-const PLAYOUT_TREES: usize = 512;
+/// Lanes idle while the last playouts of a round finish, so a round needs many more than 64.
+const PLAYOUT_TREES: usize = 1024;
+/// So many trees descend in turn, and their nodes fit in the nearest cache.
+const TREES_IN_STEP: usize = 16;
 /// Fewer playouts than this are quicker on one board.
 const FEWEST_FOR_LANES: usize = 6;
 /// Fewer trees are searched together if they would take more bytes than this.
@@ -245,22 +249,29 @@ impl Mcts {
         while !pending.is_empty() {
             playouts.clear();
             let mut unread = results.drain(..);
-            for (tree, turn) in &mut pending {
-                for (leaf, south_result) in (0..tree.leaves.len()).zip(&mut unread) {
-                    tree.finish_playout(self, leaf, south_result);
+            for group in pending.chunks_mut(TREES_IN_STEP) {
+                group.iter().for_each(|(tree, _)| tree.prefetch_paths());
+                for (tree, _) in group.iter_mut() {
+                    for (leaf, south_result) in (0..tree.leaves.len()).zip(&mut unread) {
+                        tree.finish_playout(self, leaf, south_result);
+                    }
                 }
-                tree.find_leaves(self, turn, signal)?;
-                playouts.extend(tree.playouts(turn));
+                let (mut moving, mut count) =
+                    (array::from_fn::<_, TREES_IN_STEP, _>(|i| i), group.len());
+                while count > 0 {
+                    for at in 0..take(&mut count) {
+                        moving[count] = moving[at];
+                        count += usize::from(group[moving[at]].0.advance(self));
+                    }
+                }
+                for (tree, turn) in group {
+                    tree.find_leaves(self, turn, signal)?;
+                    playouts.extend(tree.playouts(turn));
+                }
             }
             drop(unread);
             pending.retain(|(tree, _)| !tree.leaves.is_empty());
-            let job = Job {
-                rules,
-                playouts: &playouts,
-                players: None,
-                keep_moves: false,
-                signal,
-            };
+            let job = Job { rules, playouts: &playouts, players: None, keep_moves: false, signal };
             let instructions = instructions.filter(|_| playouts.len() >= FEWEST_FOR_LANES);
             player.play(instructions, &job, &mut Vec::new(), |end, _| {
                 results.push(payoff.of_outcome(&end))

@@ -1,12 +1,17 @@
 //! A position in a tree, with what is known of each of its moves.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x8};
+
 use super::objective::Payoff;
 use crate::game::board::MoveSet;
 use crate::game::state::State;
 use crate::rules::MAX_PITS;
+use crate::runtime::memory::prefetch;
 
 /// Values are for this position's mover.
 #[derive(Clone)]
+#[repr(C, align(64))]
 pub(super) struct Node {
     /// Each move's mean value. Minus infinity bars a move that is illegal, or proven to be a worst one or
     /// worse than another.
@@ -50,15 +55,24 @@ impl Node {
         }
     }
 
+    /// Starts to load each of its three cache lines.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.means);
+        prefetch(&self.visits);
+        prefetch(&self.state);
+    }
+
     /// The move with the best PUCT score.
     #[inline]
     pub fn select(&self, exploration: f32) -> usize {
         let weight = exploration * (self.total_visits as f32).sqrt();
-        let scores: [f32; MAX_PITS] =
-            std::array::from_fn(|i| self.means[i] + weight * self.prior_weights[i]);
-        let best = scores.into_iter().fold(scores[0], |a, b| if b > a { b } else { a });
-        let reached = scores.iter().rev().fold(0u32, |bits, &s| bits << 1 | u32::from(s == best));
-        reached.trailing_zeros() as usize % MAX_PITS
+        dispatch!(Level::baseline(), simd => {
+            let priors = f32x8::from_slice(simd, &self.prior_weights);
+            let scores = f32x8::from_slice(simd, &self.means) + priors * weight;
+            let first_best = scores.simd_eq(scores.reduce_max()).to_bitmask().trailing_zeros();
+            first_best as usize % MAX_PITS
+        })
     }
 
     #[inline]

@@ -52,6 +52,8 @@ pub(super) struct Tree {
     /// It has the smaller budget of [`Mcts::fast`].
     pub is_fast: bool,
     budget: u32,
+    /// [`Self::advance`] has taken the first steps of the next simulation.
+    is_under_way: bool,
     pub simulations: u32,
     pub deepest: u32,
 }
@@ -71,6 +73,8 @@ impl Tree {
         self.nodes.clear();
         self.nodes.push(Node::new(state, turn.history.quiet_plies(&state), legal));
         self.proofs.clear();
+        self.is_under_way = false;
+        self.steps.clear();
         self.leaves.clear();
         self.leaves.push(Leaf { node: 0, path: [0, 0], plies_to_limit, range: [-1.0, 1.0] });
         (self.random, self.simulations, self.deepest) = (turn.substream(), 0, 0);
@@ -183,19 +187,47 @@ impl Tree {
             while let Some((path, south_result)) = self.proofs.pop() {
                 self.back_up_proof(path, south_result);
             }
-            if self.simulations >= self.budget || self.nodes[0].proof().is_some() {
+            if self.is_finished() {
                 break;
             }
             signal.check()?;
-            self.steps.clear();
+            if !std::mem::take(&mut self.is_under_way) {
+                self.steps.clear();
+            }
             let exploration = self.exploration(mcts);
             if mcts.leaves == 1 {
-                self.simulate(mcts, exploration, turn)?;
+                self.simulate(mcts, exploration, turn, 0)?;
             } else {
                 self.simulate_several(mcts, exploration, turn)?;
             }
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn is_finished(&self) -> bool {
+        self.simulations >= self.budget || self.nodes[0].proof().is_some()
+    }
+
+    /// Starts to load the nodes that judging the leaves will change.
+    #[inline(always)]
+    pub fn prefetch_paths(&self) {
+        self.leaves.iter().for_each(|leaf| self.nodes[leaf.node as usize].prefetch());
+        self.steps.iter().for_each(|&(index, _)| self.nodes[index as usize].prefetch());
+    }
+
+    /// Once the leaves have been judged, takes one step of [`Self::find_leaves`], if it can. Trees
+    /// that take turns at this wait for memory together.
+    #[inline(always)]
+    pub fn advance(&mut self, mcts: &Mcts) -> bool {
+        if !self.is_under_way {
+            if mcts.leaves > 1 || !self.proofs.is_empty() || self.is_finished() {
+                return false;
+            }
+            self.steps.clear();
+            self.is_under_way = true;
+        }
+        self.step(self.exploration(mcts), 0)
     }
 
     #[inline]
@@ -214,7 +246,7 @@ impl Tree {
         self.before_losses.clear();
         // Some attempts only reach a leaf that is already waiting.
         for _ in 0..2 * mcts.leaves {
-            self.simulate(mcts, exploration, turn)?;
+            self.simulate(mcts, exploration, turn, self.steps.len())?;
             for &(index, pit) in &self.steps[self.before_losses.len()..] {
                 let (node, pit) = (&mut self.nodes[index as usize], usize::from(pit));
                 self.before_losses.push([node.means[pit], node.prior_weights[pit]]);
@@ -247,28 +279,40 @@ impl Tree {
         }
     }
 
+    /// Adds the best move to the path that starts at `start`, unless that path has ended.
+    #[inline(always)]
+    fn step(&mut self, exploration: f32, start: usize) -> bool {
+        let (index, pit) = match self.steps[start..].last() {
+            None => (0, self.root_move(exploration)),
+            Some(&(parent, pit)) => {
+                let parent = &self.nodes[parent as usize];
+                let index = parent.children[usize::from(pit) % MAX_PITS];
+                let node = &self.nodes[index as usize];
+                if parent.proven.contains(pit) || index == 0 || node.total_visits == 0 {
+                    return false;
+                }
+                (index, node.select(exploration))
+            }
+        };
+        self.steps.push((index, pit as u8));
+        self.nodes[self.nodes[index as usize].children[pit] as usize].prefetch();
+        true
+    }
+
     /// Follows the best moves to a new leaf or to a certain result.
     #[inline(always)]
-    fn simulate(&mut self, mcts: &Mcts, exploration: f32, turn: &Turn) -> Result<()> {
-        let start = self.steps.len() as u32;
-        let (mut index, mut pit) = (0, self.root_move(exploration));
-        loop {
-            self.steps.push((index, pit as u8));
-            let node = &self.nodes[index as usize];
-            if node.proven.contains(pit as u8) {
-                let south_result = node.results[pit] * node.state.player.sign();
-                self.proofs.push(([start, self.steps.len() as u32], south_result));
-                break;
-            } else if node.children[pit] == 0 {
-                self.expand(mcts, turn, start)?;
-                break;
-            }
-            index = node.children[pit];
-            let child = &self.nodes[index as usize];
-            if child.total_visits == 0 {
-                return Ok(());
-            }
-            pit = child.select(exploration);
+    fn simulate(&mut self, mcts: &Mcts, exploration: f32, turn: &Turn, start: usize) -> Result<()> {
+        while self.step(exploration, start) {}
+        let (end, (index, pit)) = (self.steps.len(), self.steps[self.steps.len() - 1]);
+        let node = &self.nodes[index as usize];
+        if node.proven.contains(pit) {
+            let south_result = node.results[usize::from(pit)] * node.state.player.sign();
+            self.proofs.push(([start as u32, end as u32], south_result));
+        } else if node.children[usize::from(pit)] == 0 {
+            self.expand(mcts, turn, start as u32)?;
+        } else {
+            // That leaf is waiting already.
+            return Ok(());
         }
         self.simulations += 1;
         Ok(())

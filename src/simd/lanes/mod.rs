@@ -123,13 +123,8 @@ mod tests {
             let (state, signal) = (State::start(&rules), Signal::default());
             let start = |id| Playout { state, stream: GameKey::new(0, id).stream(), plies: 0 };
             let playouts: &[Playout] = &(0..300).map(start).collect::<Vec<_>>();
-            let job = Job {
-                rules: &rules,
-                playouts,
-                players: None,
-                keep_moves: true,
-                signal: &signal,
-            };
+            let job =
+                Job { rules: &rules, playouts, players: None, keep_moves: true, signal: &signal };
             let (mut expected, mut outcomes) = (Vec::new(), Vec::new());
             Playouts::default().play(None, &job, &mut expected, |end, _| outcomes.push(end))?;
             let mut lanes = Lanes { finishes: vec![None; playouts.len()], ..Lanes::default() };

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::MOVES;
-use super::vector::{MOST_LANES, Vector, Width};
+use super::vector::{Vector, Width};
 use crate::Result;
 
 /// Steps in a block.
@@ -39,11 +39,9 @@ impl MoveLog {
                 (rows[2 * row], rows[2 * row + 1]) = (Vector(low), Vector(high));
             }
         }
-        let mut block = [0; BLOCK * MOST_LANES];
-        for row in 0..BLOCK {
-            rows[row].0.store_slice(&mut block[row * W::LANES..][..W::LANES]);
+        for row in &rows {
+            self.moves.extend_from_slice(row.0.as_slice());
         }
-        self.moves.extend_from_slice(&block[..BLOCK * W::LANES]);
         Ok(())
     }
 
@@ -54,15 +52,18 @@ impl MoveLog {
 
     /// Appends a lane's moves, from step `first` on, to `moves`.
     pub fn copy(&self, lane: usize, first: usize, plies: usize, moves: &mut Vec<i8>) {
-        let end = moves.len() + plies;
-        let (mut piece, mut skipped) = ((first / BLOCK * self.lanes + lane) * BLOCK, first % BLOCK);
-        moves.reserve(plies + BLOCK);
+        let (start, skipped) = (moves.len(), first % BLOCK);
+        let pieces = (skipped + plies).div_ceil(BLOCK);
+        let from = &self.moves[(first / BLOCK * self.lanes + lane) * BLOCK..];
         // A copy of constant size is one instruction. What it takes too much is cut off again.
-        while moves.len() < end {
-            moves.extend_from_slice(&self.moves[piece + skipped..][..BLOCK]);
-            moves.truncate(moves.len() - skipped);
-            (piece, skipped) = (piece + BLOCK * self.lanes, 0);
+        moves.reserve(plies + 2 * BLOCK);
+        let to = moves.spare_capacity_mut();
+        to[..BLOCK].write_copy_of_slice(&from[skipped..][..BLOCK]);
+        for piece in 1..pieces {
+            let from = &from[piece * BLOCK * self.lanes..][..BLOCK];
+            to[piece * BLOCK - skipped..][..BLOCK].write_copy_of_slice(from);
         }
-        moves.truncate(end);
+        // SAFETY: the pieces follow each other without a gap, and cover at least `plies` moves.
+        unsafe { moves.set_len(start + plies) };
     }
 }

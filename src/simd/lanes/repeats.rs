@@ -8,8 +8,8 @@ use crate::rules::{MAX_PITS, Properties};
 
 /// Every lane pays for the longest run without a capture. Beyond this, one board is faster.
 pub(super) const LONGEST_QUIET: usize = 4096;
-/// Boards from before the last capture are dropped this many steps at a time.
-const SLACK: usize = 192;
+/// Fingerprints from before the last capture are dropped this many steps at a time.
+const SLACK: usize = 64;
 /// The steps whose fingerprints and counts fit in the registers together.
 const GROUP: usize = 4;
 
@@ -27,10 +27,13 @@ static KEYS: [[i8; 16]; MAX_PITS] = {
 /// The boards of every step that a repetition could still go back to.
 pub(super) struct RecentBoards<W: Width, const PITS: usize> {
     keys: [Vector<W>; PITS],
+    /// A ring, whose length is a power of two.
     boards: Vec<Boards<W, PITS>>,
+    /// The steps before this round.
+    steps: usize,
     /// A byte for each row.
     fingerprints: Vec<[Vector<W>; 2]>,
-    /// Where this round begins.
+    /// Where this round begins among the fingerprints.
     now: usize,
     /// Differs between a lane's successive games, so that their fingerprints do not match.
     salt: Vector<W>,
@@ -48,11 +51,13 @@ impl<W: Width, const PITS: usize> RecentBoards<W, PITS> {
         for pit in 0..PITS {
             keys[pit] = Vector::table(simd, &KEYS[pit]);
         }
-        let (boards, fingerprints) = (Vec::with_capacity(SLACK), Vec::with_capacity(SLACK));
+        let mut boards = Vec::with_capacity(16 * ROUND);
+        boards.resize(ROUND, Boards { own: [zero; PITS], other: [zero; PITS] });
         Self {
             keys,
             boards,
-            fingerprints,
+            steps: 0,
+            fingerprints: Vec::with_capacity(2 * SLACK),
             now: 0,
             salt: zero,
             players_alternate: properties.players_alternate,
@@ -68,18 +73,20 @@ impl<W: Width, const PITS: usize> RecentBoards<W, PITS> {
     #[inline(always)]
     pub fn begin_round(&mut self, quiet: usize) -> &mut [Boards<W, PITS>] {
         let kept = quiet + ROUND;
-        self.now += ROUND;
+        (self.now, self.steps) = (self.now + ROUND, self.steps + ROUND);
         if self.now > 2 * kept + SLACK {
-            self.boards.copy_within(self.now - kept..self.now, 0);
             self.fingerprints.copy_within(self.now - kept..self.now, 0);
             self.now = kept;
         }
-        if self.boards.len() < self.now + ROUND {
-            let zero = self.salt.all(0);
-            self.boards.resize(self.now + ROUND, Boards { own: [zero; PITS], other: [zero; PITS] });
-            self.fingerprints.resize(self.now + ROUND, [zero; 2]);
+        if self.fingerprints.len() < self.now + ROUND {
+            self.fingerprints.resize(self.now + ROUND, [self.salt.all(0); 2]);
         }
-        &mut self.boards[self.now..][..ROUND]
+        while self.boards.len() < kept {
+            // Each board is then in both of the places where it may belong.
+            self.boards.extend_from_within(..);
+        }
+        let first = self.steps & (self.boards.len() - 1);
+        &mut self.boards[first..][..ROUND]
     }
 
     /// The plies between two boards that can be the same position.
@@ -91,7 +98,12 @@ impl<W: Width, const PITS: usize> RecentBoards<W, PITS> {
     /// The boards at a step of this round.
     #[inline(always)]
     pub fn boards(&self, step: usize) -> &Boards<W, PITS> {
-        &self.boards[self.now + step]
+        self.boards_before(step, 0)
+    }
+
+    #[inline(always)]
+    fn boards_before(&self, step: usize, plies: usize) -> &Boards<W, PITS> {
+        &self.boards[(self.steps + step).wrapping_sub(plies) & (self.boards.len() - 1)]
     }
 
     /// For each step of this round, the lanes whose board may have occurred `earlier` times
@@ -104,8 +116,8 @@ impl<W: Width, const PITS: usize> RecentBoards<W, PITS> {
         counters: &[Counters<W>; ROUND],
     ) -> [Vector<W>; ROUND] {
         let (zero, now) = (self.salt.all(0), self.now);
-        for (print, boards) in self.fingerprints[now..][..ROUND].iter_mut().zip(&self.boards[now..])
-        {
+        let round = &self.boards[self.steps & (self.boards.len() - 1)..][..ROUND];
+        for (print, boards) in self.fingerprints[now..][..ROUND].iter_mut().zip(round) {
             let (mut own, mut other) = (self.salt, zero);
             for pit in 0..PITS {
                 own = own + self.keys[pit].look_up(boards.own[pit]);
@@ -129,6 +141,21 @@ impl<W: Width, const PITS: usize> RecentBoards<W, PITS> {
             let furthest = (quiet + (group + 1) * GROUP - 1) & !(stride - 1);
             let end = (first + GROUP).saturating_sub(2 * PITS);
             let mut past = self.fingerprints.get(first - furthest..end).unwrap_or_default();
+            if earlier == 1 {
+                // One hit is enough, and the least difference takes fewer instructions than a count.
+                let mut least = [zero.all(0xff); GROUP];
+                while let Some(olds) = past.first_chunk::<GROUP>() {
+                    for step in 0..GROUP {
+                        let (old, new) = (olds[step], news[step]);
+                        least[step] =
+                            least[step].unsigned_min((old[0] ^ new[0]) | (old[1] ^ new[1]));
+                    }
+                    past = &past[stride..];
+                }
+                for step in 0..GROUP {
+                    hits[step] = least[step].is_zero();
+                }
+            }
             while let Some(olds) = past.first_chunk::<GROUP>() {
                 for step in 0..GROUP {
                     let (old, new) = (olds[step], news[step]);
@@ -150,13 +177,13 @@ impl<W: Width, const PITS: usize> RecentBoards<W, PITS> {
     #[inline(always)]
     pub fn occurrences(&self, lane: usize, step: usize, quiet: usize) -> u32 {
         let (at, mut count, mut back) = (self.now + step, 1, 2 * PITS);
-        let (print, boards) = (self.fingerprints[at], &self.boards[at]);
+        let (print, boards) = (self.fingerprints[at], self.boards(step));
         while back <= quiet {
             let old = &self.fingerprints[at - back];
             if (old[0].get(lane) ^ print[0].get(lane)) | (old[1].get(lane) ^ print[1].get(lane))
                 == 0
             {
-                let (old, mut same) = (&self.boards[at - back], self.salt.all(0xff));
+                let (old, mut same) = (self.boards_before(step, back), self.salt.all(0xff));
                 for pit in 0..PITS {
                     same = same & old.own[pit].equals(boards.own[pit]);
                     same = same & old.other[pit].equals(boards.other[pit]);

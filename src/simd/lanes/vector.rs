@@ -116,6 +116,11 @@ impl<W: Width> Vector<W> {
     }
 
     #[inline(always)]
+    pub fn unsigned_min(self, other: Self) -> Self {
+        Self(self.0.bitcast::<W::Unsigned>().min(other.0.bitcast::<W::Unsigned>()).bitcast())
+    }
+
+    #[inline(always)]
     pub fn max(self, other: Self) -> Self {
         Self(self.0.max(other.0))
     }

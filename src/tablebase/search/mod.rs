@@ -14,6 +14,7 @@ use prover::{Shared, Successor};
 use super::index::board_count;
 use super::{Bounds, TablePlan, Tablebase, require_has_table};
 use crate::game::board::Board;
+use crate::rules::MAX_PITS;
 use crate::runtime::Signal;
 use crate::runtime::memory::Need;
 use crate::{Error, Position, Result};
@@ -33,6 +34,8 @@ pub(crate) struct Solution {
     proofs: Proofs,
     root: Board,
     moves: Vec<Successor>,
+    /// For each move, where its walk began, once that has proved something.
+    guesses: [Option<i8>; MAX_PITS],
     /// Positions searched.
     searched: u64,
 }
@@ -53,6 +56,7 @@ impl Solution {
             proofs: Proofs::new(rules.row_len(), root.seeds())?,
             root,
             moves: moves.map(|pit| Successor::new(&rules, root, pit)).collect(),
+            guesses: Default::default(),
             searched: 0,
         })
     }
@@ -63,7 +67,8 @@ impl Solution {
     }
 
     pub fn bounds(&self) -> Bounds {
-        let best = |a: Bounds, b: Bounds| Bounds { low: a.low.max(b.low), high: a.high.max(b.high) };
+        let best =
+            |a: Bounds, b: Bounds| Bounds { low: a.low.max(b.low), high: a.high.max(b.high) };
         let ending = || prover::at_a_glance(&self.table.rules, self.root).0;
         self.moves().map(|(_, bounds)| bounds).reduce(best).unwrap_or_else(ending)
     }
@@ -77,33 +82,39 @@ impl Solution {
         self.grow(signal)?;
         let round = FIRST_ROUND.max(self.searched / ROUND_PART);
         for index in 0..self.moves.len() {
-            self.narrow(index, round / TIGHTENING_PART, signal, |low, _| low + 1)?;
-            self.narrow(index, round / TIGHTENING_PART, signal, |_, high| high)?;
+            self.walk(index, i8::MIN, round / TIGHTENING_PART, signal)?;
+            self.walk(index, i8::MAX, round / TIGHTENING_PART, signal)?;
         }
-        if knob("V",0)>0&&self.searched>1000000{eprintln!("{} k={} {:?}",self.searched,self.table.max_seeds(),self.moves().map(|m|(m.1.low,m.1.high)).collect::<Vec<_>>());}
+        if knob("V", 0) > 0 && self.searched > 10000000 {
+            eprintln!(
+                "{} k={} {:?}",
+                self.searched,
+                self.table.max_seeds(),
+                self.moves().map(|m| (m.1.low, m.1.high)).collect::<Vec<_>>()
+            );
+        }
         // The likeliest best move first, so that the position's own value is known soonest.
         let (end, mut order) = (self.searched + round, Vec::from_iter(0..self.moves.len()));
         order.sort_by_key(|&index| std::cmp::Reverse(self.moves[index].worth().high));
         for index in order {
-            let budget = end.saturating_sub(self.searched);
-            self.narrow(index, budget, signal, |low, high| (low + high + 1).div_euclid(2))?;
+            let before = self.moves[index].worth();
+            let guess = self.guesses[index].unwrap_or(before.low.midpoint(before.high));
+            self.walk(index, guess, end.saturating_sub(self.searched), signal)?;
+            if self.moves[index].worth() != before {
+                self.guesses[index] = Some(guess);
+            }
         }
         Ok(())
     }
 
-    /// Tests one move against the targets that its bounds suggest, for about `budget` positions.
-    fn narrow(
-        &mut self,
-        index: usize,
-        budget: u64,
-        signal: &Signal,
-        target: fn(i32, i32) -> i32,
-    ) -> Result<()> {
+    /// Tests a move at `guess`, and then step by step towards its value, for about `budget`
+    /// positions. One side's proofs often cost far more, and a bisection would need several.
+    fn walk(&mut self, index: usize, guess: i8, budget: u64, signal: &Signal) -> Result<()> {
         let (next, end) = (&mut self.moves[index], self.searched + budget);
         while !next.is_known() && self.searched < end {
             let Bounds { low, high } = next.worth();
             let shared = Shared::new(&self.table, &self.proofs, end - self.searched, signal);
-            self.searched += shared.test(next, target(low.into(), high.into()))?;
+            self.searched += shared.test(next, guess.clamp(low + 1, high).into())?;
         }
         Ok(())
     }
@@ -112,7 +123,9 @@ impl Solution {
     fn grow(&mut self, signal: &Signal) -> Result<()> {
         let (rules, way_out) = (self.table.rules, "free some memory");
         let fits = |bytes: f64| Need { what: "", bytes: 2.0 * bytes, way_out }.check().is_ok();
-        while self.proofs.capacity() * knob("TT",1) < self.searched && fits(2.0 * self.proofs.bytes()) {
+        while self.proofs.capacity() * knob("TT", 1) < self.searched
+            && fits(2.0 * self.proofs.bytes())
+        {
             self.proofs.double(signal)?;
         }
         self.table.refresh()?;
@@ -120,7 +133,8 @@ impl Solution {
             let plan = TablePlan { path: self.path.clone(), ..TablePlan::new(rules, seeds) };
             let (boards, estimate) = (board_count(rules.row_len(), seeds), plan.estimate()?);
             let bytes = estimate.memory_bytes as f64;
-            let is_worthwhile = knob("DB",3) * boards <= BOARDS_PER_POSITION * self.searched.max(FIRST_ROUND);
+            let is_worthwhile =
+                knob("DB", 3) * boards <= BOARDS_PER_POSITION * self.searched.max(FIRST_ROUND);
             if estimate.boards > 0 && !(is_worthwhile && fits(bytes)) {
                 break;
             }
@@ -129,4 +143,6 @@ impl Solution {
         Ok(())
     }
 }
-pub(super) fn knob(n:&str,d:u64)->u64{std::env::var(n).map_or(d,|v|v.parse().unwrap())}
+pub(super) fn knob(n: &str, d: u64) -> u64 {
+    std::env::var(n).map_or(d, |v| v.parse().unwrap())
+}

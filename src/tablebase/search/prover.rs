@@ -218,7 +218,8 @@ impl Prover<'_> {
             let next = &mut moves[usize::from(pit)];
             self.look_up(next);
             if !next.settles(target) {
-                order[open] = next.merit(table.rules.pits, board.own.pit(pit)) << 3 | i32::from(pit);
+                order[open] =
+                    next.merit(table.rules.pits, board.own.pit(pit)) << 3 | i32::from(pit);
                 open += 1;
             } else if let Some(proved) = reaches(next) {
                 return Some(proved);
