@@ -4,12 +4,13 @@ import dataclasses
 import json
 import os
 import platform
+import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import awale as aw
 import numpy as np
@@ -52,6 +53,28 @@ class Report:
         print(
             f"| {what} | {measured} | {ratio} | {target} | {'yes' if met else 'NO'} |", flush=True
         )
+
+
+class Spread(NamedTuple):
+    """The median of several measurements, and their range."""
+
+    median: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, values: Iterable[float]) -> Self:
+        ordered = sorted(values)
+        return cls(statistics.median(ordered), ordered[0], ordered[-1])
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.median:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+def seconds(job: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    started = clock()
+    job()
+    return clock() - started
 
 
 def best_rate(job: Callable[[], float], repeats: int = 3) -> float:

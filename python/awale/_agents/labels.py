@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from awale import _core
 from awale._runtime.args import choice, is_collection, wrong_type
 
-USUAL = ("policy", "value")
+USUAL: tuple[str, ...] = ("policy", "value")
 # Labels are float32 results of sums and divisions, so they may pass their bounds by a little.
 _SLACK = 1.001
 

@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,8 +54,8 @@ class Journal:
         span = _run_name(plan), plan.first_id, plan.first_id + games
         if len(progress["moves"]) > self._saved.get(span, 0):
             self._folder.mkdir(exist_ok=True)
-            arrays = {name: progress[name] for name in ("index", "plies", "moves")}  # type: ignore[literal-required]
-            arrays |= progress["labels"]
+            arrays: dict[str, Any] = {**progress, **progress["labels"]}
+            del arrays["labels"]
             staged = files.stage(self._path(span), lambda file: write_arrays(file, arrays))
             files.publish(staged, self._path(span))
             self._saved[span] = len(progress["moves"])
