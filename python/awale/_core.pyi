@@ -267,6 +267,9 @@ def measure_moves(games: Columns, call: LongCall) -> NDArray[np.int32]: ...
 def measure_research(
     games: Columns, score: NDArray[np.float32], move_scores: NDArray[np.float32], call: LongCall
 ) -> NDArray[np.int64]: ...
+def count_games(
+    games: dict[str, Any], baseline: dict[str, Any], call: LongCall
+) -> tuple[dict[int, int], dict[int, int], int]: ...
 def sum_metrics(
     metrics: list[str | int],
     variants: list[dict[str, Any]],

@@ -122,8 +122,22 @@ fn sum_metrics<'py>(
     )
 }
 
+/// The fields of [`metrics::Counts`].
+#[pyfunction]
+fn count_games(
+    py: Python<'_>,
+    games: MeasuredArg<'_>,
+    baseline: MeasuredArg<'_>,
+    call: LongCall,
+) -> PyResult<(metrics::Histogram, metrics::Histogram, usize)> {
+    let (games, baseline) = (games.borrowed()?, baseline.borrowed()?);
+    let count = |_: &_| metrics::Counts::of(&games, &baseline);
+    call.run(py, |runner| runner.run(count), |it| Ok((it.plies, it.margins, it.winner_changed)))
+}
+
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(measure_moves, module)?)?;
     module.add_function(wrap_pyfunction!(measure_research, module)?)?;
+    module.add_function(wrap_pyfunction!(count_games, module)?)?;
     module.add_function(wrap_pyfunction!(sum_metrics, module)?)
 }

@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rayon::Scope;
+
 use super::queue::{Part, USUAL_PLIES, Workers};
 use crate::agents::{Analysis, Request, Scratch, Strategy, Turn};
 use crate::game::state::Status;
@@ -106,28 +108,8 @@ impl RunningGame {
     }
 }
 
-/// Plays the `claimed` games of a part in one batch, which it fills from that part and from those
-/// that follow. It calls `found_more` when there may be games for another batch.
-pub(super) fn play(
-    workers: &Workers,
-    part: Arc<Part>,
-    claimed: Range<usize>,
-    found_more: &dyn Fn(),
-) -> Result<()> {
-    let resumes = workers.queue.notes_progress;
-    let running =
-        claimed.map(|index| RunningGame::start(&part, index, resumes)).collect::<Result<_>>()?;
-    let last_agent = usize::from(part.run.agents[0] != part.run.agents[1]);
-    let all_moves = part.collector.labels.need_all_moves();
-    let request = Request { full_search: part.run.script.is_some(), all_moves };
-    let scratches = Default::default();
-    let mut batch = Batch { workers, part, running, scratches, last_agent, request };
-    let ended = batch.play(found_more);
-    batch.note();
-    ended
-}
-
-struct Batch<'a> {
+/// It fills itself from its part, and then from those that follow.
+pub(super) struct Batch<'a> {
     workers: &'a Workers<'a>,
     /// Where its next games come from.
     part: Arc<Part>,
@@ -138,9 +120,31 @@ struct Batch<'a> {
     request: Request,
 }
 
-impl Batch<'_> {
-    fn play(&mut self, found_more: &dyn Fn()) -> Result<()> {
-        let Workers { queue, signal, .. } = *self.workers;
+impl<'a> Batch<'a> {
+    pub fn start(workers: &'a Workers<'a>, part: Arc<Part>, claimed: Range<usize>) -> Result<Self> {
+        let start = |index| RunningGame::start(&part, index, workers.queue.notes_progress);
+        let running = claimed.map(start).collect::<Result<_>>()?;
+        let last_agent = usize::from(part.run.agents[0] != part.run.agents[1]);
+        let all_moves = part.collector.labels.need_all_moves();
+        let request = Request { full_search: part.run.script.is_some(), all_moves };
+        Ok(Self { workers, part, running, scratches: Default::default(), last_agent, request })
+    }
+
+    pub fn play(mut self, scope: &Scope<'a>) -> Result<()> {
+        let ended = self.play_rounds(scope);
+        self.note();
+        ended
+    }
+
+    /// Every other game, so that both halves have some that will soon end.
+    fn split(&mut self) -> Self {
+        let mut goes = [true, false].into_iter().cycle();
+        let running = self.running.extract_if(.., |_| goes.next() == Some(true)).collect();
+        Self { part: self.part.clone(), running, scratches: Default::default(), ..*self }
+    }
+
+    fn play_rounds(&mut self, scope: &Scope<'a>) -> Result<()> {
+        let workers @ Workers { queue, signal, .. } = self.workers;
         let (calls_back, mut noted_at) = (self.part.run.calls_back(), Instant::now());
         let (mut is_new, mut has_room, mut finished_part) = (true, true, true);
         let (started, mut timed_plies, mut is_brief) = (noted_at, 0, false);
@@ -159,16 +163,20 @@ impl Batch<'_> {
                 if self.running.is_empty() {
                     break;
                 }
-                if std::mem::take(&mut is_new) || self.part.has_unclaimed() {
-                    found_more();
+                if !calls_back && (std::mem::take(&mut is_new) || self.part.has_unclaimed()) {
+                    workers.call_for_help(scope, || None);
                 }
+            }
+            // At the end of a run, one batch would otherwise outlast the others.
+            if !calls_back && self.running.len() > 1 && queue.has_idle_core() {
+                workers.call_for_help(scope, || Some(self.split()));
             }
             let has_moved = self.running.iter().any(|game| game.mover().is_some());
             self.play_ply(calls_back)?;
             timed_plies += self.running.len() * (self.last_agent + 1);
             (has_room, finished_part) = (false, false);
             for ended in self.running.extract_if(.., |game| game.mover().is_none()) {
-                finished_part |= ended.deliver(self.workers)?;
+                finished_part |= ended.deliver(workers)?;
                 has_room = true;
             }
             if queue.notes_progress {

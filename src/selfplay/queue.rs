@@ -6,8 +6,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed, Ordering::Se
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
+use rayon::Scope;
+
+use super::batch::Batch;
 use super::collector::{Begun, Collector};
-use super::{GAMES_PER_RANGE, SelfPlay, batch};
+use super::{GAMES_PER_RANGE, SelfPlay};
 use crate::games::Labels;
 use crate::runtime::memory::Need;
 use crate::runtime::{Signal, cores};
@@ -79,6 +82,8 @@ pub(crate) struct Queue {
     /// Games, in all parts so far.
     added: AtomicUsize,
     finished: AtomicUsize,
+    /// The threads that are playing.
+    busy: AtomicUsize,
     /// A thread has been asked to join in, and has not come yet.
     is_calling: AtomicBool,
     /// The one batch that calls back is being played.
@@ -103,6 +108,7 @@ impl Queue {
             parts: Mutex::default(),
             added: AtomicUsize::new(0),
             finished: AtomicUsize::new(0),
+            busy: AtomicUsize::new(0),
             is_calling: AtomicBool::new(false),
             is_batch_open: AtomicBool::new(false),
         }
@@ -157,7 +163,8 @@ impl Queue {
     /// runs, after a [`Self::push`].
     pub fn play(&self, signal: &Signal) -> Result<()> {
         let workers = Workers { queue: self, signal, failure: OnceLock::new() };
-        rayon::scope(|scope| workers.work(scope));
+        self.busy.fetch_add(1, SeqCst);
+        rayon::scope(|scope| workers.work(scope, None));
         workers.failure.into_inner().map_or_else(|| signal.check(), Err)
     }
 
@@ -221,6 +228,10 @@ impl Queue {
         self.added.load(Relaxed).saturating_sub(finished).div_ceil(self.cores).max(1)
     }
 
+    pub(super) fn has_idle_core(&self) -> bool {
+        self.busy.load(Relaxed) < self.cores
+    }
+
     pub(super) fn is_past_deadline(&self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
@@ -231,45 +242,54 @@ impl Queue {
 }
 
 impl<'a> Workers<'a> {
-    /// Plays until there is nothing to claim. A thread that leaves is free for other work, such as
-    /// the trees of a batch that calls back, and whoever next finds games to play calls it again.
-    fn work(&'a self, scope: &rayon::Scope<'a>) {
+    /// Plays the batch, and then until there is nothing to claim. A thread that leaves is free for
+    /// other work, such as the trees of a batch that calls back, and whoever next finds games to
+    /// play calls it again.
+    fn work(&'a self, scope: &Scope<'a>, batch: Option<Batch<'a>>) {
         let (queue, mut playouts) = (self.queue, Playouts::default());
-        while !self.signal.stopped()
+        let mut played = batch.map_or(Ok(()), |batch| batch.play(scope));
+        while played.is_ok()
+            && !self.signal.stopped()
             && let Some((part, range)) = queue.next_part()
         {
-            let call_for_help = || {
-                if queue.threads > 1 && !queue.is_calling.swap(true, SeqCst) {
-                    scope.spawn(|scope| {
-                        queue.is_calling.store(false, SeqCst);
-                        self.work(scope);
-                    });
-                }
-            };
-            let played = match part.run.lane_styles() {
+            played = match part.run.lane_styles() {
                 Some(epsilons) => {
-                    call_for_help();
+                    self.call_for_help(scope, || None);
                     let first = range.start;
                     let games = part.run.play_on_lanes(range, epsilons, &mut playouts, self.signal);
                     games.and_then(|games| self.deliver(&part, first, games)).map(drop)
                 }
-                None if part.run.calls_back() => {
-                    let played = batch::play(self, part, range, &|| {});
-                    queue.is_batch_open.store(false, SeqCst);
+                None => {
+                    let calls_back = part.run.calls_back();
+                    let played = Batch::start(self, part, range).and_then(|it| it.play(scope));
+                    queue.is_batch_open.fetch_and(!calls_back, SeqCst);
                     played
                 }
-                None => batch::play(self, part, range, &call_for_help),
             };
-            if let Err(error) = played {
-                // A real failure explains the interruptions that it causes.
-                if error != Error::Interrupted {
-                    self.failure.get_or_init(|| error);
-                }
-                self.signal.stop();
-            }
             if queue.is_past_deadline() {
-                return;
+                break;
             }
+        }
+        queue.busy.fetch_sub(1, SeqCst);
+        if let Err(error) = played {
+            // A real failure explains the interruptions that it causes.
+            if error != Error::Interrupted {
+                self.failure.get_or_init(|| error);
+            }
+            self.signal.stop();
+        }
+    }
+
+    /// Sets another thread to work, on `batch` first, unless one is on its way already.
+    pub fn call_for_help(&'a self, scope: &Scope<'a>, batch: impl FnOnce() -> Option<Batch<'a>>) {
+        let queue = self.queue;
+        if queue.threads > 1 && !queue.is_calling.swap(true, SeqCst) {
+            let batch = batch();
+            scope.spawn(|scope| {
+                queue.busy.fetch_add(1, SeqCst);
+                queue.is_calling.store(false, SeqCst);
+                self.work(scope, batch);
+            });
         }
     }
 

@@ -6,6 +6,7 @@ import collections
 import contextlib
 import io
 import itertools
+import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -26,7 +27,7 @@ from awale._runtime.executor import Executor
 from awale._runtime.long_call import LongCall
 
 # Several syncs at once take little longer than one.
-_MOST_WAITING = 3
+_FEWEST_WRITERS, _MOST_WRITERS = 3, 64
 # A manifest grows with its dataset, so it is rewritten only as often as keeps that cheap. A
 # resumed run finds the shards that it does not list yet.
 _MANIFEST_SHARE_OF_TIME = 0.1
@@ -77,8 +78,8 @@ class Writer:
         self._manifest = manifest
         self._places = {listed.first_id: at for at, listed in enumerate(manifest.entries)}
         self._listed, self._list_after = 0, 0.0
-        self._failed = False
-        self._stagers = ThreadPoolExecutor(_MOST_WAITING, "awale-write")
+        self._failed, self._most_waiting = False, _FEWEST_WRITERS
+        self._stagers = ThreadPoolExecutor(_MOST_WRITERS, "awale-write")
         self._publisher = ThreadPoolExecutor(1, "awale-list")
         self._waiting: collections.deque[Future[None]] = collections.deque()
 
@@ -90,6 +91,10 @@ class Writer:
         executor: Executor | None,
     ) -> None:
         """Plays a shard for each task, `total` games in all, and stores it."""
+        if executor is None:
+            # Random games take about half as long to checksum and write as to play.
+            threads = call.threads or os.cpu_count() or 1
+            self._most_waiting = max(_FEWEST_WRITERS, min(threads // 2, _MOST_WRITERS))
         tasks, sent = itertools.tee(tasks)
         journal = Journal(self._manifest.folder)
         shards = play_in_order(sent, total, call, executor, journal, while_waiting=self.check)
@@ -103,7 +108,7 @@ class Writer:
 
     def put(self, shard: Games | Encoded) -> None:
         """Waits while the disk is behind, and raises what an earlier shard ran into."""
-        self._drain(_MOST_WAITING - 1)
+        self._drain(self._most_waiting - 1)
         staged = self._stagers.submit(self._stage, shard)
         self._waiting.append(self._publisher.submit(self._publish, staged))
 

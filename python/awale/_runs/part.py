@@ -24,6 +24,8 @@ from awale._stats.metrics import OF_MOVES, RESEARCH
 # and one of int64 for each metric that is worked out beforehand, under `given_key` of its index.
 Records = dict[str, NDArray[Any]]
 
+_OF_REPLAYS = frozenset([*OF_MOVES, *RESEARCH])
+
 
 def given_key(index: int) -> str:
     return f"given_{index}"
@@ -49,14 +51,18 @@ class Part(NamedTuple):
     @property
     def task(self) -> Task[Played]:
         # A search needs its moves to be resumed, and beside it they cost nothing.
-        needs_moves = any(name in (*OF_MOVES, *RESEARCH) for name in self.metrics)
-        keep_moves = needs_moves or self.return_games or self._sampled > 0 or not self.plan.is_quick
+        keep_moves = self.needs_moves or self.sampled > 0 or not self.plan.is_quick
         plan = dataclasses.replace(self.plan, keep_moves=keep_moves)
-        measure = functools.partial(_measure, self.metrics, self._sampled, self.return_games)
+        measure = functools.partial(_measure, self.metrics, self.sampled, self.return_games)
         return Task(plan, self.games, measure)
 
     @property
-    def _sampled(self) -> int:
+    def needs_moves(self) -> bool:
+        return self.return_games or not _OF_REPLAYS.isdisjoint(self.metrics)
+
+    @property
+    def sampled(self) -> int:
+        """How many of its first games count towards the variety of lines."""
         return lines.SAMPLE - self.plan.first_id if self.metrics else 0
 
 

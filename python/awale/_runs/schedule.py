@@ -81,6 +81,9 @@ class Schedule:
         first = stretch.first
         while first < stretch.end:
             size, stored = stretch.largest_part, None
+            if first < stretch.whole.sampled:
+                # Only these games need their moves.
+                size = min(size, stretch.whole.sampled - first)
             if self.checkpoint:
                 stored = self.checkpoint.span_from(stretch.key, first)
                 size = size if stretch.whole.plan.is_quick else min(size, _MOST_SEARCHED_GAMES)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
 from statistics import NormalDist
 from typing import Any, NamedTuple
@@ -72,12 +73,10 @@ class Sums(NamedTuple):
         return cls._make([*sums, seen.get(0, 0), values[0], counts[0], values[-1], counts[-1]])
 
     def join(self, other: Sums) -> Sums:
-        both = self, other
         least, most = min(self.least, other.least), max(self.most, other.most)
-        at_least = sum(part.at_least for part in both if part.least == least)
-        at_most = sum(part.at_most for part in both if part.most == most)
-        sums = (ours + theirs for ours, theirs in zip(self[:5], other[:5], strict=True))
-        return Sums._make([*sums, least, at_least, most, at_most])
+        at_least = self.at_least * (self.least == least) + other.at_least * (other.least == least)
+        at_most = self.at_most * (self.most == most) + other.at_most * (other.most == most)
+        return Sums._make([*map(operator.add, self[:5], other[:5]), least, at_least, most, at_most])
 
     def standard_error(self, reach: float) -> float:
         """Of the mean, widened for skewness and for values up to `reach` away not yet seen."""

@@ -5,9 +5,7 @@ from __future__ import annotations
 import collections
 import dataclasses
 from collections.abc import Sequence
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 from awale import _core
 from awale._core import Rules
@@ -19,6 +17,11 @@ from awale._stats.sums import Sums
 
 # The same game ids under one variant.
 Measured = tuple[Rules, Records]
+
+
+def _for_the_core(measured: Measured, given: Sequence[str] = ()) -> dict[str, Any]:
+    rules, records = measured
+    return {**records, "rules": rules, "given": [records[key] for key in given]}
 
 
 def combined_sums(
@@ -38,10 +41,7 @@ def combined_sums(
         given.index(given_key(i)) if given_key(i) in given else name
         for i, name in enumerate(metrics)
     ]
-    arrays = [
-        {**records, "rules": rules, "given": [records[key] for key in given]}
-        for rules, records in variants
-    ]
+    arrays = [_for_the_core(variant, given) for variant in variants]
     sums = _core.sum_metrics(wanted, arrays, weights, paired, LongCall(threads))
     count = len(first["plies"]) // (1 + paired)
     return {
@@ -77,16 +77,16 @@ class Cell:
         paired: bool,
         threads: int | None,
     ) -> Cell:
-        records = measured[1]
-        margins = records["final_seeds"][:, 0] - records["final_seeds"][:, 1]
-        cell = cls(len(margins), plies=_histogram(records["plies"]), margins=_histogram(margins))
+        pair = _for_the_core(measured), _for_the_core(baseline or measured)
+        plies, margins, changed = _core.count_games(*pair, LongCall(threads))
+        cell = cls(len(measured[1]["plies"]), winner_changed=changed)
+        cell.plies, cell.margins = collections.Counter(plies), collections.Counter(margins)
         if baseline is None:
             sums = combined_sums(metrics, [measured], [[(0, True)]], paired, threads)
         else:
             weights = [[(0, True), (1, True)], [(1, False)]]
             sums = combined_sums(metrics, [measured, baseline], weights, paired, threads)
             cell.changes = {name: row[1] for name, row in sums.items()}
-            cell.winner_changed = int(np.count_nonzero(records["result"] != baseline[1]["result"]))
         cell.values = {name: row[0] for name, row in sums.items()}
         return cell
 
@@ -106,11 +106,3 @@ class Cell:
             plies=self.plies + other.plies,
             margins=self.margins + other.margins,
         )
-
-
-def _histogram(values: NDArray[np.int16] | NDArray[np.int32]) -> collections.Counter[int]:
-    least = int(values.min())
-    counts = np.bincount(values - least)
-    seen = np.flatnonzero(counts)
-    pairs = zip((seen + least).tolist(), counts[seen].tolist(), strict=True)
-    return collections.Counter(dict(pairs))

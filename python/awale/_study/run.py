@@ -15,7 +15,7 @@ from awale._agents.versus import Versus
 from awale._games import lines
 from awale._games.games import Games
 from awale._games.selfplay import Plan
-from awale._runs.part import Part, Played, given_key, with_usual_labels
+from awale._runs.part import Part, Played, Records, given_key, with_usual_labels
 from awale._runs.remote import task_games
 from awale._runs.schedule import Schedule, Stretch
 from awale._runtime.errors import ArgumentError
@@ -29,7 +29,7 @@ from awale._study.study import Study
 
 # Every variant plays one round of ids before any plays the next, so the games that are compared
 # are held for a round only.
-_GAMES_PER_ROUND = 1 << 17
+_GAMES_PER_ROUND = 1 << 18
 # A grid holds a round of every variant.
 _GAMES_HELD = 1 << 21
 # `precision` is checked after this many games, and then whenever a quarter more have been played.
@@ -121,11 +121,7 @@ class Run:
         with contextlib.closing(results):
             for stretch, parts in results:
                 (variant, _), key = stretch.key, stretch.key
-                names = [name for name in parts[0].records if name != "lines"]
-                records = {
-                    name: np.concatenate([part.records[name] for part in parts]) for name in names
-                }
-                measured = self.plans[variant].rules, records
+                measured = self.plans[variant].rules, _joined(parts)
                 if self._terms or variant == self._baseline:
                     held[variant] = measured
                 baseline = None if variant == self._baseline else held[self._baseline]
@@ -181,7 +177,7 @@ class Run:
                 labels=labels,
             )
             wholes[variant] = Part(plan, games, metrics, self.keep_games or bool(self.functions))
-        size = self._games_per_part(games, [part.plan for part in wholes.values()], schedule)
+        size = self._games_per_part(games, list(wholes.values()), schedule)
         held = 2 * (_GAMES_HELD // (2 * len(self.plans))) if self._terms else _GAMES_PER_ROUND
         first, checks = 0, self._checks(agent)
         while first < games:
@@ -193,14 +189,14 @@ class Run:
             yield from (Stretch((v, agent), whole, first, end, size) for v, whole in wholes.items())
             first = end
 
-    def _games_per_part(self, games: int, plans: list[Plan], schedule: Schedule) -> int:
-        quick = all(plan.is_quick for plan in plans)
-        if schedule.executor is None:
-            # A search keeps some thirty bytes of labels with each move, and users' metrics need the
-            # moves, which are quicker to keep in small parts.
-            return _GAMES_PER_ROUND // (16 if not quick else 8 if self.functions else 2)
-        least, most = (1024, _GAMES_PER_ROUND // 2) if quick else (1, 256)
-        return task_games(plans[0], games * len(plans), schedule.executor, least, most)
+    def _games_per_part(self, games: int, wholes: list[Part], schedule: Schedule) -> int:
+        quick = all(whole.plan.is_quick for whole in wholes)
+        if schedule.executor is not None:
+            least, most = (1024, _GAMES_PER_ROUND // 4) if quick else (1, 256)
+            return task_games(wholes[0].plan, games * len(wholes), schedule.executor, least, most)
+        # A search keeps some thirty bytes of labels with each move, and moves are quicker to keep
+        # in small parts.
+        return _GAMES_PER_ROUND // (32 if not quick else 16 if wholes[0].needs_moves else 1)
 
     def _measure_own(self, played: Played, metrics: tuple[str, ...]) -> Played:
         """The user's functions run here and not on workers, so that they need not pickle."""
@@ -244,6 +240,13 @@ class Run:
             if any(each.half_width > half_width for each in found or [estimate(metric, values)]):
                 return False
         return bool(wanted)
+
+
+def _joined(parts: list[Played]) -> Records:
+    if len(parts) == 1:
+        return parts[0].records
+    names = [name for name in parts[0].records if name != "lines"]
+    return {name: np.concatenate([part.records[name] for part in parts]) for name in names}
 
 
 def _in_millionths(name: str, function: MetricFunction, games: Games) -> NDArray[np.int64]:

@@ -2,6 +2,7 @@
 //!
 //! Whole numbers add up alike in any order, so no figure depends on threads or workers.
 
+mod counts;
 mod moves;
 mod research;
 mod sums;
@@ -9,6 +10,7 @@ mod sums;
 use std::ops::Range;
 use std::str::FromStr;
 
+pub(crate) use counts::{Counts, Histogram};
 use moves::MoveMetrics;
 pub(crate) use moves::{MOVE_METRICS, measure_moves};
 pub(crate) use research::{RESEARCH_METRICS, measure_research};

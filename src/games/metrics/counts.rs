@@ -1,0 +1,73 @@
+//! How many games had each length and each margin.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::Measured;
+use crate::Result;
+use crate::games::replay::uneven_lengths;
+
+const GAMES_PER_TASK: usize = 8192;
+/// Nearly every length and every margin is in this range, which is counted in an array.
+const USUAL: std::ops::Range<i32> = -128..896;
+
+pub(crate) type Histogram = BTreeMap<i32, u64>;
+
+#[derive(Default)]
+pub(crate) struct Counts {
+    pub plies: Histogram,
+    pub margins: Histogram,
+    /// The games whose result is not that of the baseline's game.
+    pub winner_changed: usize,
+}
+
+impl Counts {
+    pub fn of(games: &Measured, baseline: &Measured) -> Result<Self> {
+        let count = games.plies.len();
+        if !(games.hold(count, &[]) && baseline.hold(count, &[])) {
+            return Err(uneven_lengths());
+        }
+        let count_task = |first: usize| {
+            let range = first..count.min(first + GAMES_PER_TASK);
+            let margin = |&[south, north]: &[i16; 2]| i32::from(south) - i32::from(north);
+            let results = games.result[range.clone()].iter().zip(&baseline.result[range.clone()]);
+            Self {
+                plies: histogram(games.plies[range.clone()].iter().copied()),
+                margins: histogram(games.final_seeds[range].iter().map(margin)),
+                winner_changed: results.filter(|(ours, theirs)| ours != theirs).count(),
+            }
+        };
+        let firsts = (0..count).into_par_iter().step_by(GAMES_PER_TASK);
+        Ok(firsts.map(count_task).reduce(Self::default, Self::join))
+    }
+
+    fn join(mut self, other: Self) -> Self {
+        for (ours, theirs) in [(&mut self.plies, other.plies), (&mut self.margins, other.margins)] {
+            theirs.into_iter().for_each(|(value, count)| *ours.entry(value).or_default() += count);
+        }
+        Self { winner_changed: self.winner_changed + other.winner_changed, ..self }
+    }
+}
+
+fn histogram(values: impl Iterator<Item = i32>) -> Histogram {
+    let (mut usual, mut rare) = (vec![0; USUAL.len()], Histogram::new());
+    for value in values {
+        match USUAL.contains(&value) {
+            true => usual[(value - USUAL.start) as usize] += 1,
+            false => *rare.entry(value).or_default() += 1,
+        }
+    }
+    USUAL.zip(usual).filter(|&(_, count)| count > 0).chain(rare).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_outside_the_array_are_counted_too() {
+        let found = histogram([5000, -128, 895, 896, -129, 5000].into_iter());
+        assert_eq!(Vec::from_iter(found), [(-129, 1), (-128, 1), (895, 1), (896, 1), (5000, 2)]);
+    }
+}
