@@ -118,7 +118,7 @@ impl Learner {
     fn trace(&mut self, instructions: Option<Instructions>, batch: &[Sample]) {
         let Self { rules, strips, layers, traces, .. } = self;
         let tasks = traces.par_chunks_mut(SAMPLES_PER_TASK).zip(batch.par_chunks(SAMPLES_PER_TASK));
-        tasks.for_each(|(traces, samples)| {
+        tasks.with_max_len(1).for_each(|(traces, samples)| {
             vectorized(
                 instructions,
                 #[inline(always)]
@@ -169,6 +169,7 @@ impl Learner {
             traces.iter().for_each(|trace| losses += trace.losses);
             losses
         };
-        rayon::join(|| strips.par_iter_mut().enumerate().for_each(learn_strip), learn_biases).1
+        let strips = strips.par_iter_mut().enumerate().with_max_len(1);
+        rayon::join(learn_biases, || strips.for_each(learn_strip)).0
     }
 }
