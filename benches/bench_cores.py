@@ -1,13 +1,18 @@
 """What limits the long calls on many cores: serial work, thin batches, and waiting for Python."""
 
 import functools
+import shutil
 import tempfile
 import time
+import weakref
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import awale as aw
 import numpy as np
+from awale import _core
+from awale._runtime.long_call import LongCall
 
 from benches import serial
 from benches.measure import Report, Spread, Yardstick, seconds
@@ -15,29 +20,45 @@ from benches.measure import Report, Spread, Yardstick, seconds
 PAIRS = 9
 OPTIONS: dict[str, Any] = {"seed": 0, "progress": False}
 VARIANTS = aw.Rules().vary(grand_slam=["no_capture", "capture"], chain=["matching", "any"])
+VARIED = aw.AlphaBeta(6, temperature=0.5)
 LADDER = [aw.AlphaBeta(depth) for depth in (3, 4, 5, 6)]
 
 
-def _generate(games: int, agent: aw.Agent, **options: Any) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        aw.generate(folder, games, agent, **options)
+class _Folder:
+    """It is deleted when it is dropped, which need not be in the call that is timed."""
+
+    def __init__(self) -> None:
+        self.path = tempfile.mkdtemp()
+        weakref.finalize(self, shutil.rmtree, self.path)
+
+
+def _generate(games: int, agent: aw.Agent, **options: Any) -> _Folder:
+    aw.generate((folder := _Folder()).path, games, agent, **options)
+    return folder
+
+
+def _train_a_generation(threads: int, seed: int, progress: bool) -> object:
+    """The ninth of the sixteen of `aw.train(effort=1)`. A smaller effort has smaller rounds."""
+    training, network = _core.Training(aw.Rules(), 1.0, seed, False), aw.Network.load("abapa-2")
+    return training.generation(8, network._native, LongCall(threads, progress))
 
 
 # Each takes a second or two on two threads. The numbers are the most serial work allowed.
 CALLS: dict[str, tuple[Callable[..., object], float]] = {
     "`selfplay`, random": (functools.partial(aw.selfplay, 5_000_000), 0.03),
     "`selfplay`, `MCTS(50)`": (functools.partial(aw.selfplay, 1024, aw.MCTS(50)), 0.01),
-    "`selfplay`, `AlphaBeta(6)`": (functools.partial(aw.selfplay, 800, aw.AlphaBeta(6)), 0.01),
+    "`selfplay`, `AlphaBeta(6)`": (functools.partial(aw.selfplay, 600, VARIED), 0.01),
     "`generate`, random": (functools.partial(_generate, 3_000_000, aw.Random()), 0.03),
     "`generate`, `MCTS(20)`": (functools.partial(_generate, 3072, aw.MCTS(20)), 0.01),
-    "`compare`, random": (functools.partial(aw.compare, VARIANTS, games=1_500_000), 0.03),
-    "`compare`, `AlphaBeta(6)`": (functools.partial(aw.compare, VARIANTS, LADDER[3], 200), 0.01),
+    "`compare`, random": (functools.partial(aw.compare, VARIANTS, games=2_500_000), 0.03),
+    "`compare`, `AlphaBeta(6)`": (functools.partial(aw.compare, VARIANTS, VARIED, 150), 0.01),
     "`tournament`, `AlphaBeta`": (functools.partial(aw.tournament, LADDER, 250), 0.01),
-    "`train`": (functools.partial(aw.train, effort=0.05), 0.01),
+    "`train`": (_train_a_generation, 0.01),
 }
 
 
 def run(report: Report, yardstick: Yardstick) -> None:
+    separate_calls(report)
     for name in CALLS:
         scaling(report, name)
     overlap(report)
@@ -45,16 +66,43 @@ def run(report: Report, yardstick: Yardstick) -> None:
     adaptive_cluster(report)
 
 
-def scaling(report: Report, name: str, pairs: int = PAIRS) -> None:
+def separate_calls(report: Report) -> None:
+    """What this machine's second core is worth to work that shares nothing."""
+
+    def play(_: object = None) -> None:
+        aw.selfplay(200, VARIED, threads=1, **OPTIONS)
+
+    with ThreadPoolExecutor(2) as pool:
+        both = functools.partial(seconds, lambda: list(pool.map(play, range(2))))
+        ratio = Spread.of(2 * seconds(play) / both() for _ in range(PAIRS))
+    report.note("two separate calls at once, each on one thread", f"{ratio:.2f} x one")
+
+
+def one_round(call: Callable[..., object]) -> tuple[float, float, float]:
+    """The speed of two threads against one, the CPU time of 64 against two, the serial share."""
+    results: list[object] = []
+    times: list[tuple[float, float]] = []
+
+    def timed(threads: int) -> None:
+        started = time.perf_counter(), time.process_time()
+        results.append(call(threads=threads, **OPTIONS))
+        times.append((time.perf_counter() - started[0], time.process_time() - started[1]))
+
+    # `generate` would otherwise write on a second core.
+    with serial.on_cores(1):
+        timed(1)
+    results.clear()
+    share = serial.measure(lambda: timed(2)).share
+    results.clear()
+    timed(64)
+    one, two, many = times
+    return one[0] / two[0], many[1] / two[1], share
+
+
+def scaling(report: Report, name: str) -> None:
     call, most_serial = CALLS[name]
-    one, two, many = (functools.partial(call, threads=n, **OPTIONS) for n in (1, 2, 64))
-    many()
-    rounds = []
-    for _ in range(pairs):
-        alone, started = seconds(one), time.process_time()
-        paired, cpu = seconds(two), time.process_time() - started
-        crowded = seconds(many, time.process_time)
-        rounds.append((alone / paired, crowded / cpu, serial.measure(two).share))
+    call(threads=2, **OPTIONS)
+    rounds = [one_round(call) for _ in range(PAIRS)]
     speedup, cost, share = map(Spread.of, zip(*rounds, strict=True))
     report.at_least(f"{name}, two threads", f"{speedup:.2f}", speedup.median, 1.85, "one")
     report.at_most(f"{name}, CPU time of 64 threads", f"{cost:.2f}", cost.median, 1.3, "two")
@@ -67,22 +115,22 @@ class Sleeper:
 
     def __init__(self, seconds_per_row: float = 0.0, seconds_per_call: float = 0.0) -> None:
         self.per_row, self.per_call = seconds_per_row, seconds_per_call
-        self.rows = self.calls = 0
+        self.rows, self._zeros = 0, np.zeros(6 * 1024, np.float32)
         self.slept = self._due = 0.0
 
     def __call__(self, obs: Any, mask: Any) -> tuple[Any, Any]:
-        self.rows, self.calls = self.rows + len(obs), self.calls + 1
+        self.rows += len(obs)
         self._due += self.per_call + self.per_row * len(obs)
         # A sleep overruns, so the next is shorter.
         if self._due > self.slept:
             self.slept += seconds(functools.partial(time.sleep, self._due - self.slept))
-        return np.zeros(mask.shape, np.float32), np.zeros(len(obs), np.float32)
+        return self._zeros[: mask.size].reshape(mask.shape), self._zeros[: len(obs)]
 
 
 def overlap(report: Report) -> None:
     def play(evaluator: Sleeper, batch_size: int) -> float:
-        agent = aw.MCTS(50, evaluator=evaluator, batch_size=batch_size, noise=0.25)
-        rules = "abapa max_plies=20"
+        agent = aw.MCTS(100, evaluator=evaluator, batch_size=batch_size, noise=0.25)
+        rules = "abapa max_plies=8"
         return seconds(lambda: aw.selfplay(3072, agent, rules=rules, threads=1, **OPTIONS))
 
     for batch_size in 256, 1024:

@@ -9,10 +9,11 @@ from typing import Any
 
 import awale as aw
 
-from benches.measure import Report, Yardstick, best_rate, peak_bytes, per_second
+from benches.measure import Report, Spread, Yardstick, best_rate, peak_bytes, per_second
 
 GAMES = 1_000_000
 SEARCHED_GAMES = 1_024
+PAIRS = 9
 
 
 def run(report: Report, yardstick: Yardstick) -> None:
@@ -96,20 +97,23 @@ def _cluster(report: Report, yardstick: Yardstick, folder: Path) -> None:
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     )
     with cluster, Client(cluster) as client:  # type: ignore[no-untyped-call]
-        rates = []
-        for workers in 1, 2:
+        # The same shards on one worker and on two, in turns. Left to itself, `generate` would cut
+        # the games differently for each.
+        options = {"agent": aw.MCTS(100), "executor": client, "shard_games": SEARCHED_GAMES // 4}
+        rates: dict[int, list[float]] = {1: [], 2: []}
+        for workers in [1, 2] * PAIRS:
             cluster.scale(workers)
-            client.wait_for_workers(workers)
+            while len(client.nthreads()) != workers:
+                time.sleep(0.05)
             client.run(aw.selfplay, 1, progress=False)
-            rates.append(
-                _write_rate(folder, SEARCHED_GAMES, 3, agent=aw.MCTS(100), executor=client)
-            )
-        what = "`MCTS(100)` plies on two Dask workers"
-        report.at_least(what, per_second(rates[1]), rates[1] / rates[0], 1.6, "one worker")
+            rates[workers].append(_write_rate(folder, SEARCHED_GAMES, 1, **options))
+        ratio = Spread.of(two / one for one, two in zip(rates[1], rates[2], strict=True))
+        what, one_worker = "`MCTS(100)` plies on two Dask workers", Spread.of(rates[1]).median
+        report.at_least(what, f"{ratio:.2f}", ratio.median, 1.6, "one worker")
 
         searched = aw.Dataset(folder)
         ply_bytes = _bytes(searched) / searched.rows
-        shard = f"{_bytes(searched) / 1e6:.1f} MB in {searched.rows / rates[0]:.1f} s"
+        shard = f"{_bytes(searched) / 1e6:.1f} MB in {searched.rows / one_worker:.1f} s"
         report.note(f"{SEARCHED_GAMES:,} games of `MCTS(100)` on one worker", shard)
 
         # The scheduler runs in this process too, so it is counted, as on a `LocalCluster`.
@@ -125,7 +129,7 @@ def _cluster(report: Report, yardstick: Yardstick, folder: Path) -> None:
     ratio = f"{cost / played:.2g} x playing it"
     report.note("coordinator, CPU time for that shard", f"{1000 * cost:.0f} ms", ratio)
     limit = _bytes(dataset) / busy
-    workers_fed = f"{limit / (ply_bytes * rates[0]):,.0f} x one `MCTS(100)` worker"
+    workers_fed = f"{limit / (ply_bytes * one_worker):,.0f} x one `MCTS(100)` worker"
     report.note("coordinator, bytes per second of its CPU", f"{limit / 1e6:.0f} MB/s", workers_fed)
 
 

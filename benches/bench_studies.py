@@ -6,17 +6,19 @@ from typing import Any
 import awale as aw
 
 from benches.beside import GRID
-from benches.measure import Report, Yardstick, best_rate, peak_bytes, per_second
+from benches.measure import Report, Spread, Yardstick, best_rate, peak_bytes, per_second
 
-GAMES = 500_000
+GAMES, PAIRS = 500_000, 9
 VARIANTS = aw.Rules().vary(grand_slam=["no_capture", "capture"])
 
 
 def selfplay_rate(threads: int | None) -> float:
     def play(rules: aw.Rules) -> int:
-        return int(aw.selfplay(GAMES, rules=rules, seed=0, threads=threads).plies.sum())
+        # The default metrics need no moves, so `compare` keeps none either.
+        games = aw.selfplay(GAMES, rules=rules, seed=0, keep_moves=False, threads=threads)
+        return int(games.plies.sum())
 
-    return best_rate(lambda: sum(map(play, VARIANTS.values())))
+    return best_rate(lambda: sum(map(play, VARIANTS.values())), 1)
 
 
 def compare_rate(metrics: Any, threads: int | None) -> float:
@@ -24,15 +26,17 @@ def compare_rate(metrics: Any, threads: int | None) -> float:
         table = aw.compare(VARIANTS, games=GAMES, metrics=metrics, seed=0, threads=threads).table()
         return float(GAMES * table[table["metric"] == "plies"]["estimate"].sum())
 
-    return best_rate(study)
+    return best_rate(study, 1)
 
 
 def run(report: Report, yardstick: Yardstick) -> None:
     for threads, where in (1, "one thread"), (None, "every core"):
-        peer, rate = selfplay_rate(threads), compare_rate("default", threads)
-        what = f"compare, default metrics, {where}"
-        report.at_least(what, f"{per_second(rate)} plies", rate / peer, 0.5, "selfplay")
-    rate = compare_rate("all", threads=1)
+        ratio = Spread.of(
+            compare_rate("default", threads) / selfplay_rate(threads) for _ in range(PAIRS)
+        )
+        what, peer = f"compare, default metrics, {where}", "`selfplay` without moves"
+        report.at_least(what, f"{ratio:.2f}", ratio.median, 0.5, peer)
+    rate = median(compare_rate("all", threads=1) for _ in range(3))
     what = "compare, all metrics, one thread"
     report.at_least(what, f"{per_second(rate)} plies", rate / yardstick.plain, 0.5, "plain")
     variants = [str(rules) for rules in VARIANTS.values()]
@@ -43,10 +47,9 @@ def run(report: Report, yardstick: Yardstick) -> None:
     # The allocator's own variation between runs is a few percent.
     report.at_most("compare, peak memory at 10 M games a variant", measured, many / few, 1.1, "1 M")
     mine = ["default", {"rout": lambda games: abs(games.margin) > 20}]
-    cost = median(compare_rate("default", 1) / compare_rate(mine, 1) for _ in range(3))
-    report.at_most(
-        "compare with a vectorised metric of your own", "", cost, 1.2, "the time without"
-    )
+    cost = Spread.of(compare_rate("default", 1) / compare_rate(mine, 1) for _ in range(PAIRS))
+    what = "compare with a vectorised metric of your own"
+    report.at_most(what, f"{cost:.2f}", cost.median, 1.2, "the time without")
     grid = [str(rules) for rules in GRID.values()]
     few, many = (
         peak_bytes(f"aw.compare({grid}, games={games}, seed=0).effects()")

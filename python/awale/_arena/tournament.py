@@ -23,6 +23,7 @@ from awale._games.starts import Start, stored_starts
 from awale._runs import document
 from awale._runs.checkpoint import Checkpoint
 from awale._runs.part import Part, games_as_bytes, games_from_bytes
+from awale._runs.remote import task_games
 from awale._runs.schedule import Schedule, Stretch
 from awale._runtime.errors import ArgumentError, warn
 from awale._runtime.executor import Executor, checked_executor
@@ -185,7 +186,7 @@ def tournament(
         start: A position, or a list or array of them, which each duel goes through in turn.
         opening_plies: How many plies at the start of each pair of games are random.
         path: A folder of checkpoints. The same call resumes, and more agents extend it.
-        executor: A `concurrent.futures.Executor` or a Dask `Client`, which gets a task a duel.
+        executor: A `concurrent.futures.Executor` or a Dask `Client` to play the games.
         threads: `None` is every core that this process may use; with an executor, one a task.
         progress: `None` shows a bar after a second, in a terminal or a notebook.
     """
@@ -226,9 +227,11 @@ def tournament(
     duels: dict[tuple[str, str], Duel] = {}
     result, total = Tournament(duels, settings), games * len(plans)
     call = LongCall(threads, progress, total=total, partial=lambda _: result if duels else None)
+    # With a task for each duel, the slowest would keep one worker busy long after the others.
+    sizes = [task_games(plan, total, executor, 2, games) if executor else games for plan in plans]
     stretches = [
-        Stretch(pairing, Part(plan, games), 0, games, games)
-        for pairing, plan in zip(pairings, plans, strict=True)
+        Stretch(pairing, Part(plan, games), 0, games, size)
+        for pairing, plan, size in zip(pairings, plans, sizes, strict=True)
     ]
     with (
         _writing(checkpoint, settings) if checkpoint else contextlib.nullcontext(),
