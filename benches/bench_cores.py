@@ -43,14 +43,14 @@ def _train_a_generation(threads: int, seed: int, progress: bool) -> object:
     return training.generation(8, network._native, LongCall(threads, progress))
 
 
-# Each takes a second or two on two threads. The numbers are the most serial work allowed.
+# Each takes one to three seconds on two threads. The numbers are the most serial work allowed.
 CALLS: dict[str, tuple[Callable[..., object], float]] = {
     "`selfplay`, random": (functools.partial(aw.selfplay, 5_000_000), 0.03),
     "`selfplay`, `MCTS(50)`": (functools.partial(aw.selfplay, 1024, aw.MCTS(50)), 0.01),
     "`selfplay`, `AlphaBeta(6)`": (functools.partial(aw.selfplay, 600, VARIED), 0.01),
-    "`generate`, random": (functools.partial(_generate, 3_000_000, aw.Random()), 0.03),
+    "`generate`, random": (functools.partial(_generate, 6_000_000, aw.Random()), 0.03),
     "`generate`, `MCTS(20)`": (functools.partial(_generate, 3072, aw.MCTS(20)), 0.01),
-    "`compare`, random": (functools.partial(aw.compare, VARIANTS, games=2_500_000), 0.03),
+    "`compare`, random": (functools.partial(aw.compare, VARIANTS, games=5_000_000), 0.03),
     "`compare`, `AlphaBeta(6)`": (functools.partial(aw.compare, VARIANTS, VARIED, 150), 0.01),
     "`tournament`, `AlphaBeta`": (functools.partial(aw.tournament, LADDER, 250), 0.01),
     "`train`": (_train_a_generation, 0.01),

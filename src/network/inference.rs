@@ -32,7 +32,9 @@ struct Layer {
 }
 
 fn fixed(value: f32, bits: u32) -> i64 {
-    (value * (1u32 << bits) as f32).round().clamp(-1e12, 1e12) as i64
+    // As `round` would, which is a call into the C library on plain x86-64.
+    let scaled = f64::from((value * (1u32 << bits) as f32).clamp(-1e12, 1e12));
+    (scaled + 0.5f64.copysign(scaled)) as i64
 }
 
 impl Integers {

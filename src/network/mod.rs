@@ -6,7 +6,7 @@ mod inference;
 pub(crate) mod inputs;
 pub(crate) mod weights;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use inference::Integers;
 pub(crate) use inference::{Activations, Inference};
@@ -32,13 +32,14 @@ struct Parts {
     rules: Rules,
     weights: Weights,
     integers: Integers,
-    digest: u64,
+    /// Training makes many networks that are never named.
+    digest: OnceLock<u64>,
 }
 
 impl Network {
     /// Refuses weights that are not finite, or too large for the integers.
     pub(crate) fn new(rules: Rules, weights: Weights) -> Result<Self> {
-        let (integers, digest) = (Integers::new(&weights)?, weights.digest());
+        let (integers, digest) = (Integers::new(&weights)?, OnceLock::new());
         Ok(Self(Arc::new(Parts { rules, weights, integers, digest })))
     }
 
@@ -49,7 +50,7 @@ impl Network {
 
     /// A hash of its weights.
     pub fn digest(&self) -> u64 {
-        self.0.digest
+        *self.0.digest.get_or_init(|| self.0.weights.digest())
     }
 
     pub(crate) fn weights(&self) -> &Weights {

@@ -104,7 +104,7 @@ impl Training {
         let mut learner = Learner::new(self.rules, network.weights());
         let mut report = Report { depth, ..Report::default() };
         let key = |task: usize| GameKey::new(self.seed, u64::from(generation) << 32 | task as u64);
-        let mut random = key(tasks).substream(0);
+        let (mut random, mut samples) = (key(tasks).substream(0), Vec::<Sample>::new());
         for first in (0..tasks).step_by(round_size) {
             let network = learner.network()?;
             let play = |buffers: &mut Buffers, task| {
@@ -114,8 +114,8 @@ impl Training {
             let round = (first..tasks.min(first + round_size)).into_par_iter().with_max_len(1);
             let played: Vec<Played> =
                 round.map_init(Buffers::default, play).collect::<Result<_>>()?;
-            let mut samples: Vec<Sample> =
-                played.iter().flat_map(|it| &it.samples).copied().collect();
+            samples.clear();
+            played.iter().for_each(|it| samples.extend_from_slice(&it.samples));
             let done =
                 (f64::from(generation) + first as f64 / tasks as f64) / f64::from(GENERATIONS);
             report.losses += learner.fit(&mut samples, self.rate(done), &mut random, signal)?;

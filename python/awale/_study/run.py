@@ -134,7 +134,8 @@ class Run:
                     ]
                     *prefixes, whole = np.concatenate(sampled[variant]).T
                     cell.distinct, cell.entropy = (
-                        len(np.unique(whole)),
+                        # With the counts it sorts, which is several times as fast as hashing.
+                        len(np.unique(whole, return_counts=True)[0]),
                         tuple(map(lines.entropy, prefixes)),
                     )
                 if stretch.end >= lines.SAMPLE:
