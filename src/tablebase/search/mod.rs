@@ -85,14 +85,6 @@ impl Solution {
             self.walk(index, i8::MIN, round / TIGHTENING_PART, signal)?;
             self.walk(index, i8::MAX, round / TIGHTENING_PART, signal)?;
         }
-        if knob("V", 0) > 0 && self.searched > 10000000 {
-            eprintln!(
-                "{} k={} {:?}",
-                self.searched,
-                self.table.max_seeds(),
-                self.moves().map(|m| (m.1.low, m.1.high)).collect::<Vec<_>>()
-            );
-        }
         // The likeliest best move first, so that the position's own value is known soonest.
         let (end, mut order) = (self.searched + round, Vec::from_iter(0..self.moves.len()));
         order.sort_by_key(|&index| std::cmp::Reverse(self.moves[index].worth().high));
