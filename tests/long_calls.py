@@ -120,6 +120,7 @@ CALLS = {
     "tournament": (lambda n: aw.tournament(PAIR, n, **SEEDED), int, 10, 10**6),
     "play_matches": (lambda n: aw.play_matches(*PAIR, n, **SEEDED), int, 4, 10**6),
     "Tablebase.build": (lambda n: aw.Tablebase.build(n, **ONE).histogram(n), int, 5, 20),
+    "solve": (lambda n: aw.solve(f"kalah seeds_per_pit={n}", **ONE), int, 1, 6),
     "VecEnv.step": (stepped, int, 4, 100),
     "read_games": (lambda data: aw.read_games(io.BytesIO(data)), records, 1, 2_000),
     "write_games": (written, games, 50, 500_000),

@@ -21,10 +21,10 @@ def at_every_level(monkeypatch):
         aw.selfplay(1)
     levels = re.findall(r", ([\w.]+)", str(refusal.value).partition("auto")[2])
 
-    def play(*arguments, **options):
+    def play(*arguments, call=aw.selfplay, **options):
         for level in levels:
             monkeypatch.setenv("AWALE_SIMD", level)
-            yield aw.selfplay(*arguments, **options)
+            yield call(*arguments, **options)
 
     return play
 
@@ -134,6 +134,18 @@ def test_lanes_equal_the_single_board(at_every_level, rounds):
 def test_lanes_equal_the_single_board_in_long_runs(at_every_level, rules):
     single, *others = at_every_level(5000 if rules in PRESETS else 500, rules=rules, seed=5)
     assert all(games == single for games in others)
+
+
+def test_duels_and_chance_moves_are_the_same_on_the_lanes(at_every_level):
+    rng = random.Random(1)
+    agents = [*AGENTS.values(), *(aw.Greedy(epsilon=chance) for chance in (0.01, 0.3, 0.9, 1))]
+    for seed in range(100):
+        pair, options = rng.choices(agents, k=2), {"rules": random_rules(rng), "seed": seed}
+        options["opening_plies"] = rng.choice([0, 1, 4])
+        single, *others = at_every_level(70, pair[0], opponent=pair[1], **options)
+        assert all(games == single for games in others), (seed, pair)
+        single, *others = at_every_level(*pair, 70, call=aw.duel, **options)
+        assert all(duel.games == single.games for duel in others), (seed, pair)
 
 
 def test_games_too_quiet_for_lanes_finish_on_one_board(at_every_level):

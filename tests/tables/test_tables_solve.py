@@ -1,0 +1,128 @@
+"""Solving games with stores, by a search down into a table."""
+
+import csv
+import functools
+import json
+import random
+import signal
+import subprocess
+import sys
+
+import awale as aw
+import pytest
+from support import ctrl_c, random_rules, run_cli, shared_file, wait_for
+from table_oracles import lead
+
+
+def test_kalah_has_its_published_values():
+    lines = shared_file("kalah_values.csv").read_text(encoding="utf-8").splitlines()
+    rows = [row for row in csv.DictReader(lines[1:]) if is_quick(row)]
+    assert len(rows) > 35
+    for row in rows:
+        margin, _ = int(row.pop("margin")), row.pop("source")
+        probe = aw.solve("kalah " + " ".join(map("=".join, row.items())))
+        assert (probe.low, probe.high) == (margin, margin), row
+
+
+def is_quick(row):
+    return int(row["seeds_per_pit"]) <= {"4": 4, "5": 3, "6": 2}.get(row["pits"], 6)
+
+
+def rules_with_stores(rng, pits, seeds_per_pit):
+    return random_rules(
+        rng,
+        pits=pits,
+        seeds_per_pit=seeds_per_pit,
+        stores=rng.choice(["sow", "play_again"]),
+        relays=0,
+        capture_while_sowing=False,
+        empty_row=rng.choice(["plays_on", "ends"]),
+        stop_at_majority=False,
+        repetitions=2,
+        max_plies=None,
+        max_quiet_plies=None,
+    )
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_it_equals_minimax(seed):
+    rng = random.Random(seed)
+    rules = rules_with_stores(rng, *rng.choice([(2, 2), (2, 4), (2, 5), (3, 1), (3, 2), (4, 1)]))
+
+    @functools.cache
+    def margin(position):
+        if position.outcome is not None:
+            return position.outcome.margin
+        best = min if position.player else max
+        return best(margin(position.play(move)) for move in position.legal_moves())
+
+    start, probe = aw.Position(rules=rules), aw.solve(rules)
+    assert probe.low == probe.high == margin(start) - lead(start), rules
+    assert probe.moves == {m: (margin(start.play(m)),) * 2 for m in start.legal_moves()}, rules
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_it_equals_the_whole_table_on_any_threads(seed):
+    rng = random.Random(100 + seed)
+    rules = rules_with_stores(rng, *rng.choice([(2, 12), (3, 4), (4, 2), (5, 1), (6, 1)]))
+    expected = aw.Tablebase.build(rules.total_seeds, rules).probe(aw.Position(rules=rules))
+    assert aw.solve(rules, threads=1) == aw.solve(rules, threads=5) == expected, rules
+
+
+def test_the_table_is_kept_and_used_again(tmp_path):
+    rules = "kalah seeds_per_pit=2"
+    probe = aw.solve(rules, path=tmp_path)
+    assert 2 < aw.Tablebase.open(tmp_path).max_seeds < 24
+    assert aw.solve(rules, path=tmp_path) == probe
+    with pytest.raises(aw.RulesError, match="capture_opposite"):
+        aw.solve(f"{rules} capture_opposite=always", path=tmp_path)
+
+
+def test_ctrl_c_gives_what_is_proved(capsys):
+    with ctrl_c(1) as stop:
+        aw.solve("kalah seeds_per_pit=5 capture_opposite=always", progress=True)
+    probe = stop.value.partial
+    # Irving, Donkers and Uiterwijk found 12.
+    assert -60 < probe.low <= 12 <= probe.high < 60
+    assert not probe.exact
+    assert probe.low == max(low for low, _ in probe.moves.values())
+    assert "positions" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_the_stopped_command_prints_its_bounds(tmp_path):
+    command = [sys.executable, "-m", "awale", "solve", "--rules", "kalah seeds_per_pit=6", "--json"]
+    with subprocess.Popen([*command, "--path", tmp_path], stdout=subprocess.PIPE) as process:
+        wait_for((tmp_path / "seeds-006.values").exists)
+        process.send_signal(signal.SIGTERM)
+        found = json.loads(process.communicate(timeout=60)[0])
+    assert process.returncode != 0
+    assert -72 <= found["low"] < found["high"] <= 72
+
+
+def test_the_command_solves_any_position():
+    position = "1-0-2-0-2-1-1-0-0-3-1-0-20-17-N"
+    found = json.loads(run_cli("solve", "--rules", "kalah", "--position", position, "--json").stdout)
+    probe = aw.Tablebase.build(11, "kalah").probe(position)
+    assert (found["low"], found["high"]) == (probe.low, probe.high)
+
+
+@pytest.mark.parametrize(
+    ("rules", "option"),
+    [
+        ("congkak", "relays"),
+        ("ayoayo pits=2", "relays"),
+        ("kalah empty_row=passes", "empty_row"),
+        ("kalah max_plies=50", "max_plies"),
+        ("kalah capture_on=4 capture_while_sowing=true", "capture_while_sowing"),
+    ],
+)
+def test_rules_without_a_solution_are_refused_by_name(rules, option):
+    for call in aw.solve, functools.partial(aw.Tablebase.build, 3):
+        with pytest.raises(aw.RulesError, match=option):
+            call(rules)
+
+
+def test_a_board_too_large_to_number_is_refused():
+    with pytest.raises(aw.ArgumentError, match=r"at most \d+ seeds with pits=8, not 112"):
+        aw.solve("kalah pits=8 seeds_per_pit=7")
