@@ -1,5 +1,6 @@
 """The search agents. `benches/aalina.py` compares alpha-beta with its peer."""
 
+import functools
 import random
 
 import awale as aw
@@ -7,20 +8,38 @@ import numpy as np
 import pyspiel
 from numpy.typing import NDArray
 
-from benches.measure import Report, Yardstick, best_rate, peak_bytes, per_second
+from benches.measure import (
+    PAIRS,
+    Report,
+    Spread,
+    Yardstick,
+    beside_yardstick,
+    best_rate,
+    has_avx512,
+    peak_bytes,
+    per_second,
+    seconds,
+)
 
 OPENING = "FfCb"
 
 
 def run(report: Report, yardstick: Yardstick) -> None:
-    for evaluation in "material", "abapa-1":
-        rate = alphabeta_rate(evaluation)
-        ratio = f"{rate / yardstick.plain:.3g} x plain"
-        report.note(f'`AlphaBeta` moves made, `"{evaluation}"`', per_second(rate), ratio)
+    is_wide = has_avx512()
+    targets = {"material": 1.5, "abapa-1": 0.6 if is_wide else 0.45}
+    jobs = {name: functools.partial(alphabeta_rate, name) for name in targets}
+    for name, (moves, plain, _) in beside_yardstick(jobs).items():
+        what = f'`AlphaBeta` moves made, `"{name}"`'
+        report.at_least(what, per_second(moves.median), plain, targets[name], "plain")
 
-    peer, ours = best_rate(openspiel_selfplay), selfplay_rate(aw.MCTS(100), 1000)
-    report.note("OpenSpiel `MCTSBot` positions", per_second(peer))
-    report.at_least("`MCTS(100)` positions", per_second(ours), ours / peer, 30, "OpenSpiel")
+    pairs = [
+        (selfplay_rate(aw.MCTS(100), 1000, repeats=1), best_rate(openspiel_selfplay, 1))
+        for _ in range(PAIRS)
+    ]
+    ours, peer = (per_second(Spread.of(rates).median) for rates in zip(*pairs, strict=True))
+    report.note("OpenSpiel `MCTSBot` positions", peer)
+    ratio = Spread.of(a / b for a, b in pairs)
+    report.at_least("`MCTS(100)` positions", ours, ratio, 90 if is_wide else 60, "OpenSpiel")
     score, radius = score_against_openspiel(400)
     measured = f"{score:.1%} ± {radius:.1%} of 400 games"
     report.at_least("`MCTS(100)` score against `MCTSBot`", measured, score, 0.45, "the games")
@@ -29,9 +48,9 @@ def run(report: Report, yardstick: Yardstick) -> None:
     what = "simulations with a constant evaluator"
     report.at_least(what, per_second(rate), rate / yardstick.plain, 1 / 15, "plain")
 
-    for agent, games in (aw.AlphaBeta(6), 400), (aw.MCTS(100), 2000):
-        one, two = (selfplay_rate(agent, games, threads, repeats=2) for threads in (1, 2))
-        report.at_least(f"`{agent}`, two threads", per_second(two), two / one, 1.7, "one")
+    growth = Spread.of(quiet_seconds(50_000) / quiet_seconds(12_500) / 4 for _ in range(PAIRS))
+    what = "`AlphaBeta(1)`, time a ply in a game of 50,000 quiet plies"
+    report.note(what, "", f"{growth:.2f} x that in one of 12,500")
 
     play = "aw.selfplay({}, aw.MCTS(20), keep_moves=False, threads=1)"
     few, many = (peak_bytes(play.format(games)) for games in (1_000, 10_000))
@@ -44,6 +63,13 @@ def alphabeta_rate(evaluation: str, seconds: float = 0.5) -> float:
     agent = aw.AlphaBeta(seconds=seconds, evaluation=evaluation)
     games = [aw.Game().play(list(OPENING[:plies])) for plies in range(len(OPENING) + 1)]
     return best_rate(lambda: sum(agent.analyse(game).nodes for game in games), repeats=2)
+
+
+def quiet_seconds(plies: int) -> float:
+    rules = aw.Rules(capture_on=15, repetitions=100, max_plies=plies)
+    games = aw.selfplay(1, aw.AlphaBeta(1), rules=rules, seed=0, threads=1)
+    assert games.plies[0] == plies
+    return seconds(lambda: aw.selfplay(1, aw.AlphaBeta(1), rules=rules, seed=0, threads=1))
 
 
 def selfplay_rate(agent: aw.Agent, games: int, threads: int = 1, repeats: int = 2) -> float:

@@ -15,9 +15,8 @@ from awale import _core
 from awale._runtime.long_call import LongCall
 
 from benches import serial
-from benches.measure import Report, Spread, Yardstick, seconds
+from benches.measure import PAIRS, Report, Spread, Yardstick, seconds
 
-PAIRS = 9
 OPTIONS: dict[str, Any] = {"seed": 0, "progress": False}
 VARIANTS = aw.Rules().vary(grand_slam=["no_capture", "capture"], chain=["matching", "any"])
 VARIED = aw.AlphaBeta(6, temperature=0.5)
@@ -43,6 +42,10 @@ def _train_a_generation(threads: int, seed: int, progress: bool) -> object:
     return training.generation(8, network._native, LongCall(threads, progress))
 
 
+def _build_table(threads: int, seed: int, progress: bool) -> object:
+    return aw.Tablebase.build(16, "awari", threads=threads, progress=progress)
+
+
 # Each takes one to three seconds on two threads. The numbers are the most serial work allowed.
 CALLS: dict[str, tuple[Callable[..., object], float]] = {
     "`selfplay`, random": (functools.partial(aw.selfplay, 5_000_000), 0.03),
@@ -54,6 +57,7 @@ CALLS: dict[str, tuple[Callable[..., object], float]] = {
     "`compare`, `AlphaBeta(6)`": (functools.partial(aw.compare, VARIANTS, VARIED, 150), 0.01),
     "`tournament`, `AlphaBeta`": (functools.partial(aw.tournament, LADDER, 250), 0.01),
     "`train`": (_train_a_generation, 0.01),
+    "`Tablebase.build`": (_build_table, 0.03),
 }
 
 
@@ -104,7 +108,8 @@ def scaling(report: Report, name: str) -> None:
     call(threads=2, **OPTIONS)
     rounds = [one_round(call) for _ in range(PAIRS)]
     speedup, cost, share = map(Spread.of, zip(*rounds, strict=True))
-    report.at_least(f"{name}, two threads", f"{speedup:.2f}", speedup.median, 1.85, "one")
+    least = 1.8 if call is _build_table else 1.85
+    report.at_least(f"{name}, two threads", f"{speedup:.2f}", speedup.median, least, "one")
     report.at_most(f"{name}, CPU time of 64 threads", f"{cost:.2f}", cost.median, 1.3, "two")
     measured = f"{share:.1%}, so at most {1 / share.median:.0f} x one thread"
     report.at_most(f"{name}, serial share", measured, share.median, most_serial, "the CPU time")

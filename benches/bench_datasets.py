@@ -9,11 +9,10 @@ from typing import Any
 
 import awale as aw
 
-from benches.measure import Report, Spread, Yardstick, best_rate, peak_bytes, per_second
+from benches.measure import PAIRS, Report, Spread, Yardstick, best_rate, peak_bytes, per_second
 
 GAMES = 1_000_000
 SEARCHED_GAMES = 1_024
-PAIRS = 9
 
 
 def run(report: Report, yardstick: Yardstick) -> None:

@@ -3,7 +3,6 @@
 import functools
 import shutil
 import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -14,18 +13,23 @@ import awale as aw
 import awale.envs
 import numpy as np
 
-from benches.measure import Report, Yardstick, best_rate, peak_bytes, per_second, proven_moves
+from benches.measure import (
+    PAIRS,
+    Report,
+    Spread,
+    Yardstick,
+    best_rate,
+    peak_bytes,
+    per_second,
+    proven_moves,
+    seconds,
+)
 
 RULES, NET = "awale_ci", aw.Network.load("awale_ci-1")
 ONE: dict[str, Any] = {"seed": 0, "threads": 1}
 
 
 def time_ratio(job: Callable[[], object], peer: Callable[[], object], pairs: int = 5) -> float:
-    def seconds(work: Callable[[], object]) -> float:
-        started = time.perf_counter()
-        work()
-        return time.perf_counter() - started
-
     return median(seconds(job) / seconds(peer) for _ in range(pairs))
 
 
@@ -44,19 +48,20 @@ def _expert(depth: int) -> aw.Agent:
 def _teachers(report: Report) -> None:
     table = aw.Tablebase.build(12, RULES)
     obs, keeps = proven_moves(table, table.sample(15_000, seed=0))
-    for name, agent, games in [
-        ("the expert at depth 4", _expert(4), 300),
-        ("at depth 8", _expert(8), 30),
-        ("at depth 12", _expert(12), 4),
-        ("Gumbel search of 16 simulations", aw.MCTS(16, evaluator=NET, gumbel=True), 300),
-        ("of 64", aw.MCTS(64, evaluator=NET, gumbel=True), 100),
-    ]:
-        started = time.perf_counter()
-        rate = aw.selfplay(games, agent, rules=RULES, **ONE).plies.sum() / (
-            time.perf_counter() - started
-        )
+    teachers: dict[str, tuple[aw.Agent, int]] = {
+        "the expert at depth 4": (_expert(4), 300),
+        "the expert at depth 8": (_expert(8), 60),
+        "the expert at depth 12": (_expert(12), 12),
+        "Gumbel search of 16 simulations": (aw.MCTS(16, evaluator=NET, gumbel=True), 300),
+        "Gumbel search of 64": (aw.MCTS(64, evaluator=NET, gumbel=True), 100),
+    }
+    for name, (agent, games) in teachers.items():
+        play = functools.partial(aw.selfplay, games, agent, rules=RULES, **ONE)
+        plies, times = int(play().plies.sum()), [seconds(play) for _ in range(PAIRS)]
+        positions, played = (Spread.of(n / each for each in times) for n in (plies, games))
         right = (aw.label(obs, agent, RULES, seed=0)["policy"] * keeps).sum(axis=1).mean()
-        report.note(f"labelled positions, {name}", f"{per_second(rate)}; {right:.1%} right")
+        measured = f"{played.median:.0f} games/s; {positions:,.0f} positions/s; {right:.1%} right"
+        report.note(name, measured)
 
 
 def _storing(report: Report, yardstick: Yardstick, folder: Path) -> None:

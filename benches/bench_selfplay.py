@@ -1,5 +1,6 @@
 """Random and greedy self-play, `positions()`, the Python loop and perft, beside OpenSpiel."""
 
+import functools
 import json
 import random
 from pathlib import Path
@@ -8,51 +9,67 @@ from typing import Any
 
 import awale as aw
 
-from benches.measure import Report, Yardstick, best_rate, peak_bytes, per_second
+from benches.measure import (
+    PAIRS,
+    Report,
+    Spread,
+    Yardstick,
+    beside_yardstick,
+    best_rate,
+    has_avx512,
+    peak_bytes,
+    per_second,
+)
 
 CASES = Path(__file__).parent.parent / "tests" / "cases" / "games.jsonl"
-ROUNDS = 7
+RELAYS = ("ayoayo", "namnam", "congkak")
 ARRAYS = ["ids", "result", "final_seeds", "points", "bonus", "margin", "plies", "reason"]
 ARRAYS += ["moves", "offsets"]
 
 
 def run(report: Report, yardstick: Yardstick) -> None:
     abapa = _presets(report)
+    _other_players(report)
     _option_mixes(report, yardstick)
-
-    pairs = [[_plies_rate(2_000_000, threads=n) for n in (2, 1)] for _ in range(ROUNDS)]
-    rate, ratio = median(two for two, _ in pairs), median(two / one for two, one in pairs)
-    report.at_least("two threads", per_second(rate), ratio, 1.7, "one")
     rate = _plies_rate(10_000_000, repeats=2)
     report.note(
         "ten million games", per_second(rate), f"{10 * abapa / rate:.3g} x a million's time"
     )
-    rate = _plies_rate(300_000, agent=aw.Greedy())
-    report.at_least("Greedy", per_second(rate), rate / yardstick.plain, 2, "plain")
-    games = aw.selfplay(100_000, seed=0)
-    rate = best_rate(lambda: len(games.positions(threads=1)["obs"]))
-    report.at_least("positions(), rows", per_second(rate), rate / yardstick.plain, 0.75, "plain")
     rate = best_rate(lambda: aw.perft(11, threads=1))
     report.note("perft(11), sequences", per_second(rate))
-
-    _open_spiel(report, abapa)
+    _playouts(report, "abapa", "oware")
+    _playouts(report, "kalah", "mancala")
+    _python_loop(report)
     _memory(report)
 
 
 def _presets(report: Report) -> float:
-    """Each round has its own yardstick, since a shared machine's speed drifts. Returns abapa's."""
-    names = list(aw.Rules.presets())
-    rounds = []
-    for turn in range(len(names)):
-        # Whichever follows the yardstick runs slower, so each takes that place once.
-        lanes, order = Yardstick.measure().lanes, names[turn:] + names[:turn]
-        rounds.append((lanes, {name: _plies_rate(1_000_000, rules=name) for name in order}))
-    for name in names:
-        rate = median(rates[name] for _, rates in rounds)
-        ratios = [rates[name] / lanes for lanes, rates in rounds]
-        measured = f"{per_second(rate)}; ratios {min(ratios):.2f} to {max(ratios):.2f}"
-        report.at_least(name, measured, median(ratios), 1 if name == "abapa" else 0.6, "lanes")
-    return median(rates["abapa"] for _, rates in rounds)
+    """Returns abapa's rate."""
+    abapa, traditional = (2.2, 1.8) if has_avx512() else (1.3, 1.15)
+    targets = {"abapa": abapa, "awale_es": traditional, "awale_ci": traditional}
+    targets |= {"kalah": 0.8, "bohnenspiel": 0.8}
+    games = {name: 100_000 if name in RELAYS else 1_000_000 for name in aw.Rules.presets()}
+    jobs = {name: functools.partial(_plies_rate, n, rules=name) for name, n in games.items()}
+    found = beside_yardstick(jobs)
+    for name, (rate, plain, lanes) in found.items():
+        if name in RELAYS:
+            report.at_least(name, per_second(rate.median), plain, 0.4, "plain")
+        else:
+            report.at_least(name, per_second(rate.median), lanes, targets.get(name, 0.6), "lanes")
+    return found["abapa"].rate.median
+
+
+def _other_players(report: Report) -> None:
+    games, pair = aw.selfplay(100_000, seed=0), aw.Versus(aw.Greedy(), aw.Random())
+    jobs = {
+        "Greedy": lambda: _plies_rate(300_000, agent=aw.Greedy()),
+        "Greedy(epsilon=0.1)": lambda: _plies_rate(300_000, agent=aw.Greedy(epsilon=0.1)),
+        "Versus(Greedy, Random)": lambda: _plies_rate(300_000, agent=pair),
+        "positions(), rows": lambda: best_rate(lambda: len(games.positions(threads=1)["obs"])),
+    }
+    for name, (rate, plain, _) in beside_yardstick(jobs).items():
+        target = 0.75 if name.startswith("positions") else 2
+        report.at_least(name, per_second(rate.median), plain, target, "plain")
 
 
 def _plies_rate(games: int, repeats: int = 3, threads: int = 1, **options: Any) -> float:
@@ -79,23 +96,30 @@ def _option_mixes(report: Report, yardstick: Yardstick) -> None:
     report.note("their median", per_second(middle), f"{middle / yardstick.plain:.3g} x plain")
 
 
-def _open_spiel(report: Report, abapa: float) -> None:
+def _playouts(report: Report, rules: str, their_name: str) -> None:
     import pyspiel
 
-    oware, choose = pyspiel.load_game("oware"), random.Random(0).choice
+    game = pyspiel.load_game(their_name)
+    mean_plies = float(aw.selfplay(100_000, rules=rules, seed=0, keep_moves=False).plies.mean())
 
     def playouts() -> float:
         # A search of one simulation evaluates its root once, by this many playouts in C++.
         # They report no lengths, but are the same game as ours.
         evaluator = pyspiel.RandomRolloutEvaluator(10_000, 0)
-        search = pyspiel.MCTSBot(oware, evaluator, 1.0, 1, 100, False, 0, False)
-        search.mcts_search(oware.new_initial_state())
+        search = pyspiel.MCTSBot(game, evaluator, 1.0, 1, 100, False, 0, False)
+        search.mcts_search(game.new_initial_state())
         return 10_000 * mean_plies
 
-    mean_plies = float(aw.selfplay(100_000, seed=0, keep_moves=False).plies.mean())
-    rate = best_rate(playouts)
-    report.note("OpenSpiel's C++ playouts", per_second(rate), f"abapa is {abapa / rate:.3g} x this")
+    pairs = [(_plies_rate(1_000_000, rules=rules), best_rate(playouts)) for _ in range(PAIRS)]
+    ratio, rate = Spread.of(a / b for a, b in pairs), median(theirs for _, theirs in pairs)
+    what = f"OpenSpiel's C++ playouts of `{their_name}`"
+    report.note(what, per_second(rate), f"`{rules}` is {ratio:.0f} x this")
 
+
+def _python_loop(report: Report) -> None:
+    import pyspiel
+
+    oware, choose = pyspiel.load_game("oware"), random.Random(0).choice
     # The loops replay these games, so that no time goes on choosing moves.
     played = [game.moves for game in aw.selfplay(1000, seed=0)]
 

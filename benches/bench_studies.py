@@ -6,9 +6,9 @@ from typing import Any
 import awale as aw
 
 from benches.beside import GRID
-from benches.measure import Report, Spread, Yardstick, best_rate, peak_bytes, per_second
+from benches.measure import PAIRS, Report, Spread, Yardstick, best_rate, peak_bytes, per_second
 
-GAMES, PAIRS = 500_000, 9
+GAMES = 500_000
 VARIANTS = aw.Rules().vary(grand_slam=["no_capture", "capture"])
 
 

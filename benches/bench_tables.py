@@ -46,11 +46,10 @@ def large_exact(report: Report, yardstick: Yardstick, folder: Path, seeds: int =
 
 
 def exact(report: Report, yardstick: Yardstick) -> None:
-    (table, alone), (_, paired) = (timed_build(16, "awari", threads) for threads in (1, 2))
+    table, alone = timed_build(16, "awari", threads=1)
     plies = plies_a_board(alone, 1, table, yardstick)
     what = "awari to 16 seeds"
     report.at_most(f"{what}, one thread", f"{alone:.1f} s", plies, 20, "a plain ply a board")
-    report.at_least(f"{what}, two threads", f"{paired:.1f} s", alone / paired, 1.6, "one thread")
 
     obs = table.sample(4_000_000, seed=0)
     rate = best_rate(lambda: len(table.values(obs, threads=1)[0]))

@@ -72,6 +72,10 @@ JOBS: dict[str, Callable[[], object]] = {
     "abapa": lambda: aw.selfplay(1_000_000, **ONE),
     "awale_es": lambda: aw.selfplay(500_000, rules="awale_es", **ONE),
     "awale_ci": lambda: aw.selfplay(500_000, rules="awale_ci", **ONE),
+    **{
+        name: functools.partial(aw.selfplay, 500_000, rules=name, **ONE)
+        for name in ("awari", "ouri", "wari", "codingame", "playstrategy")
+    },
     "Greedy": lambda: aw.selfplay(400_000, aw.Greedy(), **ONE),
     "positions": lambda: games().positions(threads=1),
     "perft": lambda: aw.perft(11, threads=1),

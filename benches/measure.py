@@ -8,12 +8,14 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import awale as aw
 import numpy as np
+
+PAIRS = 9
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,28 +35,6 @@ class Yardstick:
         return f"Yardstick: plain {per_second(self.plain)}, lanes {per_second(self.lanes)}."
 
 
-class Report:
-    """A Markdown table, printed a row at a time."""
-
-    def __init__(self) -> None:
-        print("| what | measured | ratio | target | met |\n|---|---|---|---|---|")
-
-    def at_least(self, what: str, measured: str, ratio: float, target: float, of: str) -> None:
-        self._row(what, measured, f"{ratio:.3g} x {of}", f"at least {target:g}", ratio >= target)
-
-    def at_most(self, what: str, measured: str, ratio: float, target: float, of: str) -> None:
-        self._row(what, measured, f"{ratio:.3g} x {of}", f"at most {target:g}", ratio <= target)
-
-    def note(self, what: str, measured: str, ratio: str = "") -> None:
-        """A figure that has no target."""
-        print(f"| {what} | {measured} | {ratio} | | |", flush=True)
-
-    def _row(self, what: str, measured: str, ratio: str, target: str, met: bool) -> None:
-        print(
-            f"| {what} | {measured} | {ratio} | {target} | {'yes' if met else 'NO'} |", flush=True
-        )
-
-
 class Spread(NamedTuple):
     """The median of several measurements, and their range."""
 
@@ -69,6 +49,65 @@ class Spread(NamedTuple):
 
     def __format__(self, spec: str) -> str:
         return f"{self.median:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+class Paired(NamedTuple):
+    """A job's rate, and its ratios to the yardstick."""
+
+    rate: Spread
+    plain: Spread
+    lanes: Spread
+
+
+def beside_yardstick(jobs: Mapping[str, Callable[[], float]]) -> dict[str, Paired]:
+    """Each job returns a rate. Every round has its own yardstick, since the machine drifts."""
+    names = list(jobs)
+    rows: dict[str, list[tuple[float, float, float]]] = {name: [] for name in names}
+    for turn in range(PAIRS):
+        yardstick, first = Yardstick.measure(), turn % len(names)
+        # Whichever follows the yardstick runs slower, so they take that place in turn.
+        for name in names[first:] + names[:first]:
+            rate = jobs[name]()
+            rows[name].append((rate, rate / yardstick.plain, rate / yardstick.lanes))
+    return {name: Paired(*map(Spread.of, zip(*rows[name], strict=True))) for name in names}
+
+
+def has_avx512() -> bool:
+    """Whether the package runs its widest kernels, which have higher targets."""
+    if os.environ.get("AWALE_SIMD", "auto") not in ("auto", "avx512"):
+        return False
+    probe = [sys.executable, "-c", "import awale; awale.selfplay(1)"]
+    asked = os.environ | {"AWALE_SIMD": "avx512"}
+    return subprocess.run(probe, env=asked, stderr=subprocess.DEVNULL).returncode == 0
+
+
+class Report:
+    """A Markdown table, printed a row at a time."""
+
+    def __init__(self) -> None:
+        print("| what | measured | ratio | target | met |\n|---|---|---|---|---|")
+
+    def at_least(
+        self, what: str, measured: str, ratio: float | Spread, target: float, of: str
+    ) -> None:
+        """A spread meets the target if its median does."""
+        met = (ratio.median if isinstance(ratio, Spread) else ratio) >= target
+        self._row(what, measured, f"{ratio:.3g} x {of}", f"at least {target:g}", met)
+
+    def at_most(
+        self, what: str, measured: str, ratio: float | Spread, target: float, of: str
+    ) -> None:
+        met = (ratio.median if isinstance(ratio, Spread) else ratio) <= target
+        self._row(what, measured, f"{ratio:.3g} x {of}", f"at most {target:g}", met)
+
+    def note(self, what: str, measured: str, ratio: str = "") -> None:
+        """A figure that has no target."""
+        print(f"| {what} | {measured} | {ratio} | | |", flush=True)
+
+    def _row(self, what: str, measured: str, ratio: str, target: str, met: bool) -> None:
+        print(
+            f"| {what} | {measured} | {ratio} | {target} | {'yes' if met else 'NO'} |", flush=True
+        )
 
 
 def seconds(job: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:

@@ -24,6 +24,7 @@ _TARGETS = [
     ("abapa pits=5", "material", 0.85, 2),
     ("abapa pits=8", "material", 0.85, 2),
 ]
+_FAMILY = {"kalah": 0.75, "bohnenspiel": 0.75, "ayoayo": None, "namnam": None, "congkak": None}
 
 
 def _duel(net: aw.Network, other: str, games: int = 600) -> aw.Duel:
@@ -53,6 +54,15 @@ def rules(report: Report, options: argparse.Namespace) -> None:
         report.at_least(
             f'its score against `"{other}"`', _score(duel), duel.score, target, "the games"
         )
+
+
+def family(report: Report, options: argparse.Namespace) -> None:
+    for text, target in _FAMILY.items():
+        duel, what = _duel(aw.train(text, seed=0), "material"), f'`{text}` against `"material"`'
+        if target is None:
+            report.note(what, _score(duel))
+        else:
+            report.at_least(what, _score(duel), duel.score, target, "the games")
 
 
 def threads(report: Report, options: argparse.Namespace) -> None:
@@ -121,7 +131,8 @@ def release(report: Report, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (rules, threads, effort, variants, solved, release)}
+    jobs = rules, family, threads, effort, variants, solved, release
+    parts = {part.__name__: part for part in jobs}
     parser = argparse.ArgumentParser(prog="python -m benches.strength")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(parts)}")
     parser.add_argument("--release", metavar="PYTHON", help="one with the first release installed")

@@ -14,7 +14,6 @@ const UNREAD: usize = usize::MAX;
 /// An instruction set that this processor has, and that the kernel is built for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Instructions {
-    /// Networks use its width. The lanes run their AVX2 kernel.
     #[cfg(target_arch = "x86_64")]
     Avx512(fearless_simd::Avx512),
     #[cfg(target_arch = "x86_64")]

@@ -10,6 +10,7 @@ use crate::runtime::Signal;
 const CHUNK_WORDS: usize = 64;
 const CHUNK_BOARDS: usize = 64 * CHUNK_WORDS;
 const CHUNKS_PER_TASK: usize = 4;
+const TASKS_PER_THREAD: usize = 64;
 
 pub(super) struct BoardSet {
     boards: usize,
@@ -57,19 +58,21 @@ impl BoardSet {
         signal: &Signal,
         make_test: impl Fn() -> Test + Sync,
     ) -> Result<()> {
-        let chunks = self.words.par_chunks(CHUNK_WORDS).enumerate().with_min_len(CHUNKS_PER_TASK);
-        chunks.try_for_each(|(chunk, words)| {
-            let (mut test, mut any) = (make_test(), 0);
-            for (word, first) in words.iter().zip((chunk * CHUNK_BOARDS..).step_by(64)) {
-                let count = self.boards.saturating_sub(first).min(64);
-                let bits =
-                    (0..count).fold(0, |bits, bit| bits | u64::from(test(first + bit)) << bit);
-                word.store(bits, Relaxed);
-                any |= bits;
-            }
-            self.occupied[chunk].store(any != 0, Relaxed);
-            signal.check()
-        })
+        let chunks = self.words.par_chunks(CHUNK_WORDS).enumerate();
+        chunks.with_min_len(CHUNKS_PER_TASK).with_max_len(4 * CHUNKS_PER_TASK).try_for_each(
+            |(chunk, words)| {
+                let (mut test, mut any) = (make_test(), 0);
+                for (word, first) in words.iter().zip((chunk * CHUNK_BOARDS..).step_by(64)) {
+                    let count = self.boards.saturating_sub(first).min(64);
+                    let bits =
+                        (0..count).fold(0, |bits, bit| bits | u64::from(test(first + bit)) << bit);
+                    word.store(bits, Relaxed);
+                    any |= bits;
+                }
+                self.occupied[chunk].store(any != 0, Relaxed);
+                signal.check()
+            },
+        )
     }
 
     /// Hands out the members in ascending batches, and keeps those that `visit` leaves in each.
@@ -87,7 +90,11 @@ impl BoardSet {
             Ok(Sifted { met, left: members.len() })
         };
         let add = |a: Sifted, b: Sifted| Ok(Sifted { met: a.met + b.met, left: a.left + b.left });
-        chunks.par_chunks(CHUNKS_PER_TASK).map_init(Vec::new, task).try_reduce(Sifted::default, add)
+        // A run of tasks cannot be shared once it has begun, so the runs are kept short.
+        let longest = 1 + chunks.len() / (TASKS_PER_THREAD * rayon::current_num_threads());
+        let tasks = chunks.par_chunks(longest.min(CHUNKS_PER_TASK));
+        let tasks = tasks.with_max_len(longest.div_ceil(CHUNKS_PER_TASK));
+        tasks.map_init(Vec::new, task).try_reduce(Sifted::default, add)
     }
 
     fn take_chunk(&self, chunk: usize, members: &mut Vec<usize>) {

@@ -70,7 +70,7 @@ impl Column {
         let (body, checksums) = bytes[head.len()..].split_at_mut((entries * width).div_ceil(8));
         let blocks =
             body.par_chunks_mut(BLOCK_ENTRIES * width / 8).zip(checksums.par_chunks_mut(8));
-        blocks.enumerate().try_for_each(|(block, (packed, checksum))| {
+        blocks.enumerate().with_max_len(4).try_for_each(|(block, (packed, checksum))| {
             // Eight entries fill a whole number of bytes.
             for (group, first) in packed.chunks_mut(width).zip((block * BLOCK_ENTRIES..).step_by(8))
             {

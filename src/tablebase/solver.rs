@@ -8,6 +8,7 @@
 //!
 //! Where endless play is worth 0, the targets stop at 1: no board is then both won and lost, and
 //! one cell holds both bounds. Otherwise [`Solver::hold_cycles`] adds what endless play can force.
+//! Rules without cycles need none of this: [`Solver::look_ahead`] follows the quiet moves forwards.
 
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicUsize, Ordering::Relaxed};
 
@@ -108,7 +109,9 @@ impl<'a> Solver<'a> {
         };
         solver.value_captures()?;
         let seeds = seeds as i8;
-        if smaller.is_exact() {
+        if !rules.properties.has_cycles() {
+            solver.each_board(|board, index| Ok(_ = solver.look_ahead(board, index)))?;
+        } else if smaller.is_exact() {
             (1..=seeds).rev().try_for_each(|target| solver.reach(target))?;
         } else {
             // Every seed goes to someone, so margins have the parity of the seed count.
@@ -152,32 +155,54 @@ impl<'a> Solver<'a> {
         index_of(self.boards.pits, board.play(self.rules, pit).board)
     }
 
-    fn value_captures(&self) -> Result<()> {
-        let (high, worst) = (self.high(), -(self.boards.seeds as i8));
-        self.low.par_chunks(BOARDS_PER_TASK).enumerate().try_for_each(|(task, slots)| {
+    fn each_board(&self, visit: impl Fn(Board, usize) -> Result<()> + Sync) -> Result<()> {
+        let tasks = (0..self.boards.len).into_par_iter().step_by(BOARDS_PER_TASK);
+        // Boards differ in cost, and a long run of tasks cannot be shared once it has begun.
+        tasks.with_max_len(1).try_for_each(|first| {
             let mut cursor = self.boards.cursor();
-            for (slot, index) in slots.iter().zip(task * BOARDS_PER_TASK..) {
-                let board = cursor.at(index);
-                let (mut best, mut quiet) = (Bounds::exactly(worst), MoveSet::EMPTY);
-                let status = board.status(self.rules, false);
-                for pit in status.legal() {
-                    let played = board.play(self.rules, pit);
-                    if played.gain == 0 {
-                        quiet.0 |= 1 << pit;
-                    } else {
-                        let Bounds { low, high } = self.smaller.value_of(played)?;
-                        best = Bounds { low: best.low.max(low), high: best.high.max(high) };
-                    }
-                }
-                if let Status::Over(reason) = status {
-                    best = Bounds::exactly(ending_value(self.rules, board, reason));
-                }
-                Cell { value: best.low, quiet }.write(slot);
-                Cell { value: best.high, quiet }.write(&high[index]);
-            }
-            self.report(slots.len() / 4);
+            let mut indices = first..self.boards.len.min(first + BOARDS_PER_TASK);
+            self.report(indices.len() / 4);
+            indices.try_for_each(|index| visit(cursor.at(index), index))?;
             self.signal.check()
         })
+    }
+
+    fn value_captures(&self) -> Result<()> {
+        let (high, worst) = (self.high(), -(self.boards.seeds as i8));
+        self.each_board(|board, index| {
+            let (mut best, mut quiet) = (Bounds::exactly(worst), MoveSet::EMPTY);
+            let status = board.status(self.rules, false);
+            for pit in status.legal() {
+                let played = board.play_inline(self.rules, pit);
+                if played.gain == 0 {
+                    quiet.0 |= 1 << pit;
+                } else {
+                    let Bounds { low, high } = self.smaller.value_of(played)?;
+                    best = Bounds { low: best.low.max(low), high: best.high.max(high) };
+                }
+            }
+            if let Status::Over(reason) = status {
+                best = Bounds::exactly(ending_value(self.rules, board, reason));
+            }
+            Cell { value: best.low, quiet }.write(&self.low[index]);
+            Cell { value: best.high, quiet }.write(&high[index]);
+            Ok(())
+        })
+    }
+
+    /// A board's value, where no line of quiet moves returns to it. Two threads that reach the same
+    /// board write the same value.
+    fn look_ahead(&self, board: Board, index: usize) -> i8 {
+        let Cell { mut value, quiet } = Cell::read(&self.low[index]);
+        for pit in quiet {
+            let next = board.play_inline(self.rules, pit).board;
+            let at = index_of(self.boards.pits, next);
+            let cell = Cell::read(&self.low[at]);
+            let reply = if cell.quiet.is_empty() { cell.value } else { self.look_ahead(next, at) };
+            value = value.max(-reply);
+        }
+        Cell { value, quiet: MoveSet::EMPTY }.write(&self.low[index]);
+        value
     }
 
     /// Wins and loses all that captures and endings decide at this target.

@@ -99,7 +99,45 @@ impl Board {
 
     #[inline(never)]
     pub(super) fn play_wider(self, rules: &Rules, pit: u8) -> Played {
+        if rules.shortcuts.is_like_kalah {
+            return self.play_kalah(rules, pit);
+        }
         Move::sown(self, rules, pit, &mut ()).finish(rules, &mut ())
+    }
+
+    /// [`Self::play`] for the solvers' loops, where Kalah's move is worth its room.
+    #[inline(always)]
+    pub fn play_inline(self, rules: &Rules, pit: u8) -> Played {
+        if rules.shortcuts.is_like_kalah {
+            self.play_kalah(rules, pit)
+        } else {
+            self.play(rules, pit)
+        }
+    }
+
+    /// It has no branch to mispredict.
+    #[inline(always)]
+    fn play_kalah(self, rules: &Rules, pit: u8) -> Played {
+        let sowing = rules.sowing(pit, self.own.pit(pit));
+        let own = Row(self.own.0.wrapping_add(sowing.own));
+        let other = Row(self.other.0.wrapping_add(sowing.other));
+        let (end, facing) = (sowing.end, (rules.pits - 1).wrapping_sub(sowing.end));
+        let captures = (end < OTHER_ROW)
+            & (own.pit(end) == 1)
+            & ((other.pit(facing) > 0) | (rules.capture_opposite == CaptureOpposite::Always));
+        let byte = select_unpredictable(captures, 0xff, 0);
+        let without =
+            |row: Row, pit: u8| Row(row.0 & !(u64::from(byte) << (8 * (pit % OTHER_ROW))));
+        let board = Self { own: without(own, end), other: without(other, facing) };
+        let again = (end == STORE) & (rules.stores == Stores::PlayAgain);
+        let pick = |a: Row, b: Row| select_unpredictable(again, a, b);
+        let board = Self { own: pick(board.own, board.other), other: pick(board.other, board.own) };
+        Played {
+            board,
+            gain: sowing.stored + ((1 + other.pit(facing)) & byte),
+            forfeited: 0,
+            again,
+        }
     }
 
     /// The move up to its final capture.

@@ -15,7 +15,8 @@ pub(crate) use sowing::{OTHER_ROW, Place, STORE};
 use sowing::{Sowing, SowingTable, sowing_table};
 
 use crate::rules::{
-    AllowGrandSlam, CaptureSide, Chain, EmptyRow, GrandSlam, Options, Rules, Stores,
+    AllowGrandSlam, CaptureOpposite, CaptureSide, Chain, EmptyRow, GrandSlam, Options, Rules,
+    Stores,
 };
 
 /// Values that follow from the options, worked out once for the hot paths.
@@ -31,6 +32,8 @@ pub(crate) struct Shortcuts {
     only_must_feed: bool,
     /// An option of the wider family is set.
     pub is_wider: bool,
+    /// A move is one handful, and its only capture is Kalah's.
+    is_like_kalah: bool,
     /// The endings that count seeds apply only to boards with fewer than this.
     pub sparse_below: u8,
 }
@@ -49,6 +52,14 @@ impl Shortcuts {
                 CaptureSide::Either => 0xffff,
             },
             is_wider,
+            is_like_kalah: options.capture_on.is_empty()
+                && matches!(
+                    options.capture_opposite,
+                    CaptureOpposite::Both | CaptureOpposite::Always
+                )
+                && options.grand_slam == GrandSlam::Capture
+                && options.empty_row != EmptyRow::Passes
+                && (options.relays, options.last_seeds) == (0, 0),
             slam_ceiling: Row::filled(ceiling),
             only_must_feed: options.allow_grand_slam == AllowGrandSlam::Always
                 && !options.feed_with_last_seed

@@ -115,7 +115,7 @@ impl Solution {
     fn grow(&mut self, signal: &Signal) -> Result<()> {
         let (rules, way_out) = (self.table.rules, "free some memory");
         let fits = |bytes: f64| Need { what: "", bytes: 2.0 * bytes, way_out }.check().is_ok();
-        while self.proofs.capacity() * knob("TT", 1) < self.searched
+        while self.proofs.capacity() * knob("TT", 4) < 4 * self.searched
             && fits(2.0 * self.proofs.bytes())
         {
             self.proofs.double(signal)?;

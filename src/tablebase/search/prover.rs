@@ -52,7 +52,7 @@ pub(super) struct Successor {
 impl Successor {
     #[inline(always)]
     pub fn new(rules: &Rules, board: Board, pit: u8) -> Self {
-        let played = board.play(rules, pit);
+        let played = board.play_inline(rules, pit);
         let (board, net) = (played.board, played.gain as i8 - played.forfeited as i8);
         let (bounds, legal) = at_a_glance(rules, board);
         Self { pit, board, legal, bounds, net, again: played.again, ..Self::default() }
