@@ -136,6 +136,7 @@ def test_lanes_equal_the_single_board_in_long_runs(at_every_level, rules):
     assert all(games == single for games in others)
 
 
+@pytest.mark.filterwarnings("ignore:few different games")
 def test_duels_and_chance_moves_are_the_same_on_the_lanes(at_every_level):
     rng = random.Random(1)
     agents = [*AGENTS.values(), *(aw.Greedy(epsilon=chance) for chance in (0.01, 0.3, 0.9, 1))]

@@ -55,7 +55,9 @@ def _in_a_folder(tmp_path, monkeypatch):
 @posix
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_keeps_the_games_of_selfplay(name):
-    signalled(signal.Signals[name], 40, "selfplay 100000 --agent mcts:30 --seed 0 --out run")
+    # On one thread, the games end in a fixed order.
+    command = "selfplay 100000 --agent mcts:30 --seed 0 --threads 1 --out run"
+    signalled(signal.Signals[name], 100, command)
     games = aw.Dataset("run").games()
     assert len(games) > 0
     assert games == aw.selfplay(len(games), aw.MCTS(30), seed=0)

@@ -137,9 +137,8 @@ class Tournament:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tournament):
             return NotImplemented
-        return self.duels == other.duels and with_defaults(self.settings) == with_defaults(
-            other.settings
-        )
+        ours, theirs = (with_defaults(it.settings) | {"version": None} for it in (self, other))
+        return self.duels == other.duels and ours == theirs
 
     def __repr__(self) -> str:
         ratings = self.ratings().to_string(index=False, float_format="{:+.0f}".format)

@@ -223,8 +223,8 @@ class _Results:
             return NotImplemented
         # A study of the first release equals the same one played today, though it kept less.
         effects = [study._effects for study in (self, other) if study._effects is not None]
-        same_settings = with_defaults(self.settings) == with_defaults(other.settings)
-        return same_settings and self._cells == other._cells and effects[:1] == effects[-1:]
+        ours, theirs = (with_defaults(it.settings) | {"version": None} for it in (self, other))
+        return ours == theirs and self._cells == other._cells and effects[:1] == effects[-1:]
 
     def __repr__(self) -> str:
         return f"<Study: {self._title()}>"
