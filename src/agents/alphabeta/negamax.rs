@@ -366,7 +366,8 @@ impl<'a> Search<'a> {
         }
         let prunes = self.selective && self.abapa1.is_some();
         // Near the leaves, searching a position again is faster than a look-up in the table.
-        let key = (depth >= if prunes { 2 } else { 3 }).then(|| self.key(state, past));
+        let stored_depth = if prunes { 2 } else { 3 };
+        let key = (depth >= stored_depth).then(|| self.key(state, past));
         let entry = key.and_then(|key| self.table.find(key));
         // An entry may come from another depth or history, so a plain search takes only its move.
         if self.selective
@@ -384,6 +385,12 @@ impl<'a> Search<'a> {
             depth -= i32::from(depth >= 3 && estimate + HOPELESS <= alpha);
         }
 
+        if depth > stored_depth && self.table.is_large() {
+            let later = Past { plies: past.plies + 1, quiet: past.quiet + 1, ..past };
+            legal.for_each(|pit| {
+                self.table.prefetch(self.key(&state.play(&self.rules, pit), later))
+            });
+        }
         let captures = state.board.capturing(&self.rules, legal);
         let mut first = entry.map(|entry| entry.pit()).filter(|&pit| legal.contains(pit));
         let (count, repetitions) = (legal.len(), self.repetitions);

@@ -2,7 +2,7 @@
 
 use super::score::{Score, is_decisive};
 use crate::Result;
-use crate::runtime::memory::Need;
+use crate::runtime::memory::{Need, prefetch};
 
 /// What a search found out about a position.
 #[derive(Clone, Copy, Default)]
@@ -72,6 +72,17 @@ impl Table {
     #[inline]
     fn index(&self, key: u64) -> usize {
         (((key >> 32) * self.pairs.len() as u64) >> 32) as usize
+    }
+
+    /// Whether it outgrows a core's own caches, so that a look-up waits for memory.
+    #[inline(always)]
+    pub(super) fn is_large(&self) -> bool {
+        size_of_val(&self.pairs[..]) > 1 << 19
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, key: u64) {
+        prefetch(&self.pairs[self.index(key)]);
     }
 
     #[inline(always)]

@@ -19,8 +19,9 @@ use crate::runtime::Signal;
 use crate::runtime::memory::Need;
 use crate::{Error, Position, Result};
 
-/// The boards that the table may gain for each position searched.
-const BOARDS_PER_POSITION: u64 = 2;
+/// The table gains a seed count once the search has cost this many positions for each of its boards.
+const POSITIONS_PER_BOARD: u64 = 5;
+const POSITIONS_PER_PROOF: u64 = 2;
 const FIRST_ROUND: u64 = 1 << 12;
 /// A round adds this part of the positions searched so far.
 const ROUND_PART: u64 = 4;
@@ -82,31 +83,42 @@ impl Solution {
         self.grow(signal)?;
         let round = FIRST_ROUND.max(self.searched / ROUND_PART);
         for index in 0..self.moves.len() {
-            self.walk(index, i8::MIN, round / TIGHTENING_PART, signal)?;
-            self.walk(index, i8::MAX, round / TIGHTENING_PART, signal)?;
+            for guess in [i8::MIN, i8::MAX] {
+                self.walk(index, (guess, i8::MIN), round / TIGHTENING_PART, signal)?;
+            }
         }
-        // The likeliest best move first, so that the position's own value is known soonest.
+        // The position's own value comes first: the likeliest best move, and that no other beats it.
         let (end, mut order) = (self.searched + round, Vec::from_iter(0..self.moves.len()));
         order.sort_by_key(|&index| std::cmp::Reverse(self.moves[index].worth().high));
-        for index in order {
-            let before = self.moves[index].worth();
-            let guess = self.guesses[index].unwrap_or(before.low.midpoint(before.high));
-            self.walk(index, guess, end.saturating_sub(self.searched), signal)?;
-            if self.moves[index].worth() != before {
-                self.guesses[index] = Some(guess);
+        for only_best in [true, false] {
+            for &index in &order {
+                let floor = if only_best { self.bounds().low } else { i8::MIN };
+                let before = self.moves[index].worth();
+                let guess = self.guesses[index].unwrap_or(before.low.midpoint(before.high));
+                self.walk(index, (guess, floor), end.saturating_sub(self.searched), signal)?;
+                if self.moves[index].worth() != before && guess > floor {
+                    self.guesses[index] = Some(guess);
+                }
             }
         }
         Ok(())
     }
 
     /// Tests a move at `guess`, and then step by step towards its value, for about `budget`
-    /// positions. One side's proofs often cost far more, and a bisection would need several.
-    fn walk(&mut self, index: usize, guess: i8, budget: u64, signal: &Signal) -> Result<()> {
+    /// positions or until it cannot beat `floor`. One side's proofs often cost far more, and a
+    /// bisection would need several.
+    fn walk(
+        &mut self,
+        index: usize,
+        (guess, floor): (i8, i8),
+        budget: u64,
+        signal: &Signal,
+    ) -> Result<()> {
         let (next, end) = (&mut self.moves[index], self.searched + budget);
-        while !next.is_known() && self.searched < end {
+        while !next.is_known() && next.worth().high > floor && self.searched < end {
             let Bounds { low, high } = next.worth();
             let shared = Shared::new(&self.table, &self.proofs, end - self.searched, signal);
-            self.searched += shared.test(next, guess.clamp(low + 1, high).into())?;
+            self.searched += shared.test(next, guess.clamp(low.max(floor) + 1, high).into())?;
         }
         Ok(())
     }
@@ -115,7 +127,7 @@ impl Solution {
     fn grow(&mut self, signal: &Signal) -> Result<()> {
         let (rules, way_out) = (self.table.rules, "free some memory");
         let fits = |bytes: f64| Need { what: "", bytes: 2.0 * bytes, way_out }.check().is_ok();
-        while self.proofs.capacity() * knob("TT", 4) < 4 * self.searched
+        while POSITIONS_PER_PROOF * self.proofs.capacity() < self.searched
             && fits(2.0 * self.proofs.bytes())
         {
             self.proofs.double(signal)?;
@@ -125,8 +137,7 @@ impl Solution {
             let plan = TablePlan { path: self.path.clone(), ..TablePlan::new(rules, seeds) };
             let (boards, estimate) = (board_count(rules.row_len(), seeds), plan.estimate()?);
             let bytes = estimate.memory_bytes as f64;
-            let is_worthwhile =
-                knob("DB", 3) * boards <= BOARDS_PER_POSITION * self.searched.max(FIRST_ROUND);
+            let is_worthwhile = POSITIONS_PER_BOARD * boards <= self.searched.max(FIRST_ROUND);
             if estimate.boards > 0 && !(is_worthwhile && fits(bytes)) {
                 break;
             }
@@ -134,7 +145,4 @@ impl Solution {
         }
         Ok(())
     }
-}
-pub(super) fn knob(n: &str, d: u64) -> u64 {
-    std::env::var(n).map_or(d, |v| v.parse().unwrap())
 }
