@@ -9,7 +9,7 @@ use super::outcome::PyOutcome;
 use super::position::{PyPosition, move_list, read_move, read_position};
 use super::records;
 use super::rules::{PyRules, RulesArg};
-use crate::notation::parse_moves;
+use crate::notation::{Move, parse_moves};
 use crate::{Game, Reason};
 
 const MOST_MOVES_AT_ONCE: usize = 10_000_000;
@@ -44,6 +44,17 @@ impl PyGame {
     }
 }
 
+fn read_moves(given: &Bound<'_, PyAny>) -> PyResult<Vec<Move>> {
+    if let Some(text) = text(given) {
+        return Ok(parse_moves(&text)?);
+    }
+    if given.try_iter().is_err() {
+        return Ok(vec![read_move(given)?]);
+    }
+    let moves = items("move", "an index, letters or a list", given, MOST_MOVES_AT_ONCE)?;
+    moves.iter().map(read_move).collect()
+}
+
 /// One item of a `games` argument.
 pub(super) fn borrow_game<'py>(item: &Bound<'py, PyAny>) -> PyResult<PyRef<'py, PyGame>> {
     let game = item.cast::<PyGame>().map_err(|_| wrong_type("each of games", "a Game", item))?;
@@ -67,17 +78,18 @@ impl PyGame {
     ///
     /// If one move is illegal, none is played.
     fn play<'py>(slf: Bound<'py, Self>, r#move: &Bound<'py, PyAny>) -> PyResult<Bound<'py, Self>> {
-        if let Some(text) = text(r#move) {
-            slf.try_borrow_mut()?.game.play_all(&parse_moves(&text)?)?;
-        } else if r#move.is_exact_instance_of::<PyInt>() || r#move.try_iter().is_err() {
+        // The move is read before the game is borrowed, since reading may run Python code.
+        if r#move.is_exact_instance_of::<PyInt>() {
             let chosen = read_move(r#move)?;
-            slf.try_borrow_mut()?.game.play_move(chosen)?;
+            let mut this = slf.try_borrow_mut()?;
+            this.game.play_move(chosen)?;
+            records::forget_draw(slf.py(), &this)?;
         } else {
-            let moves = items("move", "an index, letters or a list", r#move, MOST_MOVES_AT_ONCE)?;
-            let moves = moves.iter().map(read_move).collect::<PyResult<Vec<_>>>()?;
-            slf.try_borrow_mut()?.game.play_all(&moves)?;
+            let moves = read_moves(r#move)?;
+            let mut this = slf.try_borrow_mut()?;
+            this.game.play_all(&moves)?;
+            records::forget_draw(slf.py(), &this)?;
         }
-        records::forget_draw(slf.py(), &*slf.try_borrow()?)?;
         Ok(slf)
     }
 

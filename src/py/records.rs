@@ -41,6 +41,7 @@ pub(super) fn to_record(py: Python<'_>, game: &PyGame) -> PyResult<Record> {
 }
 
 /// A drawn `Result` is written back even for an unfinished game, so it must not outlive a move.
+#[inline]
 pub(super) fn forget_draw(py: Python<'_>, game: &PyGame) -> PyResult<()> {
     let tags = game.tags.bind(py);
     if !tags.is_empty()
