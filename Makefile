@@ -3,16 +3,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
+# The tests start hundreds of interpreters, and each would compile pandas and torch again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: build demo test lint bench check-wheel check-crate
+.PHONY: build demo test test-rust test-python lint bench check-wheel check-crate
 .PHONY: check-all check-slow check-installs check-arm check-evaluation
 
 demo: build
 	$(BIN)/awale selfplay 1000000 --rules awale_ci --seed 0
 
-test: build .venv/check-installed
+test: test-rust test-python
+
+test-rust:
 	cargo test --quiet
-	$(BIN)/pytest -q
+
+test-python: build .venv/check-installed
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: build .venv/check-installed
 	cargo fmt --check

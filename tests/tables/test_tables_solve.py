@@ -102,7 +102,9 @@ def test_the_stopped_command_prints_its_bounds(tmp_path):
 
 def test_the_command_solves_any_position():
     position = "1-0-2-0-2-1-1-0-0-3-1-0-20-17-N"
-    found = json.loads(run_cli("solve", "--rules", "kalah", "--position", position, "--json").stdout)
+    found = json.loads(
+        run_cli("solve", "--rules", "kalah", "--position", position, "--json").stdout
+    )
     probe = aw.Tablebase.build(11, "kalah").probe(position)
     assert (found["low"], found["high"]) == (probe.low, probe.high)
 

@@ -112,7 +112,7 @@ impl<W: Width, const PITS: usize> Boards<W, PITS> {
     }
 
     /// Sows the opponent's row, and captures from it.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn capture(&self, lane_rules: &LaneRules<W>, Path { laps, end }: Path<W>) -> Capture<W, PITS> {
         let (rules, zero) = (lane_rules.style, end.all(0));
         let (mut row, mut taken, mut seeds, mut gain) = (self.other, [zero; PITS], zero, zero);
@@ -162,7 +162,7 @@ impl<W: Width, const PITS: usize> Boards<W, PITS> {
     }
 
     /// What playing this pit would do. Meaningless where it is empty.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn preview(&self, rules: &LaneRules<W>, pit: usize) -> Played<W> {
         let (hand, zero) = (self.own[pit], self.own[pit].all(0));
         if let Some(wider) = rules.style.wider {
@@ -206,7 +206,7 @@ impl<W: Width, const PITS: usize> Boards<W, PITS> {
     }
 
     /// Plays each lane's pit, and turns the boards to whoever moves next.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn play(&mut self, lane_rules: &LaneRules<W>, chosen: Vector<W>) -> Played<W> {
         let (rules, zero) = (lane_rules.style, chosen.all(0));
         if let Some(wider) = rules.wider {

@@ -99,7 +99,7 @@ fn take<W: Width, const PITS: usize>(rows: &mut Rows<W, PITS>, masks: &Rows<W, P
 
 impl<W: Width, const PITS: usize> Boards<W, PITS> {
     /// Plays each lane's pit, and turns the boards to whoever moves next.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn play_wider(
         &mut self,
         rules: &LaneRules<W>,

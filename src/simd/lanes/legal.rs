@@ -59,7 +59,7 @@ impl<W: Width, const PITS: usize> Moves<W, PITS> {
 }
 
 impl<W: Width, const PITS: usize> Boards<W, PITS> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn legal_moves(&self, lane_rules: &LaneRules<W>) -> Moves<W, PITS> {
         let (rules, zero) = (lane_rules.style, self.own[0].all(0));
         let fullest_other = largest(&self.other);

@@ -9,7 +9,7 @@ use crate::Result;
 /// Steps in a block.
 pub(super) const BLOCK: usize = 16;
 
-/// Blocks of steps, each holding one lane's sixteen moves after another's.
+/// Blocks of steps, each holding every lane's sixteen moves, side by side.
 #[derive(Default)]
 pub(super) struct MoveLog {
     moves: Vec<i8>,
@@ -35,7 +35,7 @@ impl MoveLog {
         for _ in 0..BLOCK.ilog2() {
             let old = rows;
             for row in 0..BLOCK / 2 {
-                let (low, high) = old[row].0.interleave(old[row + BLOCK / 2].0);
+                let (low, high) = W::interleave(old[row].0, old[row + BLOCK / 2].0);
                 (rows[2 * row], rows[2 * row + 1]) = (Vector(low), Vector(high));
             }
         }
@@ -51,10 +51,13 @@ impl MoveLog {
     }
 
     /// Appends a lane's moves, from step `first` on, to `moves`.
+    #[inline(always)]
     pub fn copy(&self, lane: usize, first: usize, plies: usize, moves: &mut Vec<i8>) {
         let (start, skipped) = (moves.len(), first % BLOCK);
         let pieces = (skipped + plies).div_ceil(BLOCK);
-        let from = &self.moves[(first / BLOCK * self.lanes + lane) * BLOCK..];
+        // Every sixteen lanes were transposed apart, so a row holds one lane of each sixteen.
+        let place = lane % BLOCK * (self.lanes / BLOCK) + lane / BLOCK;
+        let from = &self.moves[(first / BLOCK * self.lanes + place) * BLOCK..];
         // A copy of constant size is one instruction. What it takes too much is cut off again.
         moves.reserve(plies + 2 * BLOCK);
         let to = moves.spare_capacity_mut();

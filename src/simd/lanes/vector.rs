@@ -1,7 +1,8 @@
 //! One byte per game. A mask is a vector whose bytes are -1 or 0.
 //!
 //! Everything in `lanes` that touches a vector is `#[inline(always)]` and avoids closures: only
-//! code inlined into the dispatched function is compiled for the chosen instruction set.
+//! code inlined into the dispatched function is compiled for the chosen instruction set. Debug
+//! builds keep the largest functions apart, which saves minutes of compiling.
 
 use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Sub};
@@ -24,10 +25,13 @@ pub(super) trait Width: Copy {
             ByteVector = Self::Unsigned,
         >;
     type Words: SimdInt<Self::Simd, Element = u16, ByteVector = Self::Unsigned>;
+
+    /// Interleaves within every sixteen lanes, which takes one instruction for each result.
+    fn interleave(a: Self::Signed, b: Self::Signed) -> (Self::Signed, Self::Signed);
 }
 
 macro_rules! width {
-    ($name:ident, $lanes:literal, $unsigned:ident $mask:ident $signed:ident $words:ident) => {
+    ($name:ident, $lanes:literal, $unsigned:ident $mask:ident $signed:ident $words:ident, $halves:path) => {
         #[derive(Clone, Copy)]
         pub(super) struct $name<S>(PhantomData<S>);
 
@@ -38,13 +42,20 @@ macro_rules! width {
             type Mask = fearless_simd::$mask<S>;
             type Signed = fearless_simd::$signed<S>;
             type Words = fearless_simd::$words<S>;
+
+            #[inline(always)]
+            fn interleave(a: Self::Signed, b: Self::Signed) -> (Self::Signed, Self::Signed) {
+                let (a, b) = (a.split(), b.split());
+                let (first, second) = ($halves(a.0, b.0), $halves(a.1, b.1));
+                (first.0.combine(second.0), first.1.combine(second.1))
+            }
         }
     };
 }
 
-width!(Lanes32, 32, u8x32 mask8x32 i8x32 u16x16);
+width!(Lanes32, 32, u8x32 mask8x32 i8x32 u16x16, i8x16::interleave);
 #[cfg(any(test, target_arch = "x86_64"))]
-width!(Lanes64, 64, u8x64 mask8x64 i8x64 u16x32);
+width!(Lanes64, 64, u8x64 mask8x64 i8x64 u16x32, Lanes32::<S>::interleave);
 
 #[derive(Clone, Copy)]
 pub(super) struct Vector<W: Width>(pub W::Signed);
