@@ -26,13 +26,13 @@ LADDER = [aw.AlphaBeta(depth) for depth in (3, 4, 5, 6)]
 class _Folder:
     """It is deleted when it is dropped, which need not be in the call that is timed."""
 
-    def __init__(self) -> None:
-        self.path = tempfile.mkdtemp()
+    def __init__(self, parent: str | None) -> None:
+        self.path = tempfile.mkdtemp(dir=parent)
         weakref.finalize(self, shutil.rmtree, self.path)
 
 
-def _generate(games: int, agent: aw.Agent, **options: Any) -> _Folder:
-    aw.generate((folder := _Folder()).path, games, agent, **options)
+def _generate(games: int, agent: aw.Agent, parent: str | None = None, **options: Any) -> _Folder:
+    aw.generate((folder := _Folder(parent)).path, games, agent, **options)
     return folder
 
 
@@ -46,12 +46,14 @@ def _build_table(threads: int, seed: int, progress: bool) -> object:
     return aw.Tablebase.build(16, "awari", threads=threads, progress=progress)
 
 
+WRITE_RANDOM = functools.partial(_generate, 6_000_000, aw.Random())
 # Each takes one to three seconds on two threads. The numbers are the most serial work allowed.
 CALLS: dict[str, tuple[Callable[..., object], float]] = {
     "`selfplay`, random": (functools.partial(aw.selfplay, 5_000_000), 0.03),
     "`selfplay`, `MCTS(50)`": (functools.partial(aw.selfplay, 1024, aw.MCTS(50)), 0.01),
     "`selfplay`, `AlphaBeta(6)`": (functools.partial(aw.selfplay, 600, VARIED), 0.01),
-    "`generate`, random": (functools.partial(_generate, 6_000_000, aw.Random()), 0.03),
+    "`generate`, random": (WRITE_RANDOM, 0.03),
+    "`generate`, random, into memory": (functools.partial(WRITE_RANDOM, "/dev/shm"), 0.03),
     "`generate`, `MCTS(20)`": (functools.partial(_generate, 3072, aw.MCTS(20)), 0.01),
     "`compare`, random": (functools.partial(aw.compare, VARIANTS, games=5_000_000), 0.03),
     "`compare`, `AlphaBeta(6)`": (functools.partial(aw.compare, VARIANTS, VARIED, 150), 0.01),
