@@ -125,8 +125,8 @@ def _cluster(report: Report, yardstick: Yardstick, folder: Path) -> None:
     shard = f"{shards[0]['bytes'] / 1e6:.1f} MB in {1000 * played:.0f} ms"
     report.note("32,768 games of `Random()` on one thread", shard)
     cost = busy / len(shards)
-    ratio = f"{cost / played:.2g} x playing it"
-    report.note("coordinator, CPU time for that shard", f"{1000 * cost:.0f} ms", ratio)
+    beside = f"{cost / played:.2g} x playing it"
+    report.note("coordinator, CPU time for that shard", f"{1000 * cost:.0f} ms", beside)
     limit = _bytes(dataset) / busy
     workers_fed = f"{limit / (ply_bytes * one_worker):,.0f} x one `MCTS(100)` worker"
     report.note("coordinator, bytes per second of its CPU", f"{limit / 1e6:.0f} MB/s", workers_fed)

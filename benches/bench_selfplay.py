@@ -60,11 +60,11 @@ def _presets(report: Report) -> float:
 
 
 def _other_players(report: Report) -> None:
-    games, pair = aw.selfplay(100_000, seed=0), aw.Versus(aw.Greedy(), aw.Random())
+    games = aw.selfplay(100_000, seed=0)
     jobs = {
         "Greedy": lambda: _plies_rate(300_000, agent=aw.Greedy()),
         "Greedy(epsilon=0.1)": lambda: _plies_rate(300_000, agent=aw.Greedy(epsilon=0.1)),
-        "Versus(Greedy, Random)": lambda: _plies_rate(300_000, agent=pair),
+        "Random against Greedy": lambda: _plies_rate(300_000, opponent=aw.Greedy()),
         "positions(), rows": lambda: best_rate(lambda: len(games.positions(threads=1)["obs"])),
     }
     for name, (rate, plain, _) in beside_yardstick(jobs).items():
