@@ -94,12 +94,19 @@ def one_round(call: Callable[..., object]) -> tuple[float, float, float]:
         results.append(call(threads=threads, **OPTIONS))
         times.append((time.perf_counter() - started[0], time.process_time() - started[1]))
 
+    def prepare() -> None:
+        results.clear()
+        # A virtual machine gives idle memory back to its host. Whichever call came first would pay
+        # to get it again, and two threads would seem three times as fast as one.
+        np.ones(2 << 30, np.uint8)
+
     # `generate` would otherwise write on a second core.
     with serial.on_cores(1):
+        prepare()
         timed(1)
-    results.clear()
+    prepare()
     share = serial.measure(lambda: timed(2)).share
-    results.clear()
+    prepare()
     timed(64)
     one, two, many = times
     return one[0] / two[0], many[1] / two[1], share
