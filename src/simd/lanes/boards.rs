@@ -181,10 +181,10 @@ impl<W: Width, const PITS: usize> Boards<W, PITS> {
         chosen: Vector<W>,
     ) -> ([Vector<W>; PITS], Path<W>) {
         let (rules, zero) = (lane_rules.style, chosen.all(0));
-        let (mut hand, mut origin) = (zero.all(0xff), [zero; PITS]);
+        let (mut hand, mut origin) = (zero, [zero; PITS]);
         for pit in 0..PITS {
             origin[pit] = chosen.equals(zero.all(pit as u8));
-            hand = hand.unsigned_min(self.own[pit] | origin[pit].is_zero());
+            hand = hand | (self.own[pit] & origin[pit]);
         }
         let path = Self::path(lane_rules, chosen, hand);
         let mut own = self.own;

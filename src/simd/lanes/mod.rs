@@ -97,7 +97,7 @@ impl Lanes {
         MOVES.reserve(moves, self.move_log.len())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn copy_moves(&self, finish: &Finish, moves: &mut Vec<i8>) {
         self.move_log.copy(finish.lane.into(), finish.first_step, finish.plies as usize, moves);
     }
