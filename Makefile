@@ -6,7 +6,7 @@ export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 # The tests start hundreds of interpreters, and each would compile pandas and torch again.
 unexport PYTHONDONTWRITEBYTECODE
 # Under -j, cargo would look for a job server that it cannot reach.
-unexport MAKEFLAGS
+unexport MAKEFLAGS MFLAGS
 
 .PHONY: build demo test test-rust test-python lint bench check-wheel check-crate
 .PHONY: check-all check-slow check-installs check-arm check-evaluation
