@@ -35,6 +35,9 @@ bench: build .venv/check-installed
 check-wheel: .venv/build-installed
 	$(BIN)/python scripts/check_install.py wheel
 
+# The library's file has one name whatever its features, so a check that builds it anew would take it
+# from under one that runs beside it.
+check-crate: export CARGO_TARGET_DIR := $(CURDIR)/target/crate
 check-crate:
 	cargo package --quiet --allow-dirty
 	RUSTDOCFLAGS="-D warnings" cargo doc --quiet --no-deps
@@ -55,7 +58,7 @@ check-arm:
 	scripts/check_aarch64
 
 check-evaluation: build
-	scripts/check_evaluation
+	CARGO_TARGET_DIR=$(CURDIR)/target/training scripts/check_evaluation
 
 build: .venv/build-installed
 	$(BIN)/maturin develop --release --quiet
