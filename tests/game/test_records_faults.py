@@ -281,7 +281,8 @@ def test_no_comment_comes_before_the_first_move():
 
 @pytest.mark.slow
 def test_a_game_too_long_to_read_is_not_written(tmp_path):
-    rules = "abapa capture_on=15 repetitions=none max_plies=10000001"
+    games = aw.selfplay(1, rules="abapa capture_on=15 repetitions=20", seed=22)
+    assert games.plies[0] > 10_000_000
     with pytest.raises(aw.ArgumentError, match="game 1: a record has at most 10000000 plies"):
-        aw.write_games(tmp_path / "long.ogn", aw.selfplay(1, rules=rules, seed=1))
+        aw.write_games(tmp_path / "long.ogn", games)
     assert not list(tmp_path.iterdir())

@@ -106,6 +106,9 @@ def test_lanes_equal_the_single_board(at_every_level, rounds):
             rules = rules.replace(seeds_per_pit=63 // rules.pits, repetitions=rng.choice([2, 4, 9]))
         if rng.random() < 0.2:
             rules = rules.replace(capture_on=rng.sample(range(1, 16), rng.randint(1, 6)))
+        # A crowded board seldom has a pit of one seed, or repeats: play would fill the memory.
+        if rules.total_seeds > 112 and rules.capture_on == (1,) and not rules.max_plies:
+            rules = rules.replace(max_plies=200_000)
         options = {
             "agent": rng.choice(list(AGENTS.values())),
             "opponent": rng.choice([None, *AGENTS.values()]),
