@@ -12,7 +12,7 @@ from typing import Any
 import awale as aw
 import numpy as np
 from awale import _core
-from awale._runtime.long_call import LongCall
+from awale._common.long_call import LongCall
 
 from benches import serial
 from benches.measure import PAIRS, Report, Spread, Yardstick, seconds

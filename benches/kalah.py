@@ -10,7 +10,7 @@ from pathlib import Path
 import awale as aw
 import pandas as pd
 from awale import _core
-from awale._runtime.long_call import LongCall
+from awale._common.long_call import LongCall
 from awale._tables.probe import bounds_text
 
 from benches.measure import Report, Spread, Yardstick, machine, peak_bytes, seconds

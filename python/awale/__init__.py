@@ -18,22 +18,7 @@ from awale._agents.versus import Versus
 from awale._arena.duel import Duel, duel
 from awale._arena.matches import Matches, play_matches
 from awale._arena.tournament import Tournament, tournament
-from awale._core import Game, Match, Outcome, Position, Rules, __version__
-from awale._dataset.dataset import Dataset
-from awale._dataset.generate import generate
-from awale._display import methods as _methods  # noqa: F401
-from awale._display.board import board
-from awale._env.stateless import apply_moves, encode, legal_mask
-from awale._env.vec_env import Step, VecEnv
-from awale._game.perft import perft
-from awale._game.reason import Reason
-from awale._game.records import read_games, write_games
-from awale._games.games import Games
-from awale._games.selfplay import selfplay
-from awale._games.summary import Summary
-from awale._networks.network import Network
-from awale._networks.train import train
-from awale._runtime.errors import (
+from awale._common.errors import (
     ArgumentError,
     AwaleError,
     CorruptDataError,
@@ -43,12 +28,27 @@ from awale._runtime.errors import (
     ParseError,
     RulesError,
 )
+from awale._core import Game, Match, Outcome, Position, Rules, __version__
+from awale._dataset.dataset import Dataset
+from awale._dataset.generate import generate
+from awale._display import methods as _methods  # noqa: F401
+from awale._display.board import board
+from awale._games.games import Games
+from awale._games.selfplay import selfplay
+from awale._games.summary import Summary
+from awale._networks.network import Network
+from awale._networks.train import train
+from awale._perft import perft
+from awale._reason import Reason
+from awale._records import read_games, write_games
 from awale._study.compare import compare
 from awale._study.study import Study
 from awale._tables.build import TableEstimate
 from awale._tables.probe import Probe
 from awale._tables.solve import solve
 from awale._tables.tablebase import Tablebase
+from awale._vec_env.stateless import apply_moves, encode, legal_mask
+from awale._vec_env.vec_env import Step, VecEnv
 
 __all__ = [
     "MCTS",

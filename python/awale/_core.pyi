@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from awale._agents.base import Agent, Analysed
 from awale._agents.evaluator import Evaluator
 from awale._agents.uci.go import Report
+from awale._common.long_call import LongCall
 from awale._dataset.rows import Cut
-from awale._env.settings import EnvSettings
-from awale._game.reason import Reason
 from awale._games.columns import Columns
 from awale._games.selfplay import Plan
 from awale._games.starts import Start
-from awale._runtime.long_call import LongCall
+from awale._reason import Reason
+from awale._vec_env.settings import EnvSettings
 
 __version__: str
 

@@ -6,7 +6,8 @@ from types import ModuleType
 
 # The old module, the new one, and each old name with its new one.
 _MOVED = [
-    ("_errors", "_runtime.errors", {"NotFoundError": "NotFoundError"}),
+    ("_errors", "_common.errors", {"NotFoundError": "NotFoundError"}),
+    ("_runtime.errors", "_common.errors", {n: n for n in ("FileError", "NotFoundError")}),
     ("_sitting", "_display.human_game", {"Sitting": "HumanGame"}),
     ("_study.tally", "_stats.sums", {"Tally": "Sums"}),
     ("_unjoined", "_games.games", {"Unjoined": "Games"}),

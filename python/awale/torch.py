@@ -4,12 +4,12 @@ import dataclasses
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
+from awale._common.args import integer, wrong_type
+from awale._common.errors import ArgumentError, warn
+from awale._common.extras import require
 from awale._dataset.batches import Batches, Pass
 from awale._dataset.dataset import Rows
 from awale._networks.module import Network
-from awale._runtime.args import integer, wrong_type
-from awale._runtime.errors import ArgumentError, warn
-from awale._runtime.extras import require
 
 if TYPE_CHECKING:
     import torch

@@ -20,7 +20,7 @@ pub(super) fn c_slice<'a, T: Element, D: Dimension>(
     })?)
 }
 
-/// An array from `awale._runtime.arrays.checked_observations`.
+/// An array from `awale._common.arrays.checked_observations`.
 pub(super) fn observations<'a>(
     rules: &'a Rules,
     obs: &'a PyReadonlyArray2<'_, i8>,

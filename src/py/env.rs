@@ -19,7 +19,7 @@ use crate::{Error, Result, Rules};
 type Column<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 
-/// `awale._env.vec_env.EnvSettings`.
+/// `awale._vec_env.vec_env.EnvSettings`.
 #[derive(FromPyObject)]
 struct EnvSettings<'py> {
     rules: RulesArg,

@@ -24,7 +24,7 @@ pub(super) fn call_back<T>(code: impl FnOnce(Python<'_>) -> PyResult<T>) -> Resu
         .unwrap_or(Err(Error::Interrupted))
 }
 
-/// `awale._runtime.long_call.LongCall`.
+/// `awale._common.long_call.LongCall`.
 #[derive(FromPyObject)]
 pub(super) struct LongCall {
     threads: Option<usize>,

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import awale as aw
 import pytest
+from awale._common.long_call import LongCall
 from awale._dataset.manifest import Manifest
 from awale._dataset.writer import Writer
-from awale._runtime.long_call import LongCall
 from clusters import dask_client
 from shards import edit_manifest, file_bytes, shard_paths, snapshot
 from support import run_cli, wait_for
@@ -262,7 +262,7 @@ def test_a_second_writer_in_the_same_process_is_refused(tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
 def test_a_forked_worker_does_not_keep_the_lock(tmp_path):
-    from awale._runtime.folder_lock import LOCK, sole_writer
+    from awale._common.folder_lock import LOCK, sole_writer
 
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
         with sole_writer(tmp_path):
@@ -335,5 +335,5 @@ def test_a_file_that_is_briefly_held_open_is_replaced_as_on_windows(tmp_path, mo
         return replace(source, target)
 
     monkeypatch.setattr(Path, "replace", held_open)
-    monkeypatch.setattr("awale._runtime.files._SECONDS_OF_PATIENCE", 5.0)
+    monkeypatch.setattr("awale._common.files._SECONDS_OF_PATIENCE", 5.0)
     assert aw.generate(tmp_path, 30, shard_games=10, seed=0).games() == aw.selfplay(30, seed=0)

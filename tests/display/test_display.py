@@ -6,7 +6,7 @@ import xml.etree.ElementTree as ET
 import awale as aw
 import numpy as np
 import pytest
-from awale._runtime.html import table_html
+from awale._common.html import table_html
 from support import ROOT, random_rules, wider_options
 
 HOSTILE = "</text><script>alert(1)</script>&\"'\x1b[2J\x00\ud800\uffff"

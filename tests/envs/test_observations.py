@@ -1,7 +1,7 @@
 import awale as aw
 import numpy as np
 import pytest
-from awale._runtime.arrays import checked_observations
+from awale._common.arrays import checked_observations
 
 RULES = aw.Rules()
 ROWS = np.array([[4] * 12 + [0, 0], [*range(1, 7), *[0] * 6, 20, 7]])

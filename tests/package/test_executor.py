@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import awale as aw
 import numpy as np
 import pytest
+from awale._common.executor import checked_executor, count_workers
+from awale._common.long_call import LongCall
 from awale._games.selfplay import Plan
 from awale._runs.play import play_in_order
 from awale._runs.task import Task
-from awale._runtime.executor import checked_executor, count_workers
-from awale._runtime.long_call import LongCall
 from clusters import dask_client
 
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import awale as aw
 import numpy as np
 import pytest
+from awale._common.long_call import LongCall
 from awale._runs import progress
-from awale._runtime.long_call import LongCall
 from shards import file_bytes
 from support import ctrl_c, run_python, wait_for
 
@@ -25,7 +25,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="signals and modes")
 SIGNALLED = """
 import signal, sys
 from awale._cli import main
-from awale._runtime.long_call import LongCall
+from awale._common.long_call import LongCall
 
 number, units = map(int, sys.argv[1:3])
 

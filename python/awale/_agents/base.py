@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
+from awale._common.args import choice, flag, integer, real, seed_or_entropy, wrong_type
+from awale._common.long_call import LongCall
 from awale._core import Game, Position, Rules
 from awale._networks.network import Network
-from awale._runtime.args import choice, flag, integer, real, seed_or_entropy, wrong_type
-from awale._runtime.long_call import LongCall
 
 # `{class: {setting: (default, low, high)}}`, from the core, where each is stated once.
 _SETTINGS = dict(_core.describe_agents())

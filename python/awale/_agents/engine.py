@@ -16,10 +16,10 @@ from awale._agents.labels import LABELS
 from awale._agents.search import checked_seconds
 from awale._agents.uci.client import Client, Reply
 from awale._agents.uci.process import EngineFault
+from awale._common.args import wrong_type
+from awale._common.errors import ArgumentError, EngineError, IllegalMoveError
+from awale._common.long_call import LongCall
 from awale._core import Game
-from awale._runtime.args import wrong_type
-from awale._runtime.errors import ArgumentError, EngineError, IllegalMoveError
-from awale._runtime.long_call import LongCall
 
 Word = str | os.PathLike[str]
 

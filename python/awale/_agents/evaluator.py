@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from awale._common.args import wrong_type
+from awale._common.arrays import readable_by_core
+from awale._common.errors import ArgumentError
 from awale._core import NativeNetwork, Rules
 from awale._networks.network import SHIPPED, Network, warn_of_other_rules
-from awale._runtime.args import wrong_type
-from awale._runtime.arrays import readable_by_core
-from awale._runtime.errors import ArgumentError
 
 Evaluator = Callable[[NDArray[np.int8], NDArray[np.bool_]], tuple[Any, Any]]
 

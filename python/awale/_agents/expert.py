@@ -3,11 +3,11 @@
 from typing import SupportsIndex
 
 from awale._agents.search import AlphaBeta
+from awale._common.args import seed_or_entropy
+from awale._common.long_call import LongCall
 from awale._core import Rules
 from awale._networks.network import Network
 from awale._networks.train import checked_effort, kept_file, train
-from awale._runtime.args import seed_or_entropy
-from awale._runtime.long_call import LongCall
 
 _networks: dict[tuple[Rules, float, int], Network] = {}
 

@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from awale._agents.base import Agent, checked_agent
 from awale._agents.labels import USUAL, checked_labels
+from awale._common.args import seed_or_entropy
+from awale._common.arrays import checked_observations
+from awale._common.long_call import LongCall
 from awale._core import Rules
-from awale._runtime.args import seed_or_entropy
-from awale._runtime.arrays import checked_observations
-from awale._runtime.long_call import LongCall
 
 
 def label(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._runtime.args import choice, is_collection, wrong_type
+from awale._common.args import choice, is_collection, wrong_type
 
 USUAL: tuple[str, ...] = ("policy", "value")
 # Labels are float32 results of sums and divisions, so they may pass their bounds by a little.

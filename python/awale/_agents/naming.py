@@ -11,9 +11,9 @@ from awale._agents.base import Agent, checked_agent
 from awale._agents.perfect import Perfect
 from awale._agents.stored import with_defaults
 from awale._agents.versus import Versus
+from awale._common.args import choice, is_collection, wrong_type
+from awale._common.errors import ArgumentError, AwaleError
 from awale._core import Rules
-from awale._runtime.args import choice, is_collection, wrong_type
-from awale._runtime.errors import ArgumentError, AwaleError
 
 _Item = TypeVar("_Item")
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from awale import _core
 from awale._agents.base import Agent, checked_agent
-from awale._runtime.args import wrong_type
-from awale._runtime.errors import ArgumentError
+from awale._common.args import wrong_type
+from awale._common.errors import ArgumentError
 from awale._tables.tablebase import Tablebase
 
 

@@ -12,9 +12,9 @@ from awale import _core
 from awale._agents.base import Agent
 from awale._agents.evaluator import as_numpy, require_name
 from awale._agents.labels import LABELS
+from awale._common.args import choice, wrong_type
+from awale._common.errors import ArgumentError
 from awale._core import Game, Position
-from awale._runtime.args import choice, wrong_type
-from awale._runtime.errors import ArgumentError
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

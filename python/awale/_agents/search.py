@@ -6,9 +6,9 @@ from typing import Any
 from awale import _core
 from awale._agents.base import Agent, defaults, highest
 from awale._agents.evaluator import Evaluator, checked_evaluator, native_evaluator, require_name
+from awale._common.args import choice, integer, real, wrong_type
+from awale._common.errors import ArgumentError
 from awale._networks.network import SHIPPED, Network, nearest_shipped, warn_of_other_rules
-from awale._runtime.args import choice, integer, real, wrong_type
-from awale._runtime.errors import ArgumentError
 from awale._tables.tablebase import Tablebase
 
 DEEPEST = highest("AlphaBeta", "depth")

@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from awale._agents.base import Agent
-from awale._runtime.errors import ArgumentError
+from awale._common.errors import ArgumentError
 
 
 def with_defaults(settings: Any) -> Any:

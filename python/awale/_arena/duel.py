@@ -15,6 +15,11 @@ import numpy as np
 
 from awale._agents.base import Agent, checked_agent
 from awale._agents.naming import agent_label, require_playable
+from awale._common.args import LARGEST_ID, integer, is_collection, real, wrong_type
+from awale._common.errors import ArgumentError, warn
+from awale._common.html import table_html
+from awale._common.long_call import LongCall
+from awale._common.text import counted, finite_or_none, table_text
 from awale._core import Rules, __version__
 from awale._games import lines
 from awale._games.games import Games
@@ -22,11 +27,6 @@ from awale._games.selfplay import Plan
 from awale._games.starts import Start
 from awale._runs.play import play_in_order
 from awale._runs.task import Task, as_played
-from awale._runtime.args import LARGEST_ID, integer, is_collection, real, wrong_type
-from awale._runtime.errors import ArgumentError, warn
-from awale._runtime.html import table_html
-from awale._runtime.long_call import LongCall
-from awale._runtime.text import counted, finite_or_none, table_text
 from awale._stats.pentanomial import (
     SPRT_BOUND,
     elo_of,

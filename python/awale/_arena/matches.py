@@ -14,6 +14,11 @@ from numpy.typing import NDArray
 from awale import _core
 from awale._agents.base import Agent, checked_agent
 from awale._agents.naming import agent_label, require_playable
+from awale._common.args import integer, whole_number
+from awale._common.errors import warn
+from awale._common.html import table_html
+from awale._common.long_call import LongCall
+from awale._common.text import counted, table_text
 from awale._core import Match, Rules
 from awale._games import lines
 from awale._games.games import Games, concat_later
@@ -21,11 +26,6 @@ from awale._games.selfplay import Plan
 from awale._games.starts import Start
 from awale._runs.play import play_in_order
 from awale._runs.task import Task, as_played
-from awale._runtime.args import integer, whole_number
-from awale._runtime.errors import warn
-from awale._runtime.html import table_html
-from awale._runtime.long_call import LongCall
-from awale._runtime.text import counted, table_text
 from awale._stats.metrics import METRICS
 from awale._stats.sums import Sums, estimate
 

@@ -16,6 +16,12 @@ from awale._agents.base import Agent, Random
 from awale._agents.naming import Agents, find_label, labelled_agents, require_playable
 from awale._agents.stored import require_named, with_defaults
 from awale._arena.duel import Duel, even_games
+from awale._common.errors import ArgumentError, warn
+from awale._common.executor import Executor, checked_executor
+from awale._common.files import StrPath, existing_file, writable_path
+from awale._common.html import NO_FORMULAS
+from awale._common.long_call import LongCall
+from awale._common.text import counted, escaped, finite_or_none
 from awale._core import Rules, __version__
 from awale._games.games import Games
 from awale._games.selfplay import Plan
@@ -25,12 +31,6 @@ from awale._runs.checkpoint import Checkpoint
 from awale._runs.part import Part, games_as_bytes, games_from_bytes
 from awale._runs.remote import task_games
 from awale._runs.schedule import Schedule, Stretch
-from awale._runtime.errors import ArgumentError, warn
-from awale._runtime.executor import Executor, checked_executor
-from awale._runtime.files import StrPath, existing_file, writable_path
-from awale._runtime.html import NO_FORMULAS
-from awale._runtime.long_call import LongCall
-from awale._runtime.text import counted, escaped, finite_or_none
 from awale._stats.ratings import fit_ratings
 
 if TYPE_CHECKING:

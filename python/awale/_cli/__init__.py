@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from awale._cli import analyse, compare, duel, play, rules, selfplay, solve, train, uci
 from awale._cli.signals import Stop
+from awale._common.errors import AwaleError
 from awale._core import __version__
-from awale._runtime.errors import AwaleError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

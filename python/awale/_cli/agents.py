@@ -15,10 +15,10 @@ from awale._agents.expert import expert
 from awale._agents.perfect import Perfect
 from awale._agents.player import Player
 from awale._agents.search import EVALUATIONS, MCTS, AlphaBeta, Policy
+from awale._common.args import choice
+from awale._common.errors import ArgumentError
 from awale._core import Rules
 from awale._networks.network import Network
-from awale._runtime.args import choice
-from awale._runtime.errors import ArgumentError
 from awale._tables.tablebase import Tablebase
 
 HELP = (

@@ -7,8 +7,8 @@ import math
 from awale._agents.search import strongest
 from awale._agents.uci.go import letters
 from awale._cli import agents, common
+from awale._common.text import SEATS, letter
 from awale._core import Game
-from awale._runtime.text import SEATS, letter
 
 
 def register(commands: common.Commands) -> None:

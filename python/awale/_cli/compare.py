@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from awale._cli import agents, common
-from awale._runtime.args import choice
-from awale._runtime.errors import ArgumentError, warn
-from awale._runtime.extras import require
-from awale._runtime.files import writable_path
+from awale._common.args import choice
+from awale._common.errors import ArgumentError, warn
+from awale._common.extras import require
+from awale._common.files import writable_path
 from awale._study.compare import compare
 from awale._study.study import Study
 

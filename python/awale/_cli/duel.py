@@ -5,7 +5,7 @@ import json
 
 from awale._arena.duel import Duel, duel
 from awale._cli import agents, common
-from awale._runtime.errors import Interrupted
+from awale._common.errors import Interrupted
 
 
 def register(commands: common.Commands) -> None:

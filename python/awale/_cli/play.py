@@ -11,14 +11,14 @@ from pathlib import Path
 
 from awale._agents.base import Agent
 from awale._cli import agents, common
+from awale._common.args import seed_or_entropy
+from awale._common.errors import ArgumentError, AwaleError
+from awale._common.text import SEATS, printable
 from awale._core import Game, Match
 from awale._display.captions import ending_lines, turn_text
 from awale._display.human_game import DEFAULT_ADVISER, HumanGame, hint_text
 from awale._display.moves import last_move
-from awale._game.records import write_games
-from awale._runtime.args import seed_or_entropy
-from awale._runtime.errors import ArgumentError, AwaleError
-from awale._runtime.text import SEATS, printable
+from awale._records import write_games
 
 _COMMANDS = "Type a pit's letter, or undo, hint, resign, agree, help or quit."
 _HELP = """\

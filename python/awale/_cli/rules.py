@@ -5,8 +5,8 @@ import textwrap
 
 from awale import _core
 from awale._cli import common
+from awale._common.text import option_text
 from awale._core import Rules
-from awale._runtime.text import option_text
 
 
 def register(commands: common.Commands) -> None:

@@ -6,11 +6,11 @@ import sys
 from typing import Any
 
 from awale._cli import agents, common
+from awale._common.errors import ArgumentError, Interrupted
 from awale._dataset.dataset import Dataset
 from awale._dataset.generate import generate
 from awale._games.games import Games
 from awale._games.selfplay import selfplay
-from awale._runtime.errors import ArgumentError, Interrupted
 
 
 def register(commands: common.Commands) -> None:

@@ -4,9 +4,9 @@ import argparse
 import json
 
 from awale._cli import common
+from awale._common.errors import Interrupted
+from awale._common.text import SEATS
 from awale._core import Position, Rules
-from awale._runtime.errors import Interrupted
-from awale._runtime.text import SEATS
 from awale._tables.probe import Probe, bounds_text
 from awale._tables.solve import is_searched, search
 from awale._tables.tablebase import Tablebase

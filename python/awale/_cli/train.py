@@ -4,8 +4,8 @@ import argparse
 import sys
 
 from awale._cli import common
+from awale._common.errors import Interrupted
 from awale._networks.train import train
-from awale._runtime.errors import Interrupted
 
 
 def register(commands: common.Commands) -> None:

@@ -15,17 +15,17 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._agents.labels import LABELS
+from awale._common.args import choice, flag, integer, is_collection, seed_or_entropy, wrong_type
+from awale._common.errors import ArgumentError
+from awale._common.lock import ForkSafeLock
+from awale._common.long_call import LongCall
+from awale._common.text import counted
 from awale._core import Rules
 from awale._dataset.manifest import Shard
 from awale._dataset.rows import Piece, Selection, held_by, share, whole
 from awale._games import fields as field
 from awale._games.columns import Columns
 from awale._games.games import columns_of
-from awale._runtime.args import choice, flag, integer, is_collection, seed_or_entropy, wrong_type
-from awale._runtime.errors import ArgumentError
-from awale._runtime.lock import ForkSafeLock
-from awale._runtime.long_call import LongCall
-from awale._runtime.text import counted
 
 Batch = dict[str, NDArray[Any]]
 Part = tuple[SupportsIndex, SupportsIndex]

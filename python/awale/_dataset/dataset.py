@@ -13,6 +13,13 @@ from typing import Any, Literal, SupportsIndex
 from awale import _core
 from awale._agents.base import Agent, checked_agent
 from awale._agents.labels import USUAL, checked_labels
+from awale._common import files
+from awale._common.args import choice, flag, is_collection, real, seed_or_entropy, wrong_type
+from awale._common.errors import ArgumentError, AwaleError, CorruptDataError, RulesError
+from awale._common.executor import Executor, checked_executor
+from awale._common.html import table_html
+from awale._common.long_call import LongCall
+from awale._common.text import counted, escaped, size_text
 from awale._core import Rules
 from awale._dataset import parquet, store
 from awale._dataset.batches import Batches, Part, Pass
@@ -23,13 +30,6 @@ from awale._games import fields as field
 from awale._games.columns import Columns
 from awale._games.file import verify
 from awale._games.games import Games, as_games, columns_of, shared_settings
-from awale._runtime import files
-from awale._runtime.args import choice, flag, is_collection, real, seed_or_entropy, wrong_type
-from awale._runtime.errors import ArgumentError, AwaleError, CorruptDataError, RulesError
-from awale._runtime.executor import Executor, checked_executor
-from awale._runtime.html import table_html
-from awale._runtime.long_call import LongCall
-from awale._runtime.text import counted, escaped, size_text
 
 _MOST_FAULTS_SHOWN = 10
 _BYTES_PER_GAME = 64

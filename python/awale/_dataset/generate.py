@@ -12,6 +12,12 @@ from typing import SupportsIndex
 from awale._agents.base import Agent, Random
 from awale._agents.labels import USUAL
 from awale._agents.stored import require_named
+from awale._common import files
+from awale._common.args import LARGEST_ID, integer
+from awale._common.errors import ArgumentError, Interrupted
+from awale._common.executor import Executor, checked_executor
+from awale._common.folder_lock import sole_writer
+from awale._common.long_call import LongCall
 from awale._core import Rules
 from awale._dataset import resume
 from awale._dataset.dataset import Dataset, opened
@@ -22,12 +28,6 @@ from awale._games.selfplay import Plan
 from awale._games.starts import Start
 from awale._runs.remote import task_games
 from awale._runs.task import Task, as_played
-from awale._runtime import files
-from awale._runtime.args import LARGEST_ID, integer
-from awale._runtime.errors import ArgumentError, Interrupted
-from awale._runtime.executor import Executor, checked_executor
-from awale._runtime.folder_lock import sole_writer
-from awale._runtime.long_call import LongCall
 
 # A few megabytes each: random games take a byte a ply, and search labels about thirty.
 _QUICK_SHARD_GAMES = 32_768

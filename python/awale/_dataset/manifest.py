@@ -18,6 +18,8 @@ import numpy as np
 
 from awale._agents.labels import LABELS, USUAL
 from awale._agents.stored import with_defaults
+from awale._common import files
+from awale._common.errors import ArgumentError, CorruptDataError, NotFoundError
 from awale._core import Rules, __version__
 from awale._games.fields import Layouts
 from awale._games.file import read_games
@@ -30,8 +32,6 @@ from awale._games.header import (
     stored_columns,
     whole_number,
 )
-from awale._runtime import files
-from awale._runtime.errors import ArgumentError, CorruptDataError, NotFoundError
 
 MANIFEST = "manifest.json"
 SHARDS = "shards"

@@ -14,20 +14,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale._agents.labels import LABELS
+from awale._common import files
+from awale._common.args import choice, is_collection, wrong_type
+from awale._common.errors import ArgumentError
+from awale._common.extras import require
+from awale._common.folder_lock import held_files, remove_temporaries, sole_writer
+from awale._common.long_call import LongCall
 from awale._core import __version__
 from awale._dataset.batches import Batch, Batches, Pass
 from awale._dataset.manifest import Manifest
 from awale._dataset.rows import Selection, held_by
-from awale._game.reason import Reason
 from awale._games import fields
 from awale._games.columns import Columns, start_text
 from awale._games.games import Games, as_games, columns_of, game_table
-from awale._runtime import files
-from awale._runtime.args import choice, is_collection, wrong_type
-from awale._runtime.errors import ArgumentError
-from awale._runtime.extras import require
-from awale._runtime.folder_lock import held_files, remove_temporaries, sole_writer
-from awale._runtime.long_call import LongCall
+from awale._reason import Reason
 
 _GROUP_ROWS = 1 << 17
 _GROUPS_PER_FILE = 128

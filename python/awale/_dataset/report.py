@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from awale import _core
+from awale._common.long_call import LongCall
+from awale._common.text import counted, size_text
 from awale._dataset.manifest import Shard
 from awale._dataset.rows import Cut
 from awale._games.games import columns_of
-from awale._runtime.long_call import LongCall
-from awale._runtime.text import counted, size_text
 
 # Past this, a sample of at least half as many is kept: a standard error of about 0.12%.
 EXACT_UP_TO = 1_500_000

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from awale._agents.stored import differences, with_defaults
+from awale._common import files
+from awale._common.errors import ArgumentError, CorruptDataError, RulesError
+from awale._common.folder_lock import held_files, remove_temporaries
+from awale._common.long_call import LongCall
 from awale._dataset.manifest import MANIFEST, SETTINGS, SHARDS, Entry, Manifest, has_ids, shard_file
 from awale._games.file import read_games
 from awale._games.games import as_games, columns_of
 from awale._games.header import as_stored
 from awale._games.selfplay import Plan
-from awale._runtime import files
-from awale._runtime.errors import ArgumentError, CorruptDataError, RulesError
-from awale._runtime.folder_lock import held_files, remove_temporaries
-from awale._runtime.long_call import LongCall
 
 _WAY_OUT = "use the stored settings to resume it, or another folder"
 

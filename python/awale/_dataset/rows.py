@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._agents.labels import LABELS
+from awale._common.long_call import LongCall
 from awale._core import Rules
 from awale._dataset.manifest import Manifest, Shard
 from awale._games.columns import Columns
 from awale._games.fields import Layouts
 from awale._games.games import columns_of
-from awale._runtime.long_call import LongCall
 
 # Where shards are few, each part takes a slice of several, so that its batches still mix.
 _PIECES_PER_PART = 8

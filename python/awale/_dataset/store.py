@@ -15,6 +15,12 @@ import numpy as np
 from awale._agents.base import Agent
 from awale._agents.labels import LABELS
 from awale._agents.stored import differences, require_named, with_defaults
+from awale._common import files
+from awale._common.args import is_collection, wrong_type
+from awale._common.errors import ArgumentError, RulesError
+from awale._common.executor import Executor
+from awale._common.folder_lock import sole_writer
+from awale._common.long_call import LongCall
 from awale._dataset import resume
 from awale._dataset.manifest import Manifest, digest
 from awale._dataset.writer import Encoded, encode, writing
@@ -24,12 +30,6 @@ from awale._games.games import Games, columns_of, shared_settings, with_new_labe
 from awale._games.header import as_stored
 from awale._games.selfplay import Plan
 from awale._runs.task import Task
-from awale._runtime import files
-from awale._runtime.args import is_collection, wrong_type
-from awale._runtime.errors import ArgumentError, RulesError
-from awale._runtime.executor import Executor
-from awale._runtime.folder_lock import sole_writer
-from awale._runtime.long_call import LongCall
 
 _SHARD_BYTES = 4 << 20
 _BYTES_PER_GAME = 18

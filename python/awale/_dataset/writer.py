@@ -14,6 +14,9 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, BinaryIO, NamedTuple, Self, cast
 
+from awale._common import files
+from awale._common.executor import Executor
+from awale._common.long_call import LongCall
 from awale._core import __version__
 from awale._dataset.manifest import MANIFEST, SHARDS, Entry, Manifest, shard_file
 from awale._dataset.resume import remove_leftovers
@@ -22,9 +25,6 @@ from awale._games.games import Games, columns_of
 from awale._runs.play import play_in_order
 from awale._runs.progress import PROGRESS, Journal
 from awale._runs.task import Task
-from awale._runtime import files
-from awale._runtime.executor import Executor
-from awale._runtime.long_call import LongCall
 
 # Several syncs at once take little longer than one.
 _FEWEST_WRITERS, _MOST_WRITERS = 3, 64

@@ -6,10 +6,10 @@ import copy
 from typing import TYPE_CHECKING, SupportsIndex
 
 from awale._agents.base import Agent, as_game, checked_agent
+from awale._common.args import integer, seed_or_entropy
+from awale._common.extras import require
 from awale._core import Game, Position, Rules
 from awale._display.human_game import DEFAULT_ADVISER, HumanGame
-from awale._runtime.args import integer, seed_or_entropy
-from awale._runtime.extras import require
 
 if TYPE_CHECKING:
     from awale._display.widget import Board

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from awale._common.text import SEATS, counted, letter, points_text
 from awale._core import Game
 from awale._display.moves import Move
-from awale._runtime.text import SEATS, counted, letter, points_text
 
 _MOST_LETTERS = 8
 

@@ -5,9 +5,9 @@ from typing import SupportsIndex
 
 from awale._agents.base import Agent, Analysis
 from awale._agents.search import AlphaBeta
+from awale._common.errors import IllegalMoveError
+from awale._common.text import letter
 from awale._core import Game
-from awale._runtime.errors import IllegalMoveError
-from awale._runtime.text import letter
 
 DEFAULT_ADVISER = AlphaBeta(nodes=500_000)
 

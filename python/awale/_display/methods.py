@@ -1,8 +1,8 @@
 """Gives the core's classes their pictures and tables, which are drawn in Python."""
 
+from awale._common.html import table_html
 from awale._core import Game, Position, Rules
 from awale._display.svg import game_svg, position_svg
-from awale._runtime.html import table_html
 
 
 def _rules_html(rules: Rules) -> str:

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any, TypeGuard
 
+from awale._common.args import integer, is_collection, wrong_type
+from awale._common.errors import ArgumentError
+from awale._common.text import letter, printable
 from awale._core import Position
-from awale._runtime.args import integer, is_collection, wrong_type
-from awale._runtime.errors import ArgumentError
-from awale._runtime.text import letter, printable
 
 _LONGEST_LABEL = 8
 

@@ -4,9 +4,9 @@ import dataclasses
 import math
 
 from awale._agents.base import Analysis
+from awale._common.text import SEATS, counted, letter
 from awale._core import Game
 from awale._display.markup import Svg, circle, document, paint, stroke, text
-from awale._runtime.text import SEATS, counted, letter
 
 # A move that loses at least this many seeds of margin.
 BLUNDER = 3

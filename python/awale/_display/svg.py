@@ -5,13 +5,13 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import SupportsIndex
 
+from awale._common.args import choice, integer
+from awale._common.text import SEATS, letter, player_name, printable
 from awale._core import Game, Position
 from awale._display.captions import ending_lines, turn_text
 from awale._display.markup import BOLD, Svg, circle, document, fitted, paint, stroke, text
 from awale._display.moves import TAKINGS, Move, last_move
 from awale._display.overlay import read_overlay
-from awale._runtime.args import choice, integer
-from awale._runtime.text import SEATS, letter, player_name, printable
 
 _ON_WOOD, _SHARE, _CAPTURE, _TRAIL = "#fff6e6", "#5fe3c9", "#ff9d80", "#ffd166"
 _SEED_COLOURS = ("#e4e0c8", "#c9d1b0", "#f0e4c4", "#b9c4a4", "#dccfae")

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._agents.labels import LABELS
+from awale._common.errors import ArgumentError
 from awale._core import Game, Rules
 from awale._games.fields import Layout, Layouts
-from awale._runtime.errors import ArgumentError
 
 # Each column with a row per game: its dtype, and the shape of a row.
 PER_GAME: dict[str, tuple[type[np.generic], tuple[int, ...]]] = {

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale._agents.labels import LABELS
-from awale._runtime.args import choice, is_collection, wrong_type
-from awale._runtime.errors import ArgumentError
+from awale._common.args import choice, is_collection, wrong_type
+from awale._common.errors import ArgumentError
 
 _ON_REQUEST = ("board", "gain", "rule_set")
 _LONGEST_NAME = 200

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._agents.labels import LABELS, USUAL
-from awale._game.reason import Reason
+from awale._common.args import LARGEST_ID
+from awale._common.errors import CorruptDataError
+from awale._common.long_call import LongCall
 from awale._games.columns import PER_GAME, Columns
 from awale._games.header import entry, new_header, read_columns, read_header, stored_columns
 from awale._games.npz import ArrayReader, write_arrays
-from awale._runtime.args import LARGEST_ID
-from awale._runtime.errors import CorruptDataError
-from awale._runtime.long_call import LongCall
+from awale._reason import Reason
 
 _FORMAT = "awale-games"
 

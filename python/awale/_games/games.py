@@ -16,20 +16,20 @@ from awale import _core
 from awale._agents.base import Agent, checked_agent
 from awale._agents.labels import LABELS, USUAL, checked_labels
 from awale._agents.stored import with_defaults
+from awale._common import files
+from awale._common.args import is_collection, seed_or_entropy, wrong_type
+from awale._common.arrays import as_array
+from awale._common.errors import ArgumentError, RulesError, warn
+from awale._common.html import table_html
+from awale._common.long_call import LongCall
+from awale._common.text import counted
 from awale._core import Game, Rules
-from awale._game.reason import Reason
 from awale._games import file
 from awale._games.columns import PER_GAME, Columns
 from awale._games.fields import Layout, require_own_column, require_same_columns
 from awale._games.rows import positions, sequences
 from awale._games.summary import Summary, summarise
-from awale._runtime import files
-from awale._runtime.args import is_collection, seed_or_entropy, wrong_type
-from awale._runtime.arrays import as_array
-from awale._runtime.errors import ArgumentError, RulesError, warn
-from awale._runtime.html import table_html
-from awale._runtime.long_call import LongCall
-from awale._runtime.text import counted
+from awale._reason import Reason
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from awale._common.errors import CorruptDataError, RulesError
 from awale._core import Rules, __version__
 from awale._games.fields import Layout, Layouts, require_own_column
-from awale._runtime.errors import CorruptDataError, RulesError
 
 FORMAT_VERSION = 2
 

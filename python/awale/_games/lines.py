@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
+from awale._common.long_call import LongCall
 from awale._games.games import Games, columns_of
-from awale._runtime.long_call import LongCall
 
 # Lines are counted among the first games only, which bounds the memory it takes.
 SAMPLE = 10_000

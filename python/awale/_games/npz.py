@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from awale import _core
-from awale._runtime.errors import CorruptDataError
+from awale._common.errors import CorruptDataError
 
 # Ctrl-C is heard between pieces, and no second copy of a large array is made.
 _PIECE_BYTES = 1 << 22

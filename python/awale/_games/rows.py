@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
+from awale._common.args import flag, integer
+from awale._common.long_call import LongCall
 from awale._games import fields as field
 from awale._games.columns import Columns, as_bytes
-from awale._runtime.args import flag, integer
-from awale._runtime.long_call import LongCall
 
 Fields = str | Iterable[str] | None
 

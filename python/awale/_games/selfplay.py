@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from awale import _core
 from awale._agents.base import Agent, Random, checked_agent
 from awale._agents.labels import USUAL, checked_labels
+from awale._common.args import flag, integer, seed_or_entropy
+from awale._common.errors import Interrupted
+from awale._common.long_call import LongCall
 from awale._core import Rules
 from awale._games.columns import Columns
 from awale._games.games import Games, as_games
 from awale._games.starts import Start, checked_starts, require_some, stored_starts
-from awale._runtime.args import flag, integer, seed_or_entropy
-from awale._runtime.errors import Interrupted
-from awale._runtime.long_call import LongCall
 
 WAY_OUT = "play fewer games"
 

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
+from awale._common.args import is_collection, wrong_type
+from awale._common.arrays import checked_observations
+from awale._common.errors import ArgumentError
+from awale._common.long_call import LongCall
 from awale._core import Position, Rules
 from awale._games.columns import start_text
-from awale._runtime.args import is_collection, wrong_type
-from awale._runtime.arrays import checked_observations
-from awale._runtime.errors import ArgumentError
-from awale._runtime.long_call import LongCall
 
 Start = Position | str | Iterable[Position | str] | NDArray[np.integer[Any]] | None
 

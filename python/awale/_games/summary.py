@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._game.reason import Reason
+from awale._common.long_call import LongCall
+from awale._common.text import counted
 from awale._games.columns import Columns
-from awale._runtime.long_call import LongCall
-from awale._runtime.text import counted
+from awale._reason import Reason
 from awale._stats.sums import t_quantile, wilson_interval
 
 

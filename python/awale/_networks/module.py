@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 import numpy as np
 
 from awale import _core
+from awale._common.args import integer, is_collection, wrong_type
+from awale._common.arrays import checked_observations, integer_array
+from awale._common.errors import ArgumentError
+from awale._common.extras import require
 from awale._core import Rules
 from awale._games.selfplay import selfplay
 from awale._networks import network
-from awale._runtime.args import integer, is_collection, wrong_type
-from awale._runtime.arrays import checked_observations, integer_array
-from awale._runtime.errors import ArgumentError
-from awale._runtime.extras import require
 
 if TYPE_CHECKING:
     import torch

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from awale import _core
+from awale._common import files
+from awale._common.arrays import as_array, checked_observations, integer_array
+from awale._common.errors import ArgumentError, CorruptDataError, NotFoundError, warn
+from awale._common.long_call import LongCall
+from awale._common.text import counted
 from awale._core import Rules
-from awale._runtime import files
-from awale._runtime.arrays import as_array, checked_observations, integer_array
-from awale._runtime.errors import ArgumentError, CorruptDataError, NotFoundError, warn
-from awale._runtime.long_call import LongCall
-from awale._runtime.text import counted
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any, SupportsIndex
 
 from awale import _core
+from awale._common import files
+from awale._common.args import real, seed_or_entropy, wrong_type
+from awale._common.errors import ArgumentError, RulesError
+from awale._common.long_call import LongCall
 from awale._core import Rules
 from awale._networks.context import CURRENT
 from awale._networks.network import Network, as_network
-from awale._runtime import files
-from awale._runtime.args import real, seed_or_entropy, wrong_type
-from awale._runtime.errors import ArgumentError, RulesError
-from awale._runtime.long_call import LongCall
 
 # Goes up in a release that changes the weights that a seed gives.
 _REVISION = 1

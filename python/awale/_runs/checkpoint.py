@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 
 from awale._agents.stored import differences, with_defaults
+from awale._common import files
+from awale._common.errors import ArgumentError, CorruptDataError
+from awale._common.folder_lock import held_files, remove_temporaries, sole_writer
 from awale._games.columns import PER_GAME
 from awale._games.npz import ArrayReader, write_arrays
 from awale._runs import document
 from awale._runs.part import Played, games_as_bytes, games_from_bytes
-from awale._runtime import files
-from awale._runtime.errors import ArgumentError, CorruptDataError
-from awale._runtime.folder_lock import held_files, remove_temporaries, sole_writer
 
 # A variant and an agent, or two agents.
 Key = tuple[str, str]

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from awale._runtime import files
-from awale._runtime.errors import CorruptDataError
+from awale._common import files
+from awale._common.errors import CorruptDataError
 
 _HEADER = ("format", "format_version", "sha256")
 

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._agents.labels import USUAL
+from awale._common.long_call import LongCall
 from awale._games import file, lines
 from awale._games.columns import PER_GAME
 from awale._games.games import Games, as_games, columns_of
 from awale._games.selfplay import Plan
 from awale._runs.task import Task
-from awale._runtime.long_call import LongCall
 from awale._stats.metrics import OF_MOVES, RESEARCH
 
 # Arrays with a row per game: those of `PER_GAME`; `of_moves`; `lines`, for the sampled games only;

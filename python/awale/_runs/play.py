@@ -9,14 +9,14 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any
 
 from awale import _core
+from awale._common.errors import Interrupted
+from awale._common.executor import Executor
+from awale._common.long_call import LongCall
 from awale._games.games import Games
 from awale._games.selfplay import Plan
 from awale._runs import progress, remote
 from awale._runs.progress import Journal
 from awale._runs.task import Result, Task
-from awale._runtime.errors import Interrupted
-from awale._runtime.executor import Executor
-from awale._runtime.long_call import LongCall
 
 
 def play_in_order(

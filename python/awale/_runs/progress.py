@@ -13,11 +13,11 @@ from typing import Any, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
+from awale._common import files
+from awale._common.errors import CorruptDataError
+from awale._common.folder_lock import remove_temporaries
 from awale._games.npz import ArrayReader, write_arrays
 from awale._games.selfplay import Plan
-from awale._runtime import files
-from awale._runtime.errors import CorruptDataError
-from awale._runtime.folder_lock import remove_temporaries
 
 PROGRESS = ".awale-progress"
 # A stopped run loses about this much work, and the moves that were being searched.

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 from awale import _core
 from awale._agents.base import Agent, Random
+from awale._common.errors import ArgumentError
+from awale._common.executor import Executor, Submitter, count_workers
+from awale._common.long_call import LongCall
 from awale._games.selfplay import Plan
 from awale._runs import progress
 from awale._runs.progress import Journal, Progress
 from awale._runs.task import Result, Task
-from awale._runtime.errors import ArgumentError
-from awale._runtime.executor import Executor, Submitter, count_workers
-from awale._runtime.long_call import LongCall
 
 _TASKS_PER_WORKER = 4
 _LONGEST_NAP = 0.02

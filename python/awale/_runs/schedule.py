@@ -8,12 +8,12 @@ import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import NamedTuple
 
+from awale._common.executor import Executor
+from awale._common.long_call import LongCall
 from awale._runs.checkpoint import Checkpoint, Key
 from awale._runs.part import Part, Played
 from awale._runs.play import play_in_order
 from awale._runs.progress import Journal
-from awale._runtime.executor import Executor
-from awale._runtime.long_call import LongCall
 
 # The file of a part's progress is written again and again, so it should stay small.
 _MOST_SEARCHED_GAMES = 1_024

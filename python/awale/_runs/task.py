@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
 
+from awale._common.long_call import LongCall
 from awale._games.games import Games
 from awale._games.selfplay import WAY_OUT, Plan
-from awale._runtime.long_call import LongCall
 
 Result = TypeVar("Result")
 

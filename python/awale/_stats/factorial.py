@@ -5,8 +5,8 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from awale._common.text import option_text
 from awale._core import Rules
-from awale._runtime.text import option_text
 
 _MOST_NAMED = 3
 

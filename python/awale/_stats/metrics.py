@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from awale._game.reason import Reason
-from awale._runtime.args import choice, is_collection, wrong_type
-from awale._runtime.errors import ArgumentError
+from awale._common.args import choice, is_collection, wrong_type
+from awale._common.errors import ArgumentError
+from awale._reason import Reason
 
 
 class Metric(NamedTuple):

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from awale import _core
+from awale._common.long_call import LongCall
 from awale._core import Rules
 from awale._games.games import Games
 from awale._runs.part import Records, given_key
-from awale._runtime.long_call import LongCall
 from awale._stats.metrics import Metric, metric_named
 from awale._stats.sums import Sums
 

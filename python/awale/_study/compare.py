@@ -8,6 +8,11 @@ from typing import Any, SupportsIndex
 
 from awale._agents.base import Random
 from awale._agents.naming import Variants, find_label, labelled_variants
+from awale._common.args import choice, flag, integer, real, seed_or_entropy, wrong_type
+from awale._common.errors import ArgumentError, AwaleError, warn
+from awale._common.executor import Executor, checked_executor
+from awale._common.files import StrPath
+from awale._common.long_call import LongCall
 from awale._core import Rules, __version__, check_memory
 from awale._games.games import Games, concat_later
 from awale._games.selfplay import Plan
@@ -15,11 +20,6 @@ from awale._games.starts import Start, for_any_rules, stored_starts
 from awale._networks.context import Context
 from awale._runs.checkpoint import Checkpoint
 from awale._runs.schedule import Schedule
-from awale._runtime.args import choice, flag, integer, real, seed_or_entropy, wrong_type
-from awale._runtime.errors import ArgumentError, AwaleError, warn
-from awale._runtime.executor import Executor, checked_executor
-from awale._runtime.files import StrPath
-from awale._runtime.long_call import LongCall
 from awale._stats.metrics import Metrics, checked_metrics
 from awale._study.entries import Entries, Entry, Maker, labelled_entries, stored_entry
 from awale._study.run import Run

@@ -9,12 +9,12 @@ from awale._agents.base import Agent, checked_agent
 from awale._agents.naming import agent_label, labelled, require_playable
 from awale._agents.stored import require_named
 from awale._agents.versus import Versus
+from awale._common.args import wrong_type
+from awale._common.errors import ArgumentError
 from awale._core import Rules
 from awale._networks.context import Context
 from awale._networks.network import Network
 from awale._runs.checkpoint import Checkpoint
-from awale._runtime.args import wrong_type
-from awale._runtime.errors import ArgumentError
 
 Players = Agent | Versus
 Entry = Players | Callable[[Rules], Players]

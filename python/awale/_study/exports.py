@@ -9,8 +9,8 @@ import json
 import math
 from typing import TYPE_CHECKING, Any
 
-from awale._runtime.html import NO_FORMULAS, text_html
-from awale._runtime.text import counted, escaped, finite_or_none
+from awale._common.html import NO_FORMULAS, text_html
+from awale._common.text import counted, escaped, finite_or_none
 from awale._stats.metrics import metric_named
 from awale._stats.sums import wilson_interval
 from awale._study.entries import stored_cell

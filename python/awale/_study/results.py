@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from awale._agents.naming import find_label
 from awale._agents.stored import with_defaults
+from awale._common.args import choice, flag, integer
+from awale._common.errors import ArgumentError
+from awale._common.text import counted, option_text
 from awale._core import Rules
 from awale._games import lines
 from awale._games.games import Games
-from awale._runtime.args import choice, flag, integer
-from awale._runtime.errors import ArgumentError
-from awale._runtime.text import counted, option_text
 from awale._stats.factorial import Grid
 from awale._stats.metrics import METRICS
 from awale._stats.sums import Estimate, Sums, contrast, estimate, holm

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from awale._agents.labels import USUAL
 from awale._agents.versus import Versus
+from awale._common.errors import ArgumentError
 from awale._games import lines
 from awale._games.games import Games
 from awale._games.selfplay import Plan
 from awale._runs.part import Part, Played, Records, given_key, with_usual_labels
 from awale._runs.remote import task_games
 from awale._runs.schedule import Schedule, Stretch
-from awale._runtime.errors import ArgumentError
 from awale._stats.factorial import Grid
 from awale._stats.metrics import MILLION, NEEDED_LABELS, MetricFunction
 from awale._stats.sums import contrast, estimate

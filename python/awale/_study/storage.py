@@ -8,12 +8,12 @@ import dataclasses
 from typing import Any
 
 from awale._agents.base import Agent
+from awale._common import files
 from awale._core import Rules
 from awale._games import lines
 from awale._runs import document
 from awale._runs.document import in_order, require
 from awale._runs.part import games_as_bytes, games_from_bytes
-from awale._runtime import files
 from awale._stats.factorial import Grid
 from awale._stats.metrics import METRICS
 from awale._stats.sums import Sums

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from awale._runtime.files import writable_path, write_whole
+from awale._common.files import writable_path, write_whole
 from awale._study import exports, plots, storage
 from awale._study.results import _Results
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import SupportsIndex
 
 from awale import _core
+from awale._common.args import flag, integer
+from awale._common.errors import ArgumentError, FileError
+from awale._common.files import StrPath, checked_path
+from awale._common.long_call import LongCall, someone_is_watching
+from awale._common.text import size_text
 from awale._core import Rules
-from awale._runtime.args import flag, integer
-from awale._runtime.errors import ArgumentError, FileError
-from awale._runtime.files import StrPath, checked_path
-from awale._runtime.long_call import LongCall, someone_is_watching
-from awale._runtime.text import size_text
 
 MOST_SEEDS = 126
 

@@ -2,8 +2,8 @@
 
 import dataclasses
 
+from awale._common.text import SEATS, letter
 from awale._core import Position
-from awale._runtime.text import SEATS, letter
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

@@ -1,9 +1,9 @@
 """The value of a whole game."""
 
 from awale import _core
+from awale._common.files import StrPath, checked_path
+from awale._common.long_call import LongCall
 from awale._core import Position, Rules
-from awale._runtime.files import StrPath, checked_path
-from awale._runtime.long_call import LongCall
 from awale._tables.build import check_disk
 from awale._tables.probe import Probe, bounds_text
 from awale._tables.tablebase import Tablebase, Threads

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from awale import _core
+from awale._common.args import integer, seed_or_entropy, wrong_type
+from awale._common.arrays import checked_observations
+from awale._common.errors import Interrupted, NotFoundError, RulesError
+from awale._common.files import StrPath, checked_path
+from awale._common.html import table_html
+from awale._common.long_call import LongCall
+from awale._common.text import escaped, size_text
 from awale._core import Game, Position, Rules
-from awale._runtime.args import integer, seed_or_entropy, wrong_type
-from awale._runtime.arrays import checked_observations
-from awale._runtime.errors import Interrupted, NotFoundError, RulesError
-from awale._runtime.files import StrPath, checked_path
-from awale._runtime.html import table_html
-from awale._runtime.long_call import LongCall
-from awale._runtime.text import escaped, size_text
 from awale._tables.build import TableEstimate, TablePlan, check_disk
 from awale._tables.probe import Probe
 

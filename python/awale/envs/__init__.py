@@ -8,9 +8,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, SupportsIndex
 
 from awale._agents.base import Random
-from awale._env.settings import EnvSettings
-from awale._env.vec_env import VecEnv
-from awale._runtime.extras import require
+from awale._common.extras import require
+from awale._vec_env.settings import EnvSettings
+from awale._vec_env.vec_env import VecEnv
 
 _gymnasium = require("gymnasium", "rl")
 
@@ -20,9 +20,9 @@ from awale.envs._vector import AwaleVectorEnv  # noqa: E402
 
 if TYPE_CHECKING:
     from awale._core import Rules
-    from awale._env.settings import Opponent, Seat
-    from awale._env.stateless import Encoding
     from awale._games.starts import Start
+    from awale._vec_env.settings import Opponent, Seat
+    from awale._vec_env.stateless import Encoding
     from awale.envs._aec import AwaleAECEnv
     from awale.envs._sb3 import AwaleSB3Env
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
+from awale._common.args import choice
 from awale._core import Game
-from awale._env.stateless import Encoding
-from awale._env.vec_env import VecEnv
-from awale._runtime.args import choice
+from awale._vec_env.stateless import Encoding
+from awale._vec_env.vec_env import VecEnv
 from awale.envs import _common
 
 _AGENTS = ("player_0", "player_1")

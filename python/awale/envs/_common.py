@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._agents.base import Agent
+from awale._common.args import choice, integer, wrong_type
+from awale._common.errors import ArgumentError
 from awale._core import Game, Position, Rules
-from awale._env.settings import EnvSettings, Opponent
-from awale._env.stateless import ENCODINGS, Encoding
-from awale._env.vec_env import VecEnv
-from awale._runtime.args import choice, integer, wrong_type
-from awale._runtime.errors import ArgumentError
+from awale._vec_env.settings import EnvSettings, Opponent
+from awale._vec_env.stateless import ENCODINGS, Encoding
+from awale._vec_env.vec_env import VecEnv
 
 Illegal = Literal["raise", "lose"]
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common import vec_env
 
-from awale._env.stateless import Encoding
-from awale._env.vec_env import VecEnv
-from awale._game.reason import Reason
-from awale._runtime.errors import ArgumentError
+from awale._common.errors import ArgumentError
+from awale._reason import Reason
+from awale._vec_env.stateless import Encoding
+from awale._vec_env.vec_env import VecEnv
 from awale.envs import _common
 
 _ATTRIBUTES = ("render_mode", "rules", "opponent", "action_masks")

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale._agents.base import Random
+from awale._common.errors import IllegalMoveError
 from awale._core import Game, Rules
-from awale._env.settings import EnvSettings, Opponent, Seat
-from awale._env.stateless import Encoding
-from awale._game.reason import Reason
 from awale._games.starts import Start
-from awale._runtime.errors import IllegalMoveError
+from awale._reason import Reason
+from awale._vec_env.settings import EnvSettings, Opponent, Seat
+from awale._vec_env.stateless import Encoding
 from awale.envs import _common
 from awale.envs._common import Illegal
 

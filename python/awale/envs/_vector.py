@@ -9,13 +9,13 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from awale._agents.base import Random
+from awale._common.args import choice
 from awale._core import Game, Rules
-from awale._env.settings import EnvSettings, Opponent, Seat
-from awale._env.stateless import Encoding
-from awale._env.vec_env import Step
-from awale._game.reason import Reason
 from awale._games.starts import Start
-from awale._runtime.args import choice
+from awale._reason import Reason
+from awale._vec_env.settings import EnvSettings, Opponent, Seat
+from awale._vec_env.stateless import Encoding
+from awale._vec_env.vec_env import Step
 from awale.envs import _common
 from awale.envs._common import Illegal
 

@@ -8,9 +8,9 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from awale._agents.uci.process import EngineFault, Process
+from awale._common.errors import AwaleError, warn
+from awale._common.text import printable
 from awale._core import Game, Position
-from awale._runtime.errors import AwaleError, warn
-from awale._runtime.text import printable
 
 # A Java engine on a busy machine starts slowly.
 _SECONDS_TO_START = 20.0

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from awale import _core
 from awale._agents.base import Agent
 from awale._agents.search import DEEPEST, AlphaBeta
+from awale._common.args import choice
+from awale._common.errors import ParseError
 from awale._core import Game
-from awale._runtime.args import choice
-from awale._runtime.errors import ParseError
 
 # The depth, the lead in seeds, whether it is decisive, the nodes and the line.
 Report = tuple[int, float, bool, int, list[int]]

@@ -9,9 +9,9 @@ from awale import _core
 from awale._agents.base import Agent
 from awale._agents.search import DEEPEST, MCTS, AlphaBeta, strongest
 from awale._agents.uci.go import Go, parse_limits
+from awale._common.args import choice, integer
+from awale._common.errors import AwaleError, ParseError
 from awale._core import Game, Rules
-from awale._runtime.args import choice, integer
-from awale._runtime.errors import AwaleError, ParseError
 from awale._tables.tablebase import Tablebase
 
 _LONGEST_LINE = 2 << 20

@@ -13,6 +13,9 @@ import anywidget
 import traitlets
 
 from awale._agents.base import Agent, Analysis
+from awale._common.args import integer
+from awale._common.errors import ArgumentError, AwaleError, IllegalMoveError
+from awale._common.text import SEATS, letter, player_name, printable
 from awale._core import Game
 from awale._display.captions import ending_lines
 from awale._display.human_game import HumanGame, hint_text
@@ -21,9 +24,6 @@ from awale._display.review import Review
 from awale._display.svg import Picture, game_at
 from awale._display.widget.move_list import move_rows
 from awale._display.widget.saved import SavedPicture, publish
-from awale._runtime.args import integer
-from awale._runtime.errors import ArgumentError, AwaleError, IllegalMoveError
-from awale._runtime.text import SEATS, letter, player_name, printable
 
 _FOLDER = Path(__file__).parent
 _TAGS_SHOWN = ("Event", "Site", "Date", "Round")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from awale._runtime.args import choice
-from awale._runtime.errors import ArgumentError
-from awale._runtime.extras import require
+from awale._common.args import choice
+from awale._common.errors import ArgumentError
+from awale._common.extras import require
 from awale._stats.metrics import checked_metrics
 from awale._study.plots import distributions, grid, intervals
 from awale._study.results import _Results

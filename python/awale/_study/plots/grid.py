@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from awale._runtime.errors import ArgumentError
-from awale._runtime.text import option_text, printable
+from awale._common.errors import ArgumentError
+from awale._common.text import option_text, printable
 from awale._stats.factorial import Grid
 from awale._stats.metrics import metric_named
 from awale._study.exports import plus_minus

@@ -6,8 +6,8 @@ import itertools
 import math
 from typing import TYPE_CHECKING, Any
 
-from awale._runtime.errors import ArgumentError
-from awale._runtime.text import printable
+from awale._common.errors import ArgumentError
+from awale._common.text import printable
 from awale._stats.factorial import Grid, level_text
 from awale._study.plots.style import (
     COLOURS,

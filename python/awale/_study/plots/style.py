@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from typing import TYPE_CHECKING, Any
 
-from awale._runtime.text import printable
+from awale._common.text import printable
 from awale._stats.metrics import metric_named
 from awale._study.plots.notebook import show_once
 

@@ -3,9 +3,9 @@
 from typing import SupportsIndex
 
 from awale import _core
+from awale._common.args import integer, wrong_type
+from awale._common.long_call import LongCall
 from awale._core import Position, Rules
-from awale._runtime.args import integer, wrong_type
-from awale._runtime.long_call import LongCall
 
 
 def perft(

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from typing import IO, Any, Literal, SupportsIndex, TypeAlias
 
 from awale import _core
+from awale._common.args import integer, is_collection, wrong_type
+from awale._common.errors import ArgumentError, ParseError, warn
+from awale._common.files import existing_file, writable_path, write_whole
+from awale._common.long_call import LongCall
+from awale._common.text import counted
 from awale._core import Game, Rules
-from awale._runtime.args import integer, is_collection, wrong_type
-from awale._runtime.errors import ArgumentError, ParseError, warn
-from awale._runtime.files import existing_file, writable_path, write_whole
-from awale._runtime.long_call import LongCall
-from awale._runtime.text import counted
 
 PathOrFile: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
 

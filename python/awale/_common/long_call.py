@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from typing import Any, Self, SupportsIndex
 
-from awale._runtime.args import flag, integer
-from awale._runtime.errors import Interrupted, about_partial
+from awale._common.args import flag, integer
+from awale._common.errors import Interrupted, about_partial
 
 _MAX_THREADS = 1024
 _SECONDS_BEFORE_BAR = 1.0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from html import escape
 
-from awale._runtime.text import escaped
+from awale._common.text import escaped
 
 # Stops MathJax from reading text between dollar signs as a formula.
 NO_FORMULAS = 'class="tex2jax_ignore mathjax_ignore"'

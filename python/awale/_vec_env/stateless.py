@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from awale import _core
+from awale._common.args import choice, integer
+from awale._common.arrays import checked_actions, checked_observations
+from awale._common.errors import ArgumentError
+from awale._common.long_call import LongCall
 from awale._core import Rules
-from awale._runtime.args import choice, integer
-from awale._runtime.arrays import checked_actions, checked_observations
-from awale._runtime.errors import ArgumentError
-from awale._runtime.long_call import LongCall
 
 Encoding = Literal["scaled", "one_hot"]
 ENCODINGS = ("scaled", "one_hot")

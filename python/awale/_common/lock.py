@@ -4,7 +4,7 @@ import os
 import threading
 import weakref
 
-from awale._runtime.errors import ArgumentError
+from awale._common.errors import ArgumentError
 
 _all: "weakref.WeakSet[ForkSafeLock]" = weakref.WeakSet()
 

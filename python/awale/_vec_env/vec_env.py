@@ -8,15 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from awale import _core
 from awale._agents.base import Agent
+from awale._common.args import integer, seed_or_entropy
+from awale._common.arrays import checked_actions
+from awale._common.errors import ArgumentError, CorruptDataError, Interrupted
+from awale._common.lock import ForkSafeLock
+from awale._common.long_call import LongCall
+from awale._common.text import counted
 from awale._core import Game, Rules
-from awale._env.settings import EnvSettings, Opponent, Seat, checked_opponent
 from awale._games.starts import Start
-from awale._runtime.args import integer, seed_or_entropy
-from awale._runtime.arrays import checked_actions
-from awale._runtime.errors import ArgumentError, CorruptDataError, Interrupted
-from awale._runtime.lock import ForkSafeLock
-from awale._runtime.long_call import LongCall
-from awale._runtime.text import counted
+from awale._vec_env.settings import EnvSettings, Opponent, Seat, checked_opponent
 
 _PICKLE_VERSION = 2
 

@@ -17,8 +17,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from awale._runtime.args import wrong_type
-from awale._runtime.errors import ArgumentError, CorruptDataError, FileError, NotFoundError
+from awale._common.args import wrong_type
+from awale._common.errors import ArgumentError, CorruptDataError, FileError, NotFoundError
 
 StrPath = str | os.PathLike[str]
 

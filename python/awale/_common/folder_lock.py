@@ -8,8 +8,8 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from awale._runtime import files
-from awale._runtime.errors import ArgumentError
+from awale._common import files
+from awale._common.errors import ArgumentError
 
 LOCK = ".awale-lock"
 

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._agents.base import Agent, checked_agent
+from awale._common.args import integer, seed_or_entropy
+from awale._common.errors import ArgumentError
 from awale._core import Rules
 from awale._games.starts import Start, checked_starts, require_some
-from awale._runtime.args import integer, seed_or_entropy
-from awale._runtime.errors import ArgumentError
 
 Seat = SupportsIndex | Literal["random"]
 Opponent = Agent | Iterable[Agent] | None

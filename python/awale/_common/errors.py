@@ -5,7 +5,7 @@ import warnings
 from typing import Any
 
 from awale import _core
-from awale._runtime.text import counted
+from awale._common.text import counted
 
 
 class AwaleError(Exception):

@@ -11,7 +11,7 @@ from typing import Any, SupportsIndex, TypeGuard
 
 import numpy as np
 
-from awale._runtime.errors import ArgumentError
+from awale._common.errors import ArgumentError
 
 LARGEST_ID = 2**63 - 1
 

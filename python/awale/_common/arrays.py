@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from awale import _core
+from awale._common.args import LARGEST_ID, wrong_type
+from awale._common.errors import ArgumentError, IllegalMoveError
+from awale._common.long_call import LongCall
 from awale._core import Rules
-from awale._runtime.args import LARGEST_ID, wrong_type
-from awale._runtime.errors import ArgumentError, IllegalMoveError
-from awale._runtime.long_call import LongCall
 
 _MOST_SEEDS = 126
 _ROWS_AT_ONCE = 1 << 18

@@ -11,8 +11,8 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from awale._runtime.args import wrong_type
-from awale._runtime.errors import ArgumentError
+from awale._common.args import wrong_type
+from awale._common.errors import ArgumentError
 
 if TYPE_CHECKING:
     from distributed import Client

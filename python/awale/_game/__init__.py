@@ -1,1 +1,0 @@
-"""Single games, beyond the classes of the core: endings, perft and records."""
