@@ -9,7 +9,7 @@ unexport PYTHONDONTWRITEBYTECODE
 unexport MAKEFLAGS MFLAGS
 
 .PHONY: build demo test test-rust test-python lint bench check-wheel check-crate
-.PHONY: check-all check-slow check-installs check-arm check-evaluation
+.PHONY: check-all check-slow check-installs check-arm
 
 demo: build
 	$(BIN)/awale selfplay 1000000 --rules awale_ci --seed 0
@@ -44,7 +44,7 @@ check-crate:
 	cargo run --quiet --example random_games awale_ci
 
 # docs/development.md lists what these need. `make -j2 check-all` runs them side by side.
-check-all: check-evaluation test lint check-wheel check-crate check-slow check-installs check-arm
+check-all: test lint check-wheel check-crate check-slow check-installs check-arm
 	actionlint
 
 check-slow: build .venv/check-installed
@@ -56,9 +56,6 @@ check-installs: check-wheel
 
 check-arm:
 	scripts/check_aarch64
-
-check-evaluation: build
-	CARGO_TARGET_DIR=$(CURDIR)/target/training scripts/check_evaluation
 
 build: .venv/build-installed
 	$(BIN)/maturin develop --release --quiet

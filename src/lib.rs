@@ -34,7 +34,7 @@ mod tablebase;
 mod training;
 
 pub use agents::{
-    Agent, AlphaBeta, Analysis, Budget, Evaluation, Evaluations, Evaluator, Mcts, Objective,
+    Agent, AlphaBeta, Analysis, Budget, Evaluations, Evaluator, Mcts, Objective,
     Perfect, Policy,
 };
 pub use game::Game;
@@ -53,6 +53,3 @@ pub use runtime::Runner;
 pub use runtime::error::{CallbackError, Error, Result};
 pub use selfplay::SelfPlay;
 pub use tablebase::{Bounds, TablePlan, Tablebase};
-#[cfg(feature = "training")]
-#[doc(hidden)]
-pub use training::abapa1::train_evaluation;

@@ -12,7 +12,7 @@ pub(crate) mod settings;
 mod strategy;
 mod turn;
 
-pub use alphabeta::{AlphaBeta, Budget, Evaluation};
+pub use alphabeta::{AlphaBeta, Budget};
 pub(crate) use evaluator::softmax;
 pub use evaluator::{Evaluations, Evaluator};
 pub(crate) use external::{Callback, External};

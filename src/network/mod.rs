@@ -1,6 +1,5 @@
 //! Networks that the workers evaluate themselves, in integers.
 
-pub(crate) mod abapa1;
 mod file;
 mod inference;
 pub(crate) mod inputs;

@@ -21,7 +21,7 @@ use crate::agents::{Callback, External, Greedy, Strategy};
 use crate::games::Labels;
 use crate::runtime::memory::Need;
 use crate::{
-    Agent, AlphaBeta, Analysis, Budget, Error, Evaluation, Evaluations, Evaluator, Game, Games,
+    Agent, AlphaBeta, Analysis, Budget, Error, Evaluations, Evaluator, Game, Games,
     Mcts, Objective, Policy, Result, Tablebase,
 };
 
@@ -81,12 +81,8 @@ pub(super) fn alphabeta(agent: &Bound<'_, PyAny>) -> PyResult<AlphaBeta> {
     let budget = Budget { depth: None, nodes: agent.getattr("nodes")?.extract()?, time };
     let mut search = with_settings(AlphaBeta::new(budget), agent)?;
     search.tablebase = tablebase(agent)?;
-    let evaluation = agent.getattr("_native_evaluation")?;
-    if let Ok(network) = evaluation.cast::<PyNetwork>() {
-        search.network = Some(network.get().0.clone());
-    } else if evaluation.eq("abapa-1")? {
-        search.evaluation = Evaluation::Abapa1;
-    }
+    let network: Option<Py<PyNetwork>> = agent.getattr("_native_network")?.extract()?;
+    search.network = network.map(|network| network.get().0.clone());
     Ok(search)
 }
 

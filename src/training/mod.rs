@@ -3,8 +3,6 @@
 //! Every sum runs in a fixed order and no task depends on the threads, so a seed gives the same
 //! weights, bit for bit, on any machine.
 
-#[cfg(feature = "training")]
-pub(crate) mod abapa1;
 mod adam;
 mod gradient;
 mod learner;

@@ -12,7 +12,7 @@ from awale._networks.network import SHIPPED, Network, nearest_shipped, warn_of_o
 from awale._tables.tablebase import Tablebase
 
 DEEPEST = highest("AlphaBeta", "depth")
-EVALUATIONS = ("material", "abapa-1", *SHIPPED)
+EVALUATIONS = ("material", *SHIPPED)
 _SCORES = frozenset({"score", "move_scores"})
 _ALPHABETA, _MCTS, _POLICY = map(defaults, ("AlphaBeta", "MCTS", "Policy"))
 
@@ -73,8 +73,6 @@ class AlphaBeta(Agent):
         native.validate(rules)
         if network := self._network:
             warn_of_other_rules(network.name, network.rules, rules)
-        elif self.evaluation == "abapa-1":
-            warn_of_other_rules("abapa-1", _core.Rules("abapa"), rules)
         return native
 
     _scores = _SCORES
@@ -86,8 +84,8 @@ class AlphaBeta(Agent):
         return Network.load(self.evaluation) if self.evaluation in SHIPPED else None
 
     @property
-    def _native_evaluation(self) -> object:
-        return network._native if (network := self._network) else self.evaluation
+    def _native_network(self) -> _core.NativeNetwork | None:
+        return network._native if (network := self._network) else None
 
     _native_tablebase = property(_native_tablebase)
 

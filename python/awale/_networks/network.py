@@ -22,8 +22,13 @@ from awale._core import Rules
 if TYPE_CHECKING:
     import pandas as pd
 
-# Each name with the rules that it was trained under.
-SHIPPED = {"abapa-2": "abapa", "awale_es-1": "awale_es", "awale_ci-1": "awale_ci"}
+# Each name with the rules that it was trained under. For the same rules, the stronger is first.
+SHIPPED = {
+    "abapa-2": "abapa",
+    "awale_es-1": "awale_es",
+    "awale_ci-1": "awale_ci",
+    "abapa-1": "abapa",
+}
 HISTORY = (
     "generation",
     "depth",

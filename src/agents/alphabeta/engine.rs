@@ -54,6 +54,6 @@ impl EngineSearch {
         self.0.table.age();
         let turn = Turn::of(game, GameKey::new(0, 0), Draw(0));
         let show = |pass: &Pass| report(Report::of(pass));
-        settings.deepen(settings.estimator(), &mut self.0, &turn, signal, show).map(drop)
+        settings.deepen(&mut self.0, &turn, signal, show).map(drop)
     }
 }

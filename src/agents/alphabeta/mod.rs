@@ -5,7 +5,6 @@ mod estimates;
 pub(crate) mod guided;
 mod negamax;
 mod ordering;
-pub(crate) mod pruning;
 pub(crate) mod score;
 mod table;
 
@@ -14,15 +13,13 @@ use std::time::{Duration, Instant};
 
 pub(crate) use engine::{EngineSearch, Report};
 use guided::Guidance;
-pub(crate) use negamax::{Buffers, Estimator};
+pub(crate) use negamax::Buffers;
 use negamax::{DEEPEST, Search};
-use pruning::Pruning;
 use score::{INFINITE, Score, is_decisive};
 
 use super::settings::{Settings, settings};
 use super::{Analysis, Profile, Scratch, Strategy, Turn, softmax};
 use crate::game::board::MoveSet;
-use crate::network::abapa1::{self, ABAPA_1};
 use crate::rules::MAX_PITS;
 use crate::runtime::Signal;
 use crate::{Error, Network, Result, Rules, Tablebase};
@@ -40,26 +37,14 @@ pub struct Budget {
     pub time: Option<Duration>,
 }
 
-/// How a search judges the positions where it stops.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Evaluation {
-    /// Captured seeds only, which favours no rule set.
-    #[default]
-    Material,
-    /// A small network fitted to `abapa` self-play. It needs six pits.
-    Abapa1,
-}
-
 /// Principal variation search with iterative deepening.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct AlphaBeta {
     /// For each move.
     pub budget: Budget,
-    /// How it judges a position.
-    pub evaluation: Evaluation,
-    /// Judges positions in place of `evaluation`, and guides a selective search by its policy.
+    /// Judges positions, and guides a selective search by its policy. Without one the search counts
+    /// captured seeds, which favours no rule set.
     pub network: Option<Network>,
     /// Whether it looks further along forcing lines, and less far along poor ones. If not, its
     /// value is that of a plain minimax.
@@ -72,7 +57,6 @@ pub struct AlphaBeta {
     pub temperature: f32,
     /// From this ply on it plays a best move.
     pub temperature_plies: u64,
-    pub(crate) pruning: Pruning,
     pub(crate) guidance: Guidance,
 }
 
@@ -106,14 +90,7 @@ impl Strategy for AlphaBeta {
             return Err(Error::Argument("a search needs a depth, a node count or a time".into()));
         }
         self.check_ranges()?;
-        if let Some(network) = &self.network {
-            network.require_fits(rules)?;
-        } else if self.evaluation == Evaluation::Abapa1 && rules.pits != abapa1::PITS {
-            return Err(Error::Rules(format!(
-                "the evaluation \"abapa-1\" needs pits=6, not pits={}: use \"material\"",
-                rules.pits
-            )));
-        }
+        self.network.iter().try_for_each(|network| network.require_fits(rules))?;
         self.tablebase.iter().try_for_each(|table| table.require_serves(rules).and(table.refresh()))
     }
 
@@ -136,21 +113,19 @@ impl AlphaBeta {
     pub fn new(budget: Budget) -> Self {
         Self {
             budget,
-            evaluation: Evaluation::Material,
             selective: true,
             epsilon: 0.0,
             tablebase: None,
             network: None,
             temperature: 0.0,
             temperature_plies: 0,
-            pruning: Pruning::PLAY,
             guidance: Guidance::PLAY,
         }
     }
 
     fn analyse(&self, buffers: &mut Buffers, turn: &Turn, signal: &Signal) -> Result<Analysis> {
         buffers.table.reset(self.table_entries())?;
-        let mut pass = self.deepen(self.estimator(), buffers, turn, signal, |_| {})?;
+        let mut pass = self.deepen(buffers, turn, signal, |_| {})?;
         signal.check()?;
         let mut analysis = Analysis {
             value: score::value(turn.rules, pass.score),
@@ -190,7 +165,7 @@ impl AlphaBeta {
         signal: &Signal,
     ) -> Result<(Score, u8, u64)> {
         buffers.table.reset(self.table_entries())?;
-        let mut search = Search::new(self, self.estimator(), buffers, turn, signal)?;
+        let mut search = Search::new(self, buffers, turn, signal)?;
         let depth = self.budget.depth.unwrap_or(1) as i32;
         let (alpha, beta) = (guess - score::SEED, guess + score::SEED);
         let (score, pit) = match search.try_root(&turn.state, depth, alpha, beta) {
@@ -202,14 +177,6 @@ impl AlphaBeta {
 
     fn samples(&self, turn: &Turn) -> bool {
         self.temperature > 0.0 && (turn.history.len() as u64) < self.temperature_plies
-    }
-
-    pub(crate) fn estimator(&self) -> Estimator<'_> {
-        match (&self.network, self.evaluation) {
-            (Some(network), _) => Estimator::Network(network),
-            (None, Evaluation::Abapa1) => Estimator::Abapa1(&ABAPA_1),
-            (None, Evaluation::Material) => Estimator::Material,
-        }
     }
 
     /// The table's size affects play, so it follows from the budget and never from the machine.
@@ -224,14 +191,13 @@ impl AlphaBeta {
     /// Searches ever deeper, showing `report` each pass, until the budget ends or `signal` stops it.
     pub(crate) fn deepen(
         &self,
-        estimator: Estimator,
         buffers: &mut Buffers,
         turn: &Turn,
         signal: &Signal,
         mut report: impl FnMut(&Pass),
     ) -> Result<Pass> {
         let deadline = self.budget.time.and_then(|time| Instant::now().checked_add(time));
-        let mut search = Search::new(self, estimator, buffers, turn, signal)?;
+        let mut search = Search::new(self, buffers, turn, signal)?;
         let (mut moves, mut known): (Vec<u8>, _) = (turn.legal().collect(), Pass::default());
         for depth in 1..=self.budget.depth.unwrap_or(DEEPEST) {
             search.reached_horizon = false;

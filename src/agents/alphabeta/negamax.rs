@@ -3,28 +3,24 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::Instant;
 
-use fearless_simd::Level;
-
 use super::AlphaBeta;
 use super::estimates::{Estimates, Memory};
 use super::guided::Guidance;
 use super::ordering::MoveHistory;
-use super::pruning::Pruning;
 use super::score::{self, INFINITE, SEED, Score, is_decisive};
 use super::table::{Entry, Table};
 use crate::agents::Turn;
 use crate::game::board::MoveSet;
 use crate::game::history::{History, Line};
 use crate::game::state::{Past, State, Status};
-use crate::network::{Network, abapa1};
 use crate::runtime::Signal;
-use crate::simd::Instructions;
 use crate::{Bounds, Error, Result, Rules, Tablebase};
 
 pub(super) const DEEPEST: u32 = 100;
 /// No extension makes a line longer than this.
 const LONGEST_LINE: usize = 128;
-const HOPELESS: Score = 9_999;
+/// Nearer the leaves, searching a position again is faster than a look-up in the table.
+const STORED_DEPTH: i32 = 3;
 const NODES_BETWEEN_CHECKS: u64 = 2048;
 
 /// What a search borrows, so that a short one spends no time on allocation.
@@ -36,20 +32,11 @@ pub(crate) struct Buffers {
     estimates: Memory,
 }
 
-/// An [`Evaluation`](super::Evaluation), borrowed.
-#[derive(Clone, Copy)]
-pub(crate) enum Estimator<'a> {
-    Material,
-    Abapa1(&'a abapa1::Network),
-    Network(&'a Network),
-}
-
 pub(super) struct Search<'a> {
     pub(super) rules: Rules,
     selective: bool,
     /// The captured seeds mislead in the middle of an exchange, so captures are played out.
     follows_captures: bool,
-    abapa1: Option<(&'a abapa1::Network, Level)>,
     pub(super) network: Option<Estimates<'a>>,
     tablebase: Option<&'a Tablebase>,
     pub(super) table: &'a mut Table,
@@ -57,7 +44,6 @@ pub(super) struct Search<'a> {
     /// The best line from each ply on, newest move first.
     lines: &'a mut [Vec<u8>],
     move_history: MoveHistory,
-    pruning: Pruning,
     pub(super) guidance: Guidance,
     signal: &'a Signal,
     node_limit: u64,
@@ -80,28 +66,19 @@ impl<'a> Search<'a> {
     /// A search that nothing stops until [`Self::limit`] is called.
     pub fn new(
         settings: &'a AlphaBeta,
-        estimator: Estimator<'a>,
         buffers: &'a mut Buffers,
         turn: &Turn<'a>,
         signal: &'a Signal,
     ) -> Result<Self> {
         let Buffers { table, history, lines, estimates } = buffers;
         lines.resize_with(LONGEST_LINE + 2, Vec::new);
-        let (abapa1, network) = match estimator {
-            Estimator::Material => (None, None),
-            Estimator::Abapa1(network) => {
-                (Some((network, Instructions::level(Instructions::chosen()?))), None)
-            }
-            Estimator::Network(network) => (
-                None,
-                Some(Estimates::new(network, turn.rules, estimates, settings.table_entries())?),
-            ),
-        };
+        let network = (settings.network.as_ref())
+            .map(|network| Estimates::new(network, turn.rules, estimates, settings.table_entries()))
+            .transpose()?;
         Ok(Self {
             rules: *turn.rules,
             selective: settings.selective,
-            follows_captures: settings.selective && matches!(estimator, Estimator::Material),
-            abapa1,
+            follows_captures: settings.selective && network.is_none(),
             network,
             tablebase: settings.tablebase.as_deref(),
             fault: None,
@@ -111,7 +88,6 @@ impl<'a> Search<'a> {
             repetitions: 0,
             doubtful: false,
             move_history: MoveHistory::new(),
-            pruning: settings.pruning,
             guidance: settings.guidance,
             signal,
             node_limit: u64::MAX,
@@ -272,10 +248,9 @@ impl<'a> Search<'a> {
     #[inline(always)]
     pub(super) fn estimate(&mut self, state: &State, past: Past) -> Score {
         self.reached_horizon = true;
-        let board = match (&mut self.network, self.abapa1) {
-            (Some(network), _) => network.worth(state, past.plies_to_limit(&self.rules)),
-            (None, Some((network, level))) => network.judge(level, state.board),
-            (None, None) => 0,
+        let board = match &mut self.network {
+            Some(network) => network.worth(state, past.plies_to_limit(&self.rules)),
+            None => 0,
         };
         let in_seeds = |bound: i8| Score::from(bound) * SEED;
         let board = match self.tablebase.and_then(|_| self.bounds(state)) {
@@ -357,17 +332,14 @@ impl<'a> Search<'a> {
         state: &State,
         past: Past,
         legal: MoveSet,
-        mut depth: i32,
+        depth: i32,
         alpha: Score,
         beta: Score,
     ) -> Score {
         if self.nodes >= self.next_check && self.out_of_budget() {
             return 0;
         }
-        let prunes = self.selective && self.abapa1.is_some();
-        // Near the leaves, searching a position again is faster than a look-up in the table.
-        let stored_depth = if prunes { 2 } else { 3 };
-        let key = (depth >= stored_depth).then(|| self.key(state, past));
+        let key = (depth >= STORED_DEPTH).then(|| self.key(state, past));
         let entry = key.and_then(|key| self.table.find(key));
         // An entry may come from another depth or history, so a plain search takes only its move.
         if self.selective
@@ -376,16 +348,7 @@ impl<'a> Search<'a> {
         {
             return score;
         }
-        if prunes && !MAIN && !is_decisive(beta) {
-            let estimate = self.estimate(state, past);
-            if self.pruning.settles(estimate, depth, beta) {
-                return estimate;
-            }
-            // A mover whose opponent has a majority will not reach alpha, so search less deeply.
-            depth -= i32::from(depth >= 3 && estimate + HOPELESS <= alpha);
-        }
-
-        if depth > stored_depth && self.table.is_large() {
+        if depth > STORED_DEPTH && self.table.is_large() {
             let later = Past { plies: past.plies + 1, quiet: past.quiet + 1, ..past };
             legal.for_each(|pit| {
                 self.table.prefetch(self.key(&state.play(&self.rules, pit), later))
@@ -402,9 +365,7 @@ impl<'a> Search<'a> {
                 first.take().unwrap_or_else(|| self.move_history.best(state, untried, captures));
             untried = untried - MoveSet::only(pit);
             let (child, floor) = (&state.play(&self.rules, pit), alpha.max(best));
-            let is_reduced = prunes && !captures.contains(pit);
-            let reduction = if is_reduced { self.pruning.reduction(depth, tried) } else { 0 };
-            let depths = (next_depth - reduction, next_depth);
+            let depths = (next_depth, next_depth);
             let score = self.try_move::<MAIN>(state, child, pit, tried == 0, depths, (floor, beta));
             if score > best {
                 (best, best_pit) = (score, pit);
