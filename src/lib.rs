@@ -34,8 +34,7 @@ mod tablebase;
 mod training;
 
 pub use agents::{
-    Agent, AlphaBeta, Analysis, Budget, Evaluations, Evaluator, Mcts, Objective,
-    Perfect, Policy,
+    Agent, AlphaBeta, Analysis, Budget, Evaluations, Evaluator, Mcts, Objective, Perfect, Policy,
 };
 pub use game::Game;
 pub use game::matches::Match;

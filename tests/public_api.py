@@ -37,8 +37,9 @@ def class_lines(path, kind):
         return
     ours = [base for base in kind.__mro__ if is_ours(base)]
     constructs = any({"__init__", "__new__"} & set(vars(base)) for base in ours)
-    bases = [base.__name__ for base in kind.__bases__ if base is not object]
-    public_bases = ", ".join(name for name in bases if not name.startswith("_"))
+    public = (next(c for c in b.__mro__ if not c.__name__.startswith("_")) for b in kind.__bases__)
+    bases = [base.__name__ for base in public if base is not object]
+    public_bases = ", ".join(bases)
     yield f"{path}{signature(kind) if constructs else ''}: {public_bases or 'class'}"
     names = {name for base in ours for name in [*vars(base), *inspect.get_annotations(base)]}
     if dataclasses.is_dataclass(kind):

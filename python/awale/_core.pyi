@@ -342,7 +342,9 @@ def encode(
 
 # Self-play
 
-def resolve_starts(start: Start, rules: Rules | str | None) -> tuple[Rules, NDArray[np.int8]]: ...
+def resolve_starts(
+    start: Start, rules: Rules | str | None, default: Callable[[], Rules]
+) -> tuple[Rules, NDArray[np.int8]]: ...
 def selfplay(plan: Plan, games: int, way_out: str, call: LongCall) -> dict[str, Any]: ...
 def collect_games(
     games: Iterable[Game],

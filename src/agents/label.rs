@@ -41,7 +41,7 @@ impl Agent {
                             moves: &[],
                             key,
                             draw: key.stream().draw(),
-                            request: Request { full_search: true, all_moves },
+                            request: Request::advice(all_moves),
                         });
                     }
                     ended.push(ending.map(|reason| Analysis::of_ending(rules, &state, reason)));

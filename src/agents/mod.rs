@@ -11,6 +11,7 @@ mod quick;
 pub(crate) mod settings;
 mod strategy;
 mod turn;
+mod verdict;
 
 pub use alphabeta::{AlphaBeta, Budget};
 pub(crate) use evaluator::softmax;
@@ -81,7 +82,7 @@ impl Agent {
         // Each ply has its own draw, so that one seed does not repeat one choice all game long.
         let mut stream = key.stream();
         let draw = game.moves().iter().fold(stream.draw(), |_, _| stream.draw());
-        let request = Request { full_search: true, all_moves };
+        let request = Request::advice(all_moves);
         let turns = [Turn { request, ..Turn::of(game, key, draw) }];
         Ok(runner.run(|signal| decide_all(self, &turns, signal))?.remove(0))
     }

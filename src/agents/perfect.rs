@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::verdict::Verdict;
 use super::{Analysis, Profile, Scratch, Strategy, Turn};
 use crate::runtime::Signal;
 use crate::{Agent, Bounds, Error, Result, Rules, Tablebase};
@@ -32,7 +33,7 @@ impl Perfect {
         let mut analysis = Analysis::unsearched(self.table.collecting_moves(state.board)?, draw);
         (analysis.score, analysis.value) = judge(self.table.bounds(state.board)?);
         analysis.searched = true;
-        analysis.correct_by(Some(&self.table), turn)?;
+        analysis.correct_by(Verdict::of(Some(&self.table), turn)?, turn);
         if turn.request.all_moves {
             let moves = self.table.move_bounds(state.board)?;
             for pit in moves.legal.map(usize::from) {

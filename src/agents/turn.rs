@@ -1,12 +1,13 @@
 //! What an agent is asked, and what it answers.
 
 use super::evaluator::Query;
+use super::verdict::Verdict;
 use crate::game::board::MoveSet;
 use crate::game::history::History;
 use crate::game::state::{Past, State};
 use crate::rules::MAX_PITS;
 use crate::runtime::rng::{Draw, GameKey, Substream};
-use crate::{Game, Position, Reason, Result, Rules, Tablebase};
+use crate::{Game, Position, Reason, Rules};
 
 /// A game that waits for a move, with its randomness for this ply.
 #[derive(Clone, Copy)]
@@ -29,6 +30,15 @@ pub(crate) struct Request {
     pub full_search: bool,
     /// [`Analysis::move_scores`] and [`Analysis::move_results`].
     pub all_moves: bool,
+    /// The best move matters more than varied games, so a search adds no noise that was not set.
+    pub best_play: bool,
+}
+
+impl Request {
+    /// For a position that is asked about by itself.
+    pub fn advice(all_moves: bool) -> Self {
+        Self { full_search: true, all_moves, best_play: true }
+    }
 }
 
 impl<'a> Turn<'a> {
@@ -137,17 +147,21 @@ impl Analysis {
         Self { value: value.into(), score: score as f32, proven: true, ..Self::BLANK }
     }
 
-    /// Brings the labels within what a table proves. It knows nothing of history, so it proves
-    /// nothing about a position that follows a quiet move.
-    pub(crate) fn correct_by(&mut self, table: Option<&Tablebase>, turn: &Turn) -> Result<()> {
-        let Some(table) = table.filter(|_| turn.past().quiet == 0) else { return Ok(()) };
-        if let Some([low, high]) = table.margins(&turn.state)? {
-            self.score = self.score.clamp(low as f32, high as f32);
-            if low.signum() == high.signum() {
-                (self.value, self.proven) = (low.signum() as f32, true);
+    /// Brings the scores within what a table proves, and gives the results that it makes certain.
+    pub(super) fn correct_by(&mut self, verdict: Option<Verdict>, turn: &Turn) {
+        let Some(verdict) = verdict else { return };
+        let within = |score: f32, [low, high]: [i32; 2]| score.clamp(low as f32, high as f32);
+        self.score = within(self.score, verdict.margins);
+        if let Some(result) = verdict.result() {
+            (self.value, self.proven) = (result as f32, true);
+        }
+        for pit in turn.legal().filter(|_| turn.request.all_moves) {
+            let index = usize::from(pit);
+            self.move_scores[index] = within(self.move_scores[index], verdict.move_margins[index]);
+            if let Some(result) = verdict.move_result(pit) {
+                self.move_results[index] = result as f32;
             }
         }
-        Ok(())
     }
 
     /// An even choice among `moves`.

@@ -210,6 +210,14 @@ impl<'a> Inference<'a> {
         })
     }
 
+    /// The lead in seeds that the network takes to be worth a value of `tanh(1)` here.
+    pub fn spread(&mut self, state: &State, plies_to_limit: u32) -> f32 {
+        self.worth(state, plies_to_limit);
+        let row = self.first_head + head::SLOPE;
+        let slope = dispatch!(self.level, simd => self.heads.real_output(simd, row, self.top()));
+        head::VALUE_SEEDS / (1.0 + slope).max(0.2)
+    }
+
     /// The score in seeds and the value, for the mover.
     #[inline]
     pub fn judge(&mut self, state: &State, plies_to_limit: u32) -> (f32, f32) {

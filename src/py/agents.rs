@@ -21,25 +21,25 @@ use crate::agents::{Callback, External, Greedy, Strategy};
 use crate::games::Labels;
 use crate::runtime::memory::Need;
 use crate::{
-    Agent, AlphaBeta, Analysis, Budget, Error, Evaluations, Evaluator, Game, Games,
-    Mcts, Objective, Policy, Result, Tablebase,
+    Agent, AlphaBeta, Analysis, Budget, Evaluations, Evaluator, Game, Games, Mcts, Objective,
+    Policy, Result, Tablebase,
 };
 
 #[pyclass(name = "NativeAgent", module = "awale._core", frozen)]
 pub(super) struct PyAgent(pub Agent);
 
-/// `native` with each setting in its table taken from the attribute of that name.
+/// `native` with each setting in its table taken from the attribute of that name. `None` keeps
+/// its default.
 fn with_settings<T: Settings>(mut native: T, agent: &Bound<'_, PyAny>) -> PyResult<T> {
     for setting in T::TABLE {
         let value = agent.getattr(setting.name)?;
         let number = match setting.range[0] {
-            _ if value.is_none() => Number::None,
+            _ if value.is_none() => continue,
             Number::Flag(_) => Number::Flag(value.extract()?),
             Number::Whole(_) => Number::Whole(value.extract()?),
             Number::Real(_) | Number::None => Number::Real(value.extract()?),
         };
-        let missing = || Error::Argument(format!("{} cannot be None", setting.name));
-        (setting.set)(&mut native, number).ok_or_else(missing)?;
+        (setting.set)(&mut native, number);
     }
     Ok(native)
 }

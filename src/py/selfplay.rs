@@ -23,12 +23,14 @@ const MOST_ITEMS: usize = 100_000_000;
 
 type StartRows<'py> = Bound<'py, PyArray2<i8>>;
 
-/// The rules, and a row for `start` or for each position in it.
+/// The rules, and a row for `start` or for each position in it. `default` is called for the rules
+/// if neither `rules` nor a position has any.
 #[pyfunction]
 fn resolve_starts<'py>(
     py: Python<'py>,
     start: Option<Bound<'py, PyAny>>,
     rules: Option<RulesArg>,
+    default: &Bound<'py, PyAny>,
 ) -> PyResult<(PyRules, StartRows<'py>)> {
     let many = start.as_ref().filter(|it| text(it).is_none() && !it.is_instance_of::<PyPosition>());
     let given = match many {
@@ -38,7 +40,11 @@ fn resolve_starts<'py>(
     let own_rules =
         |start: &Bound<'py, PyAny>| Some(start.cast::<PyPosition>().ok()?.get().0.rules);
     let rules = rules.map(|rules| rules.0).or_else(|| given.iter().find_map(own_rules));
-    let (rules, mut rows) = (rules.unwrap_or_default(), Vec::new());
+    let rules = match rules {
+        Some(rules) => rules,
+        None => default.call0()?.extract::<RulesArg>()?.0,
+    };
+    let mut rows = Vec::new();
     if start.is_none() {
         write_start(&Position::start(rules), &mut rows)?;
     }
@@ -61,6 +67,8 @@ pub(super) struct Plan<'py> {
     opening_plies: usize,
     keep_moves: bool,
     paired: bool,
+    redraws_openings: bool,
+    best_play: bool,
     labels: Vec<String>,
     script: Option<Columns<'py>>,
 }
@@ -74,6 +82,8 @@ impl Plan<'_> {
         settings.opening_plies = self.opening_plies;
         settings.keep_moves = self.keep_moves;
         settings.paired = self.paired;
+        settings.redraws_openings = self.redraws_openings;
+        settings.best_play = self.best_play;
         settings.labels = Labels::named(&self.labels, self.rules.0.row_len());
         if let Some(script) = &self.script {
             settings.follow(&script.replayable()?);

@@ -23,6 +23,11 @@ impl GameKey {
         Stream::from_bits(self.0)
     }
 
+    /// An unrelated key, for drawing again.
+    pub fn next(self) -> Self {
+        Self(mix(self.0 ^ GOLDEN))
+    }
+
     /// Any further randomness that an agent needs at this ply.
     pub fn substream(self, ply: usize) -> Substream {
         Substream(mix(self.0 ^ mix((ply as u64 + 1).wrapping_mul(GOLDEN))))

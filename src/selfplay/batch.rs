@@ -9,6 +9,7 @@ use rayon::Scope;
 use super::queue::{Part, USUAL_PLIES, Workers};
 use crate::agents::{Analysis, Request, Scratch, Strategy, Turn};
 use crate::game::state::Status;
+use crate::runtime::Signal;
 use crate::runtime::memory::LONG_GAMES;
 use crate::runtime::rng::{Draw, GameKey, Stream};
 use crate::{Game, Games, Position, Result};
@@ -33,10 +34,9 @@ struct RunningGame {
 
 impl RunningGame {
     /// A game whose opening has been played, or that stands where it was last noted.
-    fn start(part: &Arc<Part>, index: usize, resumes: bool) -> Result<Self> {
+    fn start(part: &Arc<Part>, index: usize, resumes: bool, signal: &Signal) -> Result<Self> {
         let run = &part.run;
-        let id = run.script.as_ref().map_or(run.first_id + index as u64, |it| it.ids[index]);
-        let (key, swapped) = (GameKey::new(run.seed, id), run.paired && id % 2 == 1);
+        let (key, swapped) = (run.key(index), run.is_swapped(index));
         let game = Game::from_position(Position { rules: run.rules, state: run.start(index) });
         let (part, mut stream, record) = (part.clone(), key.stream(), Games::default());
         let mut this =
@@ -44,13 +44,13 @@ impl RunningGame {
         if resumes && let Some(mut begun) = this.part.collector.begun(index) {
             for pit in std::mem::take(&mut begun.moves) {
                 if !(pit >= 0 && this.game.status.legal().contains(pit as u8)) {
-                    return Self::start(&this.part, index, false);
+                    return Self::start(&this.part, index, false, signal);
                 }
                 this.advance(pit as u8)?;
             }
             this.record = Games { plies: Vec::new(), ..begun };
         }
-        let mut opening = GameKey::new(run.seed, id - u64::from(swapped)).stream();
+        let mut opening = run.opening_key(index, signal)?.stream();
         // The opening is played in one go, so a game that was noted is past it.
         while let Status::Ongoing(legal) = this.game.status
             && this.game.moves().len() < run.opening_plies
@@ -122,11 +122,16 @@ pub(super) struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     pub fn start(workers: &'a Workers<'a>, part: Arc<Part>, claimed: Range<usize>) -> Result<Self> {
-        let start = |index| RunningGame::start(&part, index, workers.queue.notes_progress);
+        let start =
+            |index| RunningGame::start(&part, index, workers.queue.notes_progress, workers.signal);
         let running = claimed.map(start).collect::<Result<_>>()?;
         let last_agent = usize::from(part.run.agents[0] != part.run.agents[1]);
         let all_moves = part.collector.labels.need_all_moves();
-        let request = Request { full_search: part.run.script.is_some(), all_moves };
+        let request = Request {
+            full_search: part.run.script.is_some(),
+            all_moves,
+            best_play: part.run.best_play,
+        };
         Ok(Self { workers, part, running, scratches: Default::default(), last_agent, request })
     }
 
@@ -195,7 +200,12 @@ impl<'a> Batch<'a> {
         let queue = self.workers.queue;
         while self.running.len() < width {
             if let Some(claimed) = self.part.claim(1) {
-                let game = RunningGame::start(&self.part, claimed.start, queue.notes_progress)?;
+                let game = RunningGame::start(
+                    &self.part,
+                    claimed.start,
+                    queue.notes_progress,
+                    self.workers.signal,
+                )?;
                 self.running.push(game);
             } else if let Some(next) = queue.part_after(&self.part) {
                 self.part = next;

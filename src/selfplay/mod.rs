@@ -10,7 +10,8 @@ pub(crate) use collector::Begun;
 pub(crate) use queue::Queue;
 
 use crate::agents::Strategy;
-use crate::game::state::State;
+use crate::game::history::History;
+use crate::game::state::{State, Status};
 use crate::games::{GamesRef, Labels};
 use crate::runtime::Signal;
 use crate::runtime::error::allow_interruption;
@@ -21,6 +22,7 @@ use crate::{Agent, Error, Games, Position, Result, Rules, Runner};
 
 /// Large enough that lanes rarely idle, small enough that the moves stay in the cache.
 const GAMES_PER_RANGE: usize = 4096;
+const MOST_OPENINGS: usize = 10_000;
 
 /// The settings of a run. Game `i` depends on these and on `i`, and on nothing else.
 ///
@@ -47,6 +49,10 @@ pub struct SelfPlay {
     pub(crate) starts: Vec<State>,
     /// Games `2k` and `2k + 1` share their opening, and the agents swap seats in the second.
     pub(crate) paired: bool,
+    /// An opening that would end its game is drawn again, since it says nothing of the agents.
+    pub(crate) redraws_openings: bool,
+    /// See [`Request::best_play`](crate::agents::Request::best_play).
+    pub(crate) best_play: bool,
     /// What is recorded of each move, if an agent searches.
     pub(crate) labels: Labels,
     /// What to do instead, if the games would not fit in memory.
@@ -83,6 +89,8 @@ impl SelfPlay {
             seed,
             starts,
             paired,
+            redraws_openings: false,
+            best_play: false,
             labels: Labels::usual(rules.row_len()),
             way_out,
             script: None,
@@ -135,7 +143,8 @@ impl SelfPlay {
 
     /// Whether one search can decide the games of both.
     fn can_share_batch(&self, other: &Self) -> bool {
-        let request = |run: &Self| (run.script.is_some(), run.labels().need_all_moves());
+        let request =
+            |run: &Self| (run.script.is_some(), run.best_play, run.labels().need_all_moves());
         (self.rules, &self.agents) == (other.rules, &other.agents)
             && request(self) == request(other)
             && other.lane_styles().is_none()
@@ -159,7 +168,7 @@ impl SelfPlay {
     }
 
     fn key(&self, index: usize) -> GameKey {
-        GameKey::new(self.seed, self.first_id + index as u64)
+        GameKey::new(self.seed, self.id(index))
     }
 
     fn start(&self, index: usize) -> State {
@@ -172,14 +181,48 @@ impl SelfPlay {
         self.script.is_none().then_some([first?, second?])
     }
 
-    fn seats(&self, index: usize, [first, second]: [f64; 2]) -> Seats {
-        let id = self.first_id + index as u64;
-        let swapped = self.paired && id % 2 == 1;
-        Seats {
-            epsilons: if swapped { [second, first] } else { [first, second] },
-            key: self.key(index),
-            opening_key: GameKey::new(self.seed, id - u64::from(swapped)),
+    fn id(&self, index: usize) -> u64 {
+        self.script.as_ref().map_or(self.first_id + index as u64, |script| script.ids[index])
+    }
+
+    /// Whether the first agent is North in this game.
+    fn is_swapped(&self, index: usize) -> bool {
+        self.paired && self.id(index) % 2 == 1
+    }
+
+    /// The key whose stream draws a game's opening.
+    fn opening_key(&self, index: usize, signal: &Signal) -> Result<GameKey> {
+        let mut key = GameKey::new(self.seed, self.id(index) - u64::from(self.is_swapped(index)));
+        if !self.redraws_openings || self.opening_plies == 0 {
+            return Ok(key);
         }
+        let (rules, mut history) = (&self.rules, History::default());
+        for _ in 0..MOST_OPENINGS {
+            let (mut state, mut stream) = (self.start(index), key.stream());
+            while let Status::Ongoing(legal) = history.status(rules, &state) {
+                if history.len() == self.opening_plies {
+                    return Ok(key);
+                }
+                signal.check().and_then(|()| history.reserve(1))?;
+                history.push(&state);
+                state = state.play(rules, legal.pick(stream.draw()));
+            }
+            history.clear();
+            key = key.next();
+        }
+        Err(Error::Argument(format!(
+            "under the rules \"{rules}\" the game ended within each of {MOST_OPENINGS} random \
+             openings of {} plies: use fewer opening_plies",
+            self.opening_plies
+        )))
+    }
+
+    fn seats(&self, index: usize, [first, second]: [f64; 2], signal: &Signal) -> Result<Seats> {
+        Ok(Seats {
+            epsilons: if self.is_swapped(index) { [second, first] } else { [first, second] },
+            key: self.key(index),
+            opening_key: self.opening_key(index, signal)?,
+        })
     }
 
     /// The games with these indices.
@@ -195,8 +238,10 @@ impl SelfPlay {
         let (rules, keep_moves) = (&self.rules, self.keep_moves);
         let start = |i| Playout { state: self.start(i), stream: self.key(i).stream(), plies: 0 };
         let playouts: &[Playout] = &indices.clone().map(start).collect::<Vec<_>>();
-        let seats: Option<Vec<Seats>> = (self.paired || epsilons != [1.0; 2])
-            .then(|| indices.map(|index| self.seats(index, epsilons)).collect());
+        let seats: Option<Vec<Seats>> =
+            (self.paired || self.redraws_openings || epsilons != [1.0; 2])
+                .then(|| indices.map(|index| self.seats(index, epsilons, signal)).collect())
+                .transpose()?;
         let players = seats.as_deref().map(|seats| Players { opening, seats });
         let job = Job { rules, playouts, players, keep_moves, signal };
         let (mut games, mut moves) = (Games::default(), Vec::new());

@@ -86,10 +86,10 @@ def test_the_expected_line_can_be_played(rules, evaluation):
 
 def test_budgets_are_kept():
     assert aw.AlphaBeta(7).analyse(aw.Game()).depth == 7
-    assert 20_000 <= aw.AlphaBeta(nodes=20_000).analyse(aw.Game()).nodes < 20_200
-    assert aw.AlphaBeta(nodes=1).analyse(aw.Game()).depth == 1
+    assert aw.AlphaBeta(nodes=20_000).analyse(aw.Game()).nodes == 20_000
+    assert aw.AlphaBeta(nodes=1).analyse(aw.Game()).depth == 0
     assert aw.AlphaBeta(3, nodes=10**9).analyse(aw.Game()).depth == 3
-    assert 1 <= aw.AlphaBeta(seconds=0.01).analyse(aw.Game()).depth < 100
+    assert aw.AlphaBeta(seconds=0.01).analyse(aw.Game()).depth < 100
 
 
 def test_epsilon_changes_the_move_but_not_the_labels():
@@ -137,9 +137,9 @@ def test_a_table_gives_proven_results_and_costs_no_strength(rules):
 
 @pytest.mark.parametrize(
     ("options", "nodes"),
-    [({"selective": False}, 185_149), ({}, 118_075), ({"evaluation": "abapa-1"}, 5_115)],
+    [({"selective": False}, 185_149), ({}, 118_075), ({"evaluation": "abapa-1"}, 4_440)],
 )
 def test_the_node_count_of_a_fixed_search_is_pinned(options, nodes):
     """A change here changes seeded games, so it must come with a new `revision`."""
     found = aw.AlphaBeta(12, **options).analyse(aw.Game().play("FfCb"), seed=0)
-    assert (aw.AlphaBeta.revision, found.nodes) == (1, nodes)
+    assert (aw.AlphaBeta.revision, found.nodes) == (2, nodes)

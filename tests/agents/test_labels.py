@@ -82,21 +82,21 @@ def test_a_score_tells_certain_results_apart():
 
 
 @pytest.mark.parametrize(
-    ("agent", "scores"),
+    ("agent", "labels"),
     [
-        (aw.Random(), False),
-        (aw.MCTS(40), False),
-        (aw.Policy("abapa-2"), True),
-        (aw.MCTS(40, evaluator="abapa-2"), True),
-        (aw.AlphaBeta(3), True),
+        (aw.MCTS(40), ("policy", "value", "move_results", "proven")),
+        (aw.Policy("abapa-2"), ALL[:3]),
+        (aw.MCTS(40, evaluator="abapa-2"), ALL),
+        (aw.AlphaBeta(3), ALL),
     ],
 )
-def test_every_agent_gives_every_label(agent, scores):
+def test_every_agent_gives_its_labels(agent, labels):
     rows = aw.selfplay(2, seed=0).positions()
-    found = aw.label(rows["obs"], agent, None, labels=ALL, seed=0)
-    assert [array.shape[1:] for array in found.values()] == [(6,), (), (), (6,), (6,), ()]
-    assert (np.isnan(found["score"]) != scores).all()
-    assert np.isnan(found["move_scores"][~rows["mask"]]).all()
+    found = aw.label(rows["obs"], agent, None, labels=labels, seed=0)
+    for name, array in found.items():
+        per_move = name.startswith("move_")
+        assert array.shape[1:] == ((6,) if per_move or name == "policy" else ())
+        assert np.isnan(array[~rows["mask"]]).all() if per_move else not np.isnan(array).any()
     usual = aw.label(rows["obs"], agent, None, seed=0)
     assert list(usual) == ["policy", "value"]
     assert all(np.array_equal(usual[name], found[name], equal_nan=True) for name in usual)

@@ -72,9 +72,9 @@ def test_gumbel_samples_the_priors_when_the_values_say_nothing():
     agent = aw.MCTS(
         12, evaluator=lambda obs, mask: (np.log(priors) + 0 * mask, 0 * obs[:, 0]), gumbel=True
     )
-    found = [agent.analyse(aw.Game(), seed=seed) for seed in range(1500)]
-    assert found[0].policy == pytest.approx(priors, abs=0.01)
-    assert np.bincount([each.move for each in found]) / 1500 == pytest.approx(priors, abs=0.035)
+    assert agent.analyse(aw.Game()).policy == pytest.approx(priors, abs=0.01)
+    games = aw.selfplay(1500, agent, rules="abapa max_plies=30", seed=0)
+    assert np.bincount(games.moves[games.offsets[:-1]]) / 1500 == pytest.approx(priors, abs=0.035)
 
 
 @pytest.mark.parametrize(

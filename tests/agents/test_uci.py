@@ -165,9 +165,21 @@ def test_what_an_engine_is_sent(tmp_path):
     [("awale_ci", "startpos"), ("abapa seeds_per_pit=3", "fen " + "3-" * 12 + "0-0-S")],
 )
 def test_the_start_is_spelt_out_only_if_the_engine_cannot_know_it(rules, start, tmp_path):
-    with fake_engine(tmp_path, "print('bestmove B', flush=True)") as engine:
+    with fake_engine(tmp_path, "print('bestmove B', flush=True)", rules=rules) as engine:
         engine.choose(aw.Game(rules))
     assert f"position {start}" in (tmp_path / "log").read_text().splitlines()
+
+
+def test_an_engine_is_refused_rules_that_it_was_never_told(tmp_path):
+    with fake_engine(tmp_path, "print('bestmove B', flush=True)") as engine:
+        with pytest.raises(aw.RulesError, match='plays "abapa", not "awale_ci".*rules='):
+            aw.duel(engine, aw.Random(), 2, rules="awale_ci")
+        assert engine.replace(rules="wari").choose("4-" * 12 + "0-0-S") == 1
+        with pytest.raises(aw.RulesError, match='plays "wari", not "abapa"'):
+            engine.replace(rules="wari").choose(aw.Game())
+    command = [sys.executable, "-m", "awale", "uci"]
+    with pytest.raises(aw.RulesError, match='was given Rules=wari, and cannot play "kalah"'):
+        aw.Engine(command, options={"rules": "wari"}).choose(aw.Game("kalah"))
 
 
 @pytest.mark.parametrize(

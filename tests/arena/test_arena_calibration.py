@@ -89,7 +89,7 @@ def test_ratings_recover_known_strengths(draws, opening):
         for a, b in itertools.combinations(range(4), 2):
             counts[a, b] = rng.multinomial(50, pair_chances(truth[a] - truth[b], draws, opening))
             counts[b, a] = counts[a, b, ::-1]
-        fits.append(fit_ratings(counts, anchor=0)[1:])
+        fits.append(fit_ratings(counts, np.ones((4, 4)), anchor=0)[1:])
     elo, low, high = np.moveaxis(np.array(fits), 2, 0)
     assert elo.mean(axis=0) == pytest.approx(truth[1:], abs=5)
     assert 0.93 <= np.mean((low <= truth[1:]) & (truth[1:] <= high)) <= 0.97

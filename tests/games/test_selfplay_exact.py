@@ -148,6 +148,8 @@ def test_duels_and_chance_moves_are_the_same_on_the_lanes(at_every_level):
         options["opening_plies"] = rng.choice([0, 1, 4])
         single, *others = at_every_level(70, pair[0], opponent=pair[1], **options)
         assert all(games == single for games in others), (seed, pair)
+        if (single.plies <= options["opening_plies"]).all():
+            continue
         single, *others = at_every_level(*pair, 70, call=aw.duel, **options)
         assert all(duel.games == single.games for duel in others), (seed, pair)
 

@@ -97,7 +97,7 @@ def test_a_dataset_tells_one_network_from_another(tmp_path):
         len(aw.generate(tmp_path, 3, aw.MCTS(8, evaluator="abapa-2", fast=[0.5, 2]), seed=0)) == 3
     )
     with pytest.raises(aw.ArgumentError, match="abapa-2"):
-        aw.generate(tmp_path, 4, aw.MCTS(8, evaluator="awale_es-1", fast=(0.5, 2)), seed=0)
+        aw.generate(tmp_path, 4, aw.MCTS(8, evaluator="abapa-1", fast=(0.5, 2)), seed=0)
 
 
 def assert_close(module, net, rows, limits=None):

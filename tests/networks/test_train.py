@@ -132,4 +132,7 @@ def test_the_command_line_trains_and_plays(tmp_path):
         assert (done.returncode, done.stderr) == (0, "")
     done = run_cli("analyse", "--agent", f"policy:{path}", "--rules", f"{SMALL} chain=any")
     assert done.stderr.startswith("awale: warning: the network net-")
-    assert "needs pits=4" in run_cli("analyse", "--agent", f"policy:{path}").stderr
+    assert (
+        "needs pits=4" in run_cli("analyse", "--agent", f"policy:{path}", "--rules", "abapa").stderr
+    )
+    assert run_cli("analyse", "--agent", f"policy:{path}").stderr == ""

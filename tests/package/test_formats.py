@@ -5,6 +5,7 @@ import shutil
 
 import awale as aw
 import numpy as np
+import pytest
 from support import ROOT
 
 FOLDER = ROOT / "tests" / "fixtures" / "formats"
@@ -31,8 +32,11 @@ def test_a_tournament_of_version_1():
     assert aw.Tournament.load(FOLDER / "tournament-1.json").duels == tournament().duels
 
 
-def test_a_checkpoint_of_version_1(tmp_path):
+def test_a_checkpoint_of_version_1(tmp_path, monkeypatch):
     folder = shutil.copytree(FOLDER / "checkpoint-1", tmp_path / "copy")
+    with pytest.raises(aw.ArgumentError, match="revision is 1, not 2"):
+        study(path=folder)
+    monkeypatch.setattr(aw.AlphaBeta, "revision", 1)
     before = {path: path.stat().st_mtime_ns for path in folder.glob("parts/*")}
     assert study(path=folder) == study()
     assert {path: path.stat().st_mtime_ns for path in folder.glob("parts/*")} == before

@@ -1,6 +1,7 @@
 """What the first release stored opens whole, and its agents still play the same games."""
 
 import copy
+import dataclasses
 import json
 import pickle
 import shutil
@@ -25,14 +26,31 @@ def old(name):
 
 @pytest.mark.filterwarnings("ignore:.*was trained")
 def test_every_agent_plays_as_it_did():
-    assert released.fingerprints() == json.loads((released.FOLDER / "play.json").read_text())
+    """But for those that revision 2 of `AlphaBeta` changed on purpose."""
+    before = json.loads((released.FOLDER / "play.json").read_text())
+    changed = {
+        n.partition(" under")[0] for n, h in released.fingerprints().items() if h != before[n]
+    }
+    assert changed == {"AlphaBeta, abapa-1", "AlphaBeta, nodes", "AlphaBeta, table"}
+
+
+def findings(made):
+    """Without what the first release did not have: these revisions, and a score."""
+    if isinstance(made, aw.Study):
+        return made.table().to_dict(), made.contrasts().to_dict()
+    if isinstance(made, aw.Tournament):
+        return made.duels
+    if isinstance(made, aw.Analysis):
+        return dataclasses.replace(made, score=np.nan)
+    return made
 
 
 def test_pickles_equal_what_is_made_today():
     for name, fresh in released.objects().items():
         for loaded in old(name), pickle.loads(pickle.dumps(old(name))):
-            assert (type(loaded), repr(loaded)) == (type(fresh), repr(fresh)), name
-            assert loaded == fresh, name
+            assert type(loaded) is type(fresh), name
+            assert repr(findings(loaded)) == repr(findings(fresh)), name
+            assert findings(loaded) == findings(fresh), name
 
 
 def test_pickled_agents_play():
@@ -73,11 +91,11 @@ def test_a_saved_study():
 
 
 @pytest.mark.parametrize("name", ["alphabeta", "mcts"])
-def test_a_search_dataset_is_repaired_and_extended(name, tmp_path):
+def test_a_dataset_of_another_revision_opens_but_is_not_extended(name):
+    with pytest.raises(aw.ArgumentError, match="revision is 1, not 2.*only the release that began"):
+        released.generate(name, 6, name)
     assert aw.Dataset(name).verify()
-    sorted(aw.Dataset(name).paths[0].glob("shards/*.npz"))[0].unlink()
-    extended = released.generate(name, 6, name)
-    assert extended.games() == released.generate(tmp_path / "fresh", 6, name).games()
+    assert len(aw.Dataset(name).games()) == 4
 
 
 def without(settings, *names):

@@ -160,7 +160,7 @@ def test_few_lines_of_play_get_a_warning_everywhere():
 
 
 def test_random_openings_before_a_search_get_a_warning():
-    with pytest.warns(UserWarning, match="parity of opening_plies.*temperature"):
+    with pytest.warns(UserWarning, match="parity of opening_plies. Leave it out"):
         aw.compare(["abapa"], aw.Greedy(), 50, opening_plies=4)
     with warnings.catch_warnings(action="error"):
         aw.compare(["abapa"], aw.Random(), 50, opening_plies=4)

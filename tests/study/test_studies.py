@@ -153,7 +153,7 @@ def test_one_game_gives_no_nan():
 
 def test_it_warns_of_duplicates_and_of_playing_on():
     with pytest.warns(UserWarning, match="many games are duplicates.*temperature"):
-        aw.compare("abapa max_plies=2", games=500)
+        aw.compare("abapa", aw.Policy("abapa-2", temperature=0), games=50)
     with pytest.warns(UserWarning, match="stop_at_majority: 'abapa' stops.*'awale_es' plays on"):
         aw.compare(["abapa", "awale_es"], games=50)
     assert aw.compare(["abapa", "awale_es"], games=50, metrics="south_score").warnings == []

@@ -3,13 +3,16 @@
 import abc
 import dataclasses
 import math
+from collections.abc import Iterable
 from typing import Any, ClassVar, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
+from awale._agents.labels import USUAL, checked_labels
 from awale._common.args import choice, flag, integer, real, seed_or_entropy, wrong_type
+from awale._common.errors import ArgumentError, RulesError
 from awale._common.long_call import LongCall
 from awale._core import Game, Position, Rules
 from awale._networks.network import Network
@@ -52,22 +55,22 @@ class Analysis:
     line: list[int]
     nodes: int
     depth: int
-    score: float = dataclasses.field(default=math.nan, init=False, repr=False, compare=False)
-    proven: bool = dataclasses.field(default=False, init=False, repr=False, compare=False)
-    move_scores: NDArray[np.float32] | None = dataclasses.field(
-        default=None, init=False, repr=False, compare=False
-    )
-    move_results: NDArray[np.float32] | None = dataclasses.field(
-        default=None, init=False, repr=False, compare=False
-    )
-    seed: int | None = dataclasses.field(default=None, init=False, repr=False, compare=False)
+    score: float = math.nan
+    proven: bool = False
+    move_scores: NDArray[np.float32] | None = None
+    move_results: NDArray[np.float32] | None = None
+    seed: int | None = None
 
     def __eq__(self, other: object) -> bool:
+        """The same findings, whatever the seeds."""
         if not isinstance(other, Analysis):
             return NotImplemented
-        names = [field.name for field in dataclasses.fields(self) if field.compare]
+        names = [field.name for field in dataclasses.fields(self) if field.name != "seed"]
         pairs = [(getattr(self, name), getattr(other, name)) for name in names]
-        return all(np.array_equal(ours, theirs, equal_nan=True) for ours, theirs in pairs)
+        return all(
+            a is b if a is None or b is None else np.array_equal(a, b, equal_nan=True)
+            for a, b in pairs
+        )
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -83,9 +86,9 @@ class Agent(abc.ABC):
 
     def __post_init__(self) -> None:
         kind = next((k.__name__ for k in type(self).__mro__ if k.__name__ in _SETTINGS), "")
-        for name, (default, low, high) in _SETTINGS.get(kind, {}).items():
+        for name, (_, low, high) in _SETTINGS.get(kind, {}).items():
             value = getattr(self, name)
-            if value is None and default is None:
+            if value is None and getattr(type(self), name, ...) is None:
                 continue
             check: Any = integer if isinstance(low, int) else real
             value = flag(name, value) if isinstance(low, bool) else check(name, value, low, high)
@@ -111,18 +114,17 @@ class Agent(abc.ABC):
     ) -> Analysis:
         """The move that it plays, with its value, score, policy and expected line.
 
-        `all_moves` adds a score and a result for every move, and changes nothing else.
+        `all_moves` adds a score and a result for every move. It changes no move, unless it
+        leaves a budget of `nodes` or `seconds` enough for only a lower depth.
         """
-        game, seed = as_game(game_or_position, rules), seed_or_entropy(seed)
+        game, seed = as_game(game_or_position, rules, self), seed_or_entropy(seed)
         line, nodes, depth, found = self._analyse(game, seed, flag("all_moves", all_moves))
-        rows = {name: array[0] for name, array in found.items()}
-        analysis = Analysis(line[0], float(rows["value"]), rows["policy"], line, nodes, depth)
-        vars(analysis).update(score=float(rows["score"]), proven=bool(rows["proven"]), seed=seed)
-        if all_moves:
-            vars(analysis).update(
-                move_scores=rows["move_scores"], move_results=rows["move_results"]
-            )
-        return analysis
+        rows: dict[str, Any] = {
+            name: array[0].item() if array.ndim == 1 else array[0]
+            for name, array in found.items()
+            if all_moves or not name.startswith("move_")
+        }
+        return Analysis(line[0], line=line, nodes=nodes, depth=depth, seed=seed, **rows)
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed."""
@@ -140,9 +142,22 @@ class Agent(abc.ABC):
         """The agent as the core plays it. Raises if it cannot play under these rules."""
 
     @property
-    def _scores(self) -> frozenset[str]:
-        """Which of the labels `score` and `move_scores` it gives."""
+    def _rules(self) -> Rules | None:
+        """The rules that it was made for, if any."""
+        return None
+
+    @property
+    def _labels(self) -> frozenset[str]:
+        """The labels that it gives for every move that it plays."""
         return frozenset()
+
+    @property
+    def _possible_labels(self) -> frozenset[str]:
+        return self._labels
+
+    def _varied(self) -> Self:
+        """As it plays games that all start alike."""
+        return self
 
     def _settings(self) -> dict[str, Any]:
         """All that decides its play, ready for JSON."""
@@ -208,13 +223,38 @@ def _brief(value: object) -> str:
     return repr(value)
 
 
-def as_game(given: Game | Position | str, rules: Rules | str | None) -> Game:
+def as_game(given: Game | Position | str, rules: Rules | str | None, *agents: Agent | None) -> Game:
     if isinstance(given, Game):
         Position(given.position, rules)  # refuses other rules
         return given
     if not isinstance(given, Position | str):
         raise wrong_type("game_or_position", "a Game, a Position or its text", given)
-    return Game(rules, given)
+    return Game(rules_for(rules, *agents) if isinstance(given, str) else rules, given)
+
+
+def rules_for(rules: Rules | str | None, *agents: Agent | None, default: str = "abapa") -> Rules:
+    """The given rules; else those that the agents were made for; else the default."""
+    if rules is not None:
+        return Rules(rules)
+    own = list(dict.fromkeys(found for agent in agents if agent and (found := agent._rules)))
+    if len(own) > 1:
+        raise RulesError(
+            f'one agent was made for "{own[0]}" and another for "{own[1]}": pass rules= to say '
+            "which to play"
+        )
+    return own[0] if own else Rules(default)
+
+
+def labels_for(labels: str | Iterable[str], *agents: Agent | None) -> tuple[str, ...]:
+    """The names asked for. Any beyond the default must be labels that some agent can give."""
+    names, players = checked_labels(labels), [agent for agent in agents if agent]
+    for name in () if names == USUAL else names:
+        if not any(name in agent._possible_labels for agent in players):
+            raise ArgumentError(
+                f"{' and '.join(dict.fromkeys(map(repr, players)))} can never give the label "
+                f"{name!r}: leave it out, or use an agent that can, such as aw.AlphaBeta"
+            )
+    return names
 
 
 def checked_agent(name: str, value: object) -> Agent:

@@ -19,7 +19,7 @@ from awale._agents.uci.process import EngineFault
 from awale._common.args import wrong_type
 from awale._common.errors import ArgumentError, EngineError, IllegalMoveError
 from awale._common.long_call import LongCall
-from awale._core import Game
+from awale._core import Game, Rules
 
 Word = str | os.PathLike[str]
 
@@ -46,12 +46,15 @@ class Engine(Agent):
         options: UCI options, by name. `Rules` and `EngineTurn` follow the game if the engine
             offers them and they are not given here. One that it does not offer, or answers with
             an error, raises a warning.
+        rules: What an engine without a `Rules` option plays. `None` is `abapa`. Any other game is
+            refused.
     """
 
     command: Word | Sequence[Word]
     _: dataclasses.KW_ONLY
     seconds: float = 0.1
     options: Mapping[str, object] | None = dataclasses.field(default=None, hash=False)
+    rules: Rules | str | None = None
     _connection: _Connection = dataclasses.field(
         default_factory=_Connection, init=False, repr=False, compare=False
     )
@@ -61,6 +64,7 @@ class Engine(Agent):
             command=_checked_command(self.command),
             seconds=checked_seconds(self.seconds),
             options=None if self.options is None else dict(_option_texts(self.options)),
+            rules=None if self.rules is None else Rules(self.rules),
         )
 
     def close(self) -> None:
@@ -81,6 +85,10 @@ class Engine(Agent):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._keep(**state, _connection=_Connection())
 
+    @property
+    def _rules(self) -> Rules | None:
+        return None if self.rules is None else Rules(self.rules)
+
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
         return _core.NativeAgent.external(lambda games: (self._ask(*games).line[:1], {}), True)
 
@@ -97,6 +105,7 @@ class Engine(Agent):
     def _stored(cls, options: dict[str, Any]) -> dict[str, Any]:
         stored = {name: value for name, value in options.items() if name != "_connection"}
         stored["options"] = options["options"] or {}
+        stored["rules"] = options["rules"] and str(options["rules"])
         return stored | ({"command": list(options["command"])} if "command" in options else {})
 
     def _ask(self, game: Game) -> Reply:
@@ -108,7 +117,7 @@ class Engine(Agent):
                 if (client := connection.client) is None:
                     client = connection.client = Client(command)
                     client.greet(_option_texts(self.options or {}))
-                return client.think(game, self.seconds)
+                return client.think(game, self.seconds, Rules(self.rules))
             except EngineFault as fault:
                 self.close()
                 message = f"the engine {shlex.join(command)!r} {fault}, at {game.position}"

@@ -5,8 +5,8 @@ from typing import Any, SupportsIndex
 
 from numpy.typing import ArrayLike, NDArray
 
-from awale._agents.base import Agent, checked_agent
-from awale._agents.labels import USUAL, checked_labels
+from awale._agents.base import Agent, checked_agent, labels_for, rules_for
+from awale._agents.labels import USUAL
 from awale._common.args import seed_or_entropy
 from awale._common.arrays import checked_observations
 from awale._common.long_call import LongCall
@@ -37,8 +37,8 @@ def label(
     seed. One that has ended gets an all-zero policy, and its result as the value. After Ctrl-C,
     the exception's `partial` holds the first rows.
     """
-    rules, names = Rules(rules), checked_labels(labels)
-    native = checked_agent("agent", agent)._native(rules)
+    rules, names = rules_for(rules, checked_agent("agent", agent)), labels_for(labels, agent)
+    native = agent._native(rules)
     rows, seed = checked_observations(obs, rules), seed_or_entropy(seed)
     with LongCall(threads, progress, total=len(rows), unit="positions") as call:
         return native.label(rows, rules, seed, names, call)

@@ -55,13 +55,17 @@ def find_label(kind: str, wanted: object, labels: Mapping[str, object]) -> str:
     if inspect.isfunction(wanted) or isinstance(wanted, functools.partial):
         wanted = agent_label(wanted)
     if isinstance(wanted, Agent | Versus | Rules):
-        known = wanted if isinstance(wanted, Rules) else wanted._settings()
-        matches = [label for label, item in labels.items() if with_defaults(item) == known]
+        known = [wanted] if isinstance(wanted, Rules) else _as_played(wanted)
+        matches = [label for label, item in labels.items() if with_defaults(item) in known]
         own = str(wanted) if isinstance(wanted, Rules) else agent_label(wanted)
         if len(matches) > 1 and own not in matches:
             raise ArgumentError(f"the {kind} could be any of {matches}: give its label")
         return choice(kind, matches[0] if len(matches) == 1 else own, labels)
     return choice(kind, str(wanted), labels)
+
+
+def _as_played(players: Agent | Versus) -> list[object]:
+    return [players._settings(), players._varied()._settings()]
 
 
 def require_playable(agents: Iterable[tuple[str, Agent]], variants: Mapping[str, Rules]) -> None:

@@ -1,10 +1,11 @@
 """The agent that plays from an endgame table."""
 
 import dataclasses
-from typing import Any
+from typing import Any, Self
 
 from awale import _core
 from awale._agents.base import Agent, checked_agent
+from awale._agents.labels import LABELS
 from awale._common.args import wrong_type
 from awale._common.errors import ArgumentError
 from awale._tables.tablebase import Tablebase
@@ -44,8 +45,17 @@ class Perfect(Agent):
         return _core.NativeAgent.perfect(table, fallback)
 
     @property
-    def _scores(self) -> frozenset[str]:
-        return self.fallback._scores if self.fallback else frozenset({"score", "move_scores"})
+    def _rules(self) -> _core.Rules:
+        return (self.fallback and self.fallback._rules) or self.tablebase.rules
+
+    @property
+    def _labels(self) -> frozenset[str]:
+        return self.fallback._labels if self.fallback else self._possible_labels
+
+    _possible_labels = frozenset(LABELS)
+
+    def _varied(self) -> Self:
+        return self.replace(fallback=self.fallback and self.fallback._varied())
 
     def _settings(self) -> dict[str, Any]:
         settings = super()._settings()

@@ -31,6 +31,8 @@ class Player(Agent):
     _: dataclasses.KW_ONLY
     name: str | None = None
 
+    _possible_labels = frozenset(LABELS)
+
     def __post_init__(self) -> None:
         if not callable(self.function):
             raise wrong_type("function", "a callable that takes a list of games", self.function)

@@ -1,11 +1,13 @@
 """The agents that search, or ask a network."""
 
+import abc
 import dataclasses
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from awale import _core
 from awale._agents.base import Agent, defaults, highest
 from awale._agents.evaluator import Evaluator, checked_evaluator, native_evaluator, require_name
+from awale._agents.labels import LABELS, USUAL
 from awale._common.args import choice, integer, real, wrong_type
 from awale._common.errors import ArgumentError
 from awale._networks.network import SHIPPED, Network, nearest_shipped, warn_of_other_rules
@@ -17,21 +19,74 @@ _SCORES = frozenset({"score", "move_scores"})
 _ALPHABETA, _MCTS, _POLICY = map(defaults, ("AlphaBeta", "MCTS", "Policy"))
 
 
-def _native_tablebase(agent: Any) -> _core.NativeTablebase | None:
-    return None if agent.tablebase is None else agent.tablebase._native
+# So many plies of an opening are varied by default.
+VARIED_PLIES = 20
+
+
+class _Search(Agent):
+    """What the two searches share: a table, and a temperature that may be left to the call."""
+
+    tablebase: Tablebase | None
+    temperature: float | None
+    temperature_plies: int | None
+    # The temperature with which it varies its openings, and the two settings where it need not.
+    _varied_temperature: ClassVar[float]
+    _unset: ClassVar[dict[str, Any]]
+
+    @property
+    @abc.abstractmethod
+    def _network(self) -> Network | None: ...
+
+    @property
+    @abc.abstractmethod
+    def _repeats_itself(self) -> bool:
+        """Whether, with no temperature, it would play nearly the same game again and again."""
+
+    @property
+    def _rules(self) -> _core.Rules | None:
+        source = self._network or self.tablebase
+        return None if source is None else source.rules
+
+    @property
+    def _native_tablebase(self) -> _core.NativeTablebase | None:
+        return None if self.tablebase is None else self.tablebase._native
+
+    def _varied(self) -> Self:
+        if (self.temperature, self.temperature_plies) == (None, None) and self._repeats_itself:
+            return self.replace(
+                temperature=self._varied_temperature, temperature_plies=VARIED_PLIES
+            )
+        return self
+
+    @classmethod
+    def _stored(cls, options: dict[str, Any]) -> dict[str, Any]:
+        used = {name: value for name, value in cls._unset.items() if options[name] is None}
+        return super()._stored(options | used)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"version": 2}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Before version 2, the default could not be told from the same numbers given.
+        if state.pop("version", 1) == 1:
+            state |= {name: None for name, old in self._unset.items() if state.get(name) == old}
+        self._keep(**state)
+
+
+def _temperatures(settings: dict[str, Any]) -> dict[str, Any]:
+    return {name: settings[name] for name in ("temperature", "temperature_plies")}
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
-class AlphaBeta(Agent):
+class AlphaBeta(_Search):
     """Minimax search that honours the game's history. Equal moves are chosen at random.
 
-    Its policy is even over the best moves. Its value is +1 or -1 for a certain result, and
-    otherwise `tanh(6 * lead / total_seeds)` of the lead that it expects.
+    Its policy is even over the best moves. Its value is +1 or -1 only for a proven result.
 
     Args:
         depth: In plies, at most 100. The search stops at the first budget that it reaches.
-        nodes: Moves made in the search.
-        seconds: For each move. This budget alone is not reproducible.
+        nodes: The most moves to make in the search. If too few for one ply, `depth` is 0.
+        seconds: The most time for each move. This budget alone is not reproducible.
         evaluation: `"material"` counts captured seeds, and favours no rule set. A `Network` is
             far stronger: one from `aw.train`, or a shipped name such as `"awale_ci-1"`.
         selective: Looks further along forcing lines, and less far along poor ones. `False` gives
@@ -40,7 +95,9 @@ class AlphaBeta(Agent):
         tablebase: An endgame table for the rules, which gives proven values to its boards.
         temperature: Early moves are drawn in proportion to `exp(score / temperature)`, in seeds.
             The policy still marks the best moves.
-        temperature_plies: From this ply on it plays a best move.
+        temperature_plies: From this ply on it plays a best move. With both of these `None`, a
+            search with a network uses 0.5 for 20 plies where games all start alike. Otherwise
+            `None` is 0.
     """
 
     depth: int | None = None
@@ -51,8 +108,12 @@ class AlphaBeta(Agent):
     selective: bool = _ALPHABETA["selective"]
     epsilon: float = _ALPHABETA["epsilon"]
     tablebase: Tablebase | None = None
-    temperature: float = _ALPHABETA["temperature"]
-    temperature_plies: int = _ALPHABETA["temperature_plies"]
+    temperature: float | None = None
+    temperature_plies: int | None = None
+
+    revision = 2
+    _varied_temperature, _unset = 0.5, _temperatures(_ALPHABETA)
+    _labels = frozenset(LABELS)
 
     def __post_init__(self) -> None:
         _require_tablebase(self.tablebase)
@@ -75,7 +136,9 @@ class AlphaBeta(Agent):
             warn_of_other_rules(network.name, network.rules, rules)
         return native
 
-    _scores = _SCORES
+    @property
+    def _repeats_itself(self) -> bool:
+        return self.evaluation != "material" and not self.epsilon
 
     @property
     def _network(self) -> Network | None:
@@ -87,11 +150,9 @@ class AlphaBeta(Agent):
     def _native_network(self) -> _core.NativeNetwork | None:
         return network._native if (network := self._network) else None
 
-    _native_tablebase = property(_native_tablebase)
-
 
 @dataclasses.dataclass(frozen=True, repr=False)
-class MCTS(Agent):
+class MCTS(_Search):
     """Monte Carlo tree search (PUCT), on random playouts or on a network.
 
     Its policy is each move's share of the visits, before temperature, and its value is their mean
@@ -106,12 +167,14 @@ class MCTS(Agent):
         noise: The share of Dirichlet noise in the root's priors; AlphaZero uses 0.25.
         noise_alpha: The concentration of that noise.
         temperature: Early moves are drawn by their visits to the power `1 / temperature`.
-        temperature_plies: From this ply on it plays its most visited move.
+        temperature_plies: From this ply on it plays its most visited move. With both of these
+            `None`, a search with an evaluator and no noise uses 1 for 20 plies where games all
+            start alike. Otherwise they are 1 and 0.
         batch_size: The most rows in one call of the evaluator. It changes no result unless the
             evaluator's rounding depends on the batch, as PyTorch's may; a `Network`'s does not.
         name: Stands for the evaluator in stored settings.
-        gumbel: Sequential halving at the root, with Gumbel noise in place of `noise` and
-            `temperature`. The policy is then the priors improved by each move's value.
+        gumbel: Sequential halving at the root, with no `noise` or `temperature`. Gumbel noise
+            varies its self-play. The policy is then the priors improved by each move's value.
         fast: `(share, simulations)`. In games, that share of the moves gets only so many
             simulations and no noise, and is not `searched`.
         objective: `"win"`, or `"points"` for the Ivorian points plus bonus. Values are then that
@@ -128,8 +191,8 @@ class MCTS(Agent):
     exploration: float = _MCTS["exploration"]
     noise: float = _MCTS["noise"]
     noise_alpha: float = _MCTS["noise_alpha"]
-    temperature: float = _MCTS["temperature"]
-    temperature_plies: int = _MCTS["temperature_plies"]
+    temperature: float | None = None
+    temperature_plies: int | None = None
     batch_size: int = _MCTS["batch_size"]
     name: str | None = None
     gumbel: bool = _MCTS["gumbel"]
@@ -140,7 +203,7 @@ class MCTS(Agent):
     tablebase: Tablebase | None = None
 
     _unstored = ("batch_size", "cache")
-    _native_tablebase = property(_native_tablebase)
+    _varied_temperature, _unset = 1.0, _temperatures(_MCTS)
 
     def __post_init__(self) -> None:
         if self.evaluator is not None:
@@ -163,8 +226,20 @@ class MCTS(Agent):
         return native
 
     @property
-    def _scores(self) -> frozenset[str]:
-        return _SCORES if isinstance(self.evaluator, Network) else frozenset()
+    def revision(self) -> int:  # type: ignore[override]
+        return 2 if self.gumbel or self.tablebase is not None else 1
+
+    @property
+    def _network(self) -> Network | None:
+        return self.evaluator if isinstance(self.evaluator, Network) else None
+
+    @property
+    def _repeats_itself(self) -> bool:
+        return self.evaluator is not None and not (self.noise or self.gumbel)
+
+    @property
+    def _labels(self) -> frozenset[str]:
+        return frozenset(LABELS) - (frozenset() if self._network else _SCORES)
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -201,8 +276,12 @@ class Policy(Agent):
         return native
 
     @property
-    def _scores(self) -> frozenset[str]:
-        return frozenset({"score"} if isinstance(self.evaluator, Network) else ())
+    def _rules(self) -> _core.Rules | None:
+        return self.evaluator.rules if isinstance(self.evaluator, Network) else None
+
+    @property
+    def _labels(self) -> frozenset[str]:
+        return frozenset([*USUAL, *["score"] * isinstance(self.evaluator, Network)])
 
 
 def strongest(

@@ -4,8 +4,17 @@ import dataclasses
 import json
 from typing import Any
 
-from awale._agents.base import Agent
+from awale._agents.base import Agent, Greedy, Random
+from awale._agents.engine import Engine
+from awale._agents.perfect import Perfect
+from awale._agents.player import Player
+from awale._agents.search import MCTS, AlphaBeta, Policy
 from awale._common.errors import ArgumentError
+
+KINDS: dict[str, type[Agent]] = {
+    kind.__name__: kind
+    for kind in (Random, Greedy, AlphaBeta, MCTS, Policy, Player, Engine, Perfect)
+}
 
 
 def with_defaults(settings: Any) -> Any:
@@ -16,10 +25,9 @@ def with_defaults(settings: Any) -> Any:
     if not isinstance(settings, dict):
         return settings
     complete = {name: with_defaults(value) for name, value in settings.items()}
-    for kind in Agent.__subclasses__():
-        if kind.__name__ == settings.get("type"):
-            fields = [f for f in dataclasses.fields(kind) if f.default is not dataclasses.MISSING]
-            return kind._stored({field.name: field.default for field in fields}) | complete
+    if kind := KINDS.get(str(settings.get("type"))):
+        fields = [f for f in dataclasses.fields(kind) if f.default is not dataclasses.MISSING]
+        return kind._stored({field.name: field.default for field in fields}) | complete
     return complete
 
 
@@ -30,6 +38,11 @@ def differences(stored: Any, given: Any, name: str = "") -> list[str]:
     if isinstance(stored, dict) and isinstance(given, dict):
         if stored.get("type") != given.get("type"):
             return differences(stored.get("type"), given.get("type"), name)
+        if stored.get("revision") != given.get("revision"):
+            return [
+                f"its {name} revision is {stored.get('revision')}, not {given.get('revision')}: "
+                "the agent plays differently now, and only the release that began it can go on"
+            ]
         return [
             difference
             for key in given | stored

@@ -17,5 +17,8 @@ class Versus:
         checked_agent("a", self.a)
         checked_agent("b", self.b)
 
+    def _varied(self) -> "Versus":
+        return Versus(self.a._varied(), self.b._varied())
+
     def _settings(self) -> dict[str, Any]:
         return {"type": "Versus", "a": self.a._settings(), "b": self.b._settings()}

@@ -22,11 +22,12 @@ from awale._common.long_call import LongCall
 from awale._common.text import counted, finite_or_none, table_text
 from awale._core import Rules, __version__
 from awale._games import lines
-from awale._games.games import Games
+from awale._games.games import Games, columns_of
 from awale._games.selfplay import Plan
 from awale._games.starts import Start
 from awale._runs.play import play_in_order
 from awale._runs.task import Task, as_played
+from awale._stats.clusters import effective_share
 from awale._stats.pentanomial import (
     SPRT_BOUND,
     elo_of,
@@ -80,7 +81,12 @@ class Duel:
 
     @cached_property
     def score_interval(self) -> tuple[float, float]:
-        return score_interval(np.array(self.pentanomial))
+        return score_interval(self._share * np.array(self.pentanomial))
+
+    @cached_property
+    def _share(self) -> float:
+        """What its pairs count for, since those from one start resemble each other."""
+        return effective_share(pair_outcomes(self.games.result), columns_of(self.games).starts[::2])
 
     @property
     def elo(self) -> float:
@@ -98,7 +104,7 @@ class Duel:
         """The sequential test's log-likelihood ratio. It decides at ±3.00."""
         if self.sprt is None:
             return None
-        return float(log_likelihood_ratio(np.array(self.pentanomial), *self.sprt))
+        return float(log_likelihood_ratio(self._share * np.array(self.pentanomial), *self.sprt))
 
     @property
     def decision(self) -> Literal["H0", "H1"] | None:
@@ -190,7 +196,7 @@ def duel(
 
     Args:
         games: An even number. With `sprt`, the most to play.
-        rules: A `Rules` or its text. `None` is `abapa`.
+        rules: A `Rules` or its text. `None` is as for `selfplay`.
         seed: From 0 to 2**64 - 1. `None` draws one, which the result records.
         start: A position, or a list or array of them, each used in turn for a pair of games.
         opening_plies: How many plies at the start of each pair of games are random.
@@ -208,9 +214,8 @@ def duel(
         seed=seed,
         start=start,
         opening_plies=opening_plies,
-        paired=True,
         in_turn=True,
-    )
+    ).between(a, b, best_play=True)
     require_playable(zip(labels, (a, b), strict=True), {str(plan.rules): plan.rules})
     parts: list[Games] = []
 
@@ -272,9 +277,11 @@ def _play_until_decided(
     with contextlib.closing(play_in_order(tasks(), LARGEST_ID, call)) as played:
         for part in played:
             needed = games_to_decide(counts, part.result, sprt)
-            parts.append(part if needed is None else part[:needed])
-            if needed is not None:
+            # That count takes pairs as independent. Where they share starts, it may be too few.
+            if needed and Duel(Games.concat([*parts, part[:needed]]), ("", ""), sprt).decision:
+                parts.append(part[:needed])
                 return
+            parts.append(part)
             counts += np.bincount(pair_outcomes(part.result), minlength=5)
             call.advance(len(part))
 

@@ -21,11 +21,12 @@ from awale._common.long_call import LongCall
 from awale._common.text import counted, table_text
 from awale._core import Match, Rules
 from awale._games import lines
-from awale._games.games import Games, concat_later
+from awale._games.games import Games, columns_of, concat_later
 from awale._games.selfplay import Plan
 from awale._games.starts import Start
 from awale._runs.play import play_in_order
 from awale._runs.task import Task, as_played
+from awale._stats.clusters import effective_share
 from awale._stats.metrics import METRICS
 from awale._stats.sums import Sums, estimate
 
@@ -116,7 +117,13 @@ class Matches:
             ("lost", rate, self.advantage < 0),
             ("advantage", mean, self.advantage),
         )
-        return [(name, *estimate(metric, Sums.of(values))) for name, metric, values in measured]
+        starts, rows = columns_of(self.games[0]).starts, []
+        for name, metric, values in measured:
+            centre, low, high = estimate(metric, Sums.of(values))
+            stretch = effective_share(values, starts) ** -0.5
+            low, high = (centre + stretch * (end - centre) for end in (low, high))
+            rows.append((name, centre, max(low, metric.low), min(high, metric.high)))
+        return rows
 
     def _rows(self) -> list[tuple[str, str]]:
         rows = []
@@ -133,7 +140,7 @@ def play_matches(
     b: Agent,
     matches: SupportsIndex,
     *,
-    rules: Rules | str | None = "awale_ci",
+    rules: Rules | str | None = None,
     seed: SupportsIndex | None = None,
     start: Start = None,
     opening_plies: SupportsIndex = 0,
@@ -147,7 +154,8 @@ def play_matches(
 
     Args:
         matches: How many to play.
-        rules: A `Rules` or its text.
+        rules: A `Rules` or its text. `None` is those of `start`; else those of the agents'
+            networks or tables; else `awale_ci`.
         seed: From 0 to 2**64 - 1. `None` draws one, which the result records.
         start: A position, or a list or array of them, each used in turn for a whole match.
         opening_plies: How many plies at the start of each game are random.
@@ -164,11 +172,15 @@ def play_matches(
         start=start,
         opening_plies=opening_plies,
         in_turn=True,
-    )
+        default_rules="awale_ci",
+    ).varied()
+    first = dataclasses.replace(first, redraws_openings=True)
     require_playable(zip(labels, (a, b), strict=True), {str(first.rules): first.rules})
     way_out = "play fewer at a time, with another seed for each lot"
     _core.check_memory(f"{matches:,} matches", _BYTES_PER_MATCH * matches, way_out)
-    second = dataclasses.replace(first, agent=b, opponent=a, first_id=_IDS_PER_GAME)
+    second = dataclasses.replace(
+        first, agent=first.opponent or b, opponent=first.agent, first_id=_IDS_PER_GAME
+    )
     plans = first, second, dataclasses.replace(first, first_id=2 * _IDS_PER_GAME)
     lots: list[list[Games]] = []
 

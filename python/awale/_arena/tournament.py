@@ -7,7 +7,6 @@ import contextlib
 import copy
 import dataclasses
 from collections.abc import Iterator
-from html import escape
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
@@ -19,7 +18,7 @@ from awale._arena.duel import Duel, even_games
 from awale._common.errors import ArgumentError, warn
 from awale._common.executor import Executor, checked_executor
 from awale._common.files import StrPath, existing_file, writable_path
-from awale._common.html import NO_FORMULAS
+from awale._common.html import NO_FORMULAS, text_html
 from awale._common.long_call import LongCall
 from awale._common.text import counted, escaped, finite_or_none
 from awale._core import Rules, __version__
@@ -77,10 +76,12 @@ class Tournament:
         anchor = agents[0] if anchor is None else anchor
         anchor = find_label("anchor", anchor, self.settings["agents"])
         counts = np.zeros((len(agents), len(agents), 5))
-        for (a, b), duel in self.duels.items():
-            counts[agents.index(a), agents.index(b)] = duel.pentanomial
-            counts[agents.index(b), agents.index(a)] = duel.pentanomial[::-1]
-        ratings = zip(agents, fit_ratings(counts, agents.index(anchor)), strict=True)
+        shares = np.ones(counts.shape[:2])
+        for pair, duel in self.duels.items():
+            a, b = map(agents.index, pair)
+            counts[a, b], counts[b, a] = duel.pentanomial, duel.pentanomial[::-1]
+            shares[a, b] = shares[b, a] = duel._share
+        ratings = zip(agents, fit_ratings(counts, shares, agents.index(anchor)), strict=True)
         rows = [(agent, *rating) for agent, rating in ratings if rating is not None]
         table = pd.DataFrame(rows, columns=["agent", "elo", "low", "high"])
         table = table.sort_values("elo", ascending=False, kind="stable", ignore_index=True)
@@ -146,9 +147,11 @@ class Tournament:
         return "\n".join(map(escaped, [self._title(), *ratings.split("\n"), *notes]))
 
     def _repr_html_(self) -> str:
-        ratings = self.ratings().to_html(index=False, float_format="{:+.0f}".format, border=0)
-        body = f"<p>{escape(self._title())}</p>{ratings}"
-        body += "".join(f"<p><small>Note: {escape(text)}.</small></p>" for text in self.warnings)
+        ratings = self.ratings().to_html(
+            index=False, float_format="{:+.0f}".format, formatters={"agent": escaped}, border=0
+        )
+        body = f"<p>{text_html(self._title())}</p>{ratings}"
+        body += "".join(f"<p><small>Note: {text_html(text)}.</small></p>" for text in self.warnings)
         return f"<div {NO_FORMULAS}>{body}</div>"
 
     @property
@@ -180,7 +183,7 @@ def tournament(
     Args:
         agents: A `{label: agent}` dict or a list, of at least two.
         games: How many in each duel: an even number.
-        rules: A `Rules` or its text. `None` is `abapa`.
+        rules: A `Rules` or its text. `None` is as for `selfplay`.
         seed: From 0 to 2**64 - 1. `None` draws one, which the result records.
         start: A position, or a list or array of them, which each duel goes through in turn.
         opening_plies: How many plies at the start of each pair of games are random.
@@ -197,11 +200,11 @@ def tournament(
     seed = checkpoint.seed_or(seed) if checkpoint else seed
     base = Plan.checked(
         Random(),
+        others=players.values(),
         rules=rules,
         seed=seed,
         start=start,
         opening_plies=opening_plies,
-        paired=True,
         in_turn=True,
     )
     require_playable(players.items(), {str(base.rules): base.rules})
@@ -210,7 +213,9 @@ def tournament(
     labels = list(players)
     pairings = [(a, b) for count, b in enumerate(labels) for a in labels[:count]]
     plans = [
-        dataclasses.replace(base, agent=players[a], opponent=players[b], first_id=number * games)
+        dataclasses.replace(
+            base.between(players[a], players[b], best_play=True), first_id=number * games
+        )
         for number, (a, b) in enumerate(pairings)
     ]
     settings = {

@@ -4,6 +4,7 @@ import argparse
 import json
 import math
 
+from awale._agents.base import rules_for
 from awale._agents.search import strongest
 from awale._agents.uci.go import letters
 from awale._cli import agents, common
@@ -34,14 +35,12 @@ def register(commands: common.Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    game = Game(options.rules, None if options.position == "startpos" else options.position)
+    agent = None if options.agent is None else agents.parse(options.agent, options.rules)
+    rules = rules_for(options.rules, agent)
+    game = Game(rules, None if options.position == "startpos" else options.position)
     if options.moves:
         game.play(options.moves)
-    agent = (
-        agents.parse(options.agent, options.rules)
-        if options.agent is not None
-        else strongest(game.rules, options.seconds)
-    )
+    agent = agent or strongest(rules, options.seconds)
     found = agent.analyse(game, seed=options.seed)
     line, mover = letters(game, found.line), game.position.player
     policy = {letter(mover, move): float(found.policy[move]) for move in game.legal_moves()}

@@ -7,9 +7,8 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--rules", help='a preset and changes to it, as in "awale_es chain=any" (default: abapa)'
-    )
+    about = 'a preset and changes to it, as in "awale_es chain=any"'
+    parser.add_argument("--rules", help=f"{about} (default: an agent's own, else abapa)")
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:

@@ -5,8 +5,9 @@ import contextlib
 import functools
 import sys
 
+from awale._agents.base import rules_for
+from awale._agents.search import AlphaBeta
 from awale._cli import agents, common
-from awale._core import Rules
 from awale._tables.tablebase import Tablebase
 
 
@@ -29,4 +30,5 @@ def run(options: argparse.Namespace) -> None:
     # What a user's own code prints must not reach the program that reads the moves.
     with contextlib.redirect_stdout(sys.stderr):
         agent = None if options.agent is None else functools.partial(agents.parse, options.agent)
-        Server(Rules(options.rules), table, output, agent).serve(sys.stdin.buffer)
+        own = agent(options.rules) if agent else table and AlphaBeta(1, tablebase=table)
+        Server(rules_for(options.rules, own), table, output, agent).serve(sys.stdin.buffer)

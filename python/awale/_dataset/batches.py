@@ -66,10 +66,12 @@ class Pass:
         unique: str | None = None,
     ) -> Self:
         names = list(field.chosen(fields, rules.pits, *held_by(selection.manifests)))
+        held = held_by(selection.manifests)[0]
+        labels = field.searched_labels(names, held) if flag("only_searched", only_searched) else ()
         unique = None if unique is None else choice("kind of unique", unique, ("position", "board"))
         return cls(
             rules,
-            selection.narrowed(flag("only_searched", only_searched), unique),
+            selection.narrowed(bool(only_searched), labels, unique),
             size=integer("size", size, low=1),
             shuffle=flag("shuffle", shuffle),
             seed=None if seed is None else seed_or_entropy(seed),

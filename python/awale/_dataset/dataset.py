@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, Literal, SupportsIndex
 
 from awale import _core
-from awale._agents.base import Agent, checked_agent
-from awale._agents.labels import USUAL, checked_labels
+from awale._agents.base import Agent, checked_agent, labels_for
+from awale._agents.labels import USUAL
 from awale._common import files
 from awale._common.args import choice, flag, is_collection, real, seed_or_entropy, wrong_type
 from awale._common.errors import ArgumentError, AwaleError, CorruptDataError, RulesError
@@ -85,7 +85,7 @@ class Rows(abc.ABC):
             part: `(i, n)` is the `i`th of `n` disjoint parts, whatever each one's seed.
             drop_last: Gives full batches only, and as many in every part.
             fields: The names wanted; `None` is all.
-            only_searched: Skips the rows that have no search behind them.
+            only_searched: Skips the rows that lack a label, such as those of random openings.
             unique: Keeps only the first stored row of each position, or of each board.
         """
         options = Pass.checked(
@@ -160,6 +160,7 @@ class Dataset(Rows):
             field.require_same_columns(first.own, manifest.own, first.folder, manifest.folder)
         self._manifests = manifests
         self._shards = [shard for manifest in manifests for shard in manifest.shards()]
+        self._counts: dict[object, int] = {}
 
     @staticmethod
     def write(
@@ -196,7 +197,7 @@ class Dataset(Rows):
         if len(self.rule_sets) > 1:
             raise RulesError("a folder holds one rule set: relabel each folder by itself")
         folder, executor = files.checked_path("path", path), checked_executor(executor)
-        step = checked_agent("agent", agent), checked_labels(labels), seed_or_entropy(seed)
+        step = checked_agent("agent", agent), labels_for(labels, agent), seed_or_entropy(seed)
         with LongCall(threads, progress, total=len(self), partial=lambda _: opened(folder)) as call:
             manifest = store.relabel(self._manifests, folder, step, seed is None, executor, call)
         # Reading a long manifest back would take more memory than all the relabelling.
@@ -355,7 +356,8 @@ class Dataset(Rows):
 
     @property
     def _selection(self) -> Selection:
-        return Selection(self._shards, rule_sets=tuple(self.rule_sets) if self._mixed else ())
+        rule_sets = tuple(self.rule_sets) if self._mixed else ()
+        return Selection(self._shards, rule_sets=rule_sets, counts=self._counts)
 
     @property
     def _rules_text(self) -> str:

@@ -87,7 +87,7 @@ def generate(
         opening_plies=opening_plies,
         keep_moves=keep_moves,
         labels=labels,
-    )
+    ).varied()
     _require_storable(plan, games)
     call = LongCall(threads, progress, total=games)
     inspect = functools.partial(resume.existing_run, folder, plan, games, any_seed=seed is None)

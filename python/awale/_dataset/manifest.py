@@ -14,8 +14,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
-import numpy as np
-
 from awale._agents.labels import LABELS, USUAL
 from awale._agents.stored import with_defaults
 from awale._common import files
@@ -56,7 +54,7 @@ class Entry:
     first_id: int
     games: int
     rows: int
-    # `None` if the shard has no search labels.
+    # The rows with any label; `None` if the shard has no labels.
     searched_rows: int | None
     bytes: int
     sha256: str
@@ -342,7 +340,7 @@ def has_ids(games: Games, ids: range) -> bool:
 
 def _counts(games: Games) -> dict[str, Any]:
     columns = columns_of(games)
-    searched = int(np.count_nonzero(columns.label("searched"))) if columns.label_names else None
+    searched = columns.count_labelled() if columns.label_names else None
     return {"games": len(games), "rows": columns.rows, "searched_rows": searched}
 
 

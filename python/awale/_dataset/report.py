@@ -65,11 +65,14 @@ class Report(dict[str, Any]):
 def report(rules: str, shards: list[Shard], by_game: Cut, call: LongCall) -> Report:
     rows = sum(shard.entry.rows for shard in shards)
     counter, results = _core.Counter(by_game, EXACT_UP_TO, rows), np.zeros(3, np.int64)
+    searched = 0
     for shard in shards:
         games = shard.load()
         with shard.blamed():
             counter.add(columns_of(games), call)
         results += np.bincount(games.result + 1, minlength=3)
+        if shard.entry.searched_rows:
+            searched += int(np.count_nonzero(columns_of(games).label("searched")))
         call.advance(len(games))
     counts = {name: count for name, count, _ in counter.counts()}
     estimated = [name for name, _, exact in counter.counts() if not exact]
@@ -85,7 +88,7 @@ def report(rules: str, shards: list[Shard], by_game: Cut, call: LongCall) -> Rep
         rows=rows,
         shards=len(shards),
         bytes=sum(shard.entry.bytes for shard in shards),
-        searched_rows=sum(shard.entry.searched_rows or 0 for shard in shards),
+        searched_rows=searched,
         south_wins=int(results[2]),
         draws=int(results[1]),
         north_wins=int(results[0]),

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,25 +29,9 @@ class Cut:
     by: str
     fraction: float
     seed: int
-    # Each shard's held-out rows, then those of them that were searched; once they are counted.
-    counts: list[tuple[int, int]] | None = None
 
     def held_out(self, games: Columns, call: LongCall) -> NDArray[np.bool_]:
         return _core.held_out_rows(games, self, call)
-
-    def count(self, shards: list[Shard]) -> list[tuple[int, int]]:
-        if self.counts is None:
-            counts = []
-            with LongCall(None, None, total=sum(s.entry.games for s in shards)) as call:
-                for shard in shards:
-                    games = columns_of(shard.load())
-                    with shard.blamed():
-                        flags = self.held_out(games, call)
-                    searched = flags & games.label("searched")
-                    counts.append((int(np.count_nonzero(flags)), int(np.count_nonzero(searched))))
-                    call.advance(len(games))
-            self.counts = counts
-        return self.counts
 
 
 class Piece(NamedTuple):
@@ -77,18 +61,25 @@ class Selection:
     unique: Unique | None = None
     # Empty unless the dataset was opened with `mixed_rules`.
     rule_sets: tuple[Rules, ...] = ()
+    # With `only_searched`, a folder that lacks one of these labels gives no rows.
+    labels: tuple[str, ...] = ()
+    # The rows that have been counted, by shard and selection. Narrower selections share it.
+    counts: dict[object, int] = dataclasses.field(default_factory=dict, compare=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"counts": {}} | state)
 
     @property
     def manifests(self) -> list[Manifest]:
         return list(dict.fromkeys(shard.manifest for shard in self.shards))
 
-    def narrowed(self, only_searched: bool, unique: str | None) -> "Selection":
+    def narrowed(self, only_searched: bool, labels: tuple[str, ...], unique: str | None) -> Self:
         """Itself if nothing changes, so that its first rows are not looked for again."""
-        if (only_searched, unique) == (self.only_searched, self.unique and self.unique.by):
+        now = self.only_searched, self.labels, self.unique and self.unique.by
+        if (only_searched, labels, unique) == now:
             return self
-        return dataclasses.replace(
-            self, only_searched=only_searched, unique=Unique(unique) if unique else None
-        )
+        firsts = Unique(unique) if unique else None
+        return dataclasses.replace(self, only_searched=only_searched, labels=labels, unique=firsts)
 
     def _firsts(self, unique: Unique) -> list[tuple[NDArray[np.uint8], int]]:
         if unique.found is None:
@@ -112,7 +103,8 @@ class Selection:
         if self.cut is not None:
             keep = self.cut.held_out(games, LongCall(threads=1)) == self.held_out
         if self.only_searched:
-            keep = games.label("searched") if keep is None else keep & games.label("searched")
+            searched = games.label("searched") & (games.labels.keys() >= set(self.labels))
+            keep = searched if keep is None else keep & searched
         return keep
 
     def most_rows(self) -> list[int]:
@@ -122,13 +114,21 @@ class Selection:
         return [shard.entry.rows for shard in self.shards]
 
     def rows(self) -> list[int]:
-        """Each shard's selected rows. A split, or `unique`, costs one reading to count them."""
+        """Each shard's selected rows. Unless all are selected, counting them costs one reading."""
         if self.unique is not None:
             return [count for _, count in self._firsts(self.unique)]
-        if self.cut is None:
+        if self.cut is None and not self.only_searched:
             return self.most_rows()
-        held = [counts[self.only_searched] for counts in self.cut.count(self.shards)]
-        return held if self.held_out else np.subtract(self.most_rows(), held).tolist()
+        side = self.cut and dataclasses.astuple(self.cut), self.held_out
+        keys = [(s.entry.sha256, side, self.only_searched, self.labels) for s in self.shards]
+        with LongCall(None, None, total=sum(s.entry.games for s in self.shards)) as call:
+            for shard, key in zip(self.shards, keys, strict=True):
+                if key not in self.counts:
+                    games = columns_of(shard.load())
+                    with shard.blamed():
+                        self.counts[key] = int(np.count_nonzero(self._on_side(games)))
+                call.advance(shard.entry.games)
+        return [self.counts[key] for key in keys]
 
     def flags(self, games: Columns, piece: Piece) -> NDArray[np.bool_] | None:
         """A flag for each row of the piece's shard, or `None` if the piece has them all."""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import math
+import operator
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -46,7 +47,7 @@ class Columns:
     @classmethod
     def empty(cls, rules: Rules) -> Self:
         facts: Any = {n: np.empty((0, *shape), dtype) for n, (dtype, shape) in PER_GAME.items()}
-        starts = _core.resolve_starts(None, rules)[1]
+        starts = _core.resolve_starts(None, rules, Rules)[1]
         return cls(rules, range(0), starts, **facts, moves=np.empty(0, np.int8))
 
     @classmethod
@@ -129,15 +130,25 @@ class Columns:
             return self.labels[name]
         return LABELS[name].blank_rows(self.rows, self.rules.pits)
 
+    def filled(self, name: str) -> NDArray[np.bool_]:
+        """The rows where a label is not blank."""
+        rows = self.label(name)
+        filled: Any = ~np.isnan(rows) if np.isnan(LABELS[name].blank) else rows != 0
+        # Many times as fast as `any` along so short an axis.
+        found: NDArray[np.bool_] = reduce(operator.or_, filled.T) if filled.ndim > 1 else filled
+        return found
+
     def _searched(self) -> NDArray[np.bool_]:
-        """The rows where any label is not blank. A value, if there is one, usually settles it."""
-        searched: NDArray[np.bool_] = ~np.isnan(self.label("value"))
-        for name in set(self.label_names) - {"value"}:
-            if len(rest := np.flatnonzero(~searched)):
-                rows = self.labels[name].take(rest, axis=0)
-                filled = ~np.isnan(rows) if np.isnan(LABELS[name].blank) else rows != 0
-                searched[rest] = filled.any(axis=1) if filled.ndim > 1 else filled
-        return searched
+        """The rows that have every label which any row has. A flag is false without being blank."""
+        each = [self.filled(name) for name in self.label_names if not LABELS[name].is_flag]
+        given = [filled for filled in each if filled.any()]
+        return reduce(operator.and_, given) if given else self.filled("proven")
+
+    def count_labelled(self) -> int:
+        """The rows that have any label."""
+        if "value" in self.labels and self.filled("value").all():
+            return self.rows
+        return int(np.count_nonzero(reduce(operator.or_, map(self.filled, self.label_names))))
 
     def game(self, index: int) -> Game:
         moves, offsets = self.kept_moves()

@@ -1,7 +1,7 @@
 """The fields of a training row: those that replaying gives, the labels, and users' own columns."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,6 +74,17 @@ def chosen(
         raise wrong_type("fields", "a list of names", fields)
     names = [fields] if isinstance(fields, str) else fields
     return {name: layouts[choice("field", name, layouts)] for name in names}
+
+
+def searched_labels(names: Iterable[str], held: Collection[str]) -> tuple[str, ...]:
+    """The labels among these fields, which every row that `only_searched` keeps must have."""
+    wanted = tuple(name for name in names if name in LABELS)
+    for name in wanted if held else ():
+        if name not in held:
+            raise ArgumentError(
+                f"no searched row has the label {name!r}: these games hold {', '.join(held)}"
+            )
+    return wanted
 
 
 def row_bytes(layouts: Layouts) -> int:

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from awale import _core
-from awale._agents.base import Agent, checked_agent
-from awale._agents.labels import LABELS, USUAL, checked_labels
+from awale._agents.base import Agent, checked_agent, labels_for
+from awale._agents.labels import LABELS, USUAL
 from awale._agents.stored import with_defaults
 from awale._common import files
 from awale._common.args import is_collection, seed_or_entropy, wrong_type
@@ -221,7 +221,7 @@ class Games:
             return relabelled(
                 self,
                 checked_agent("agent", agent),
-                checked_labels(labels),
+                labels_for(labels, agent),
                 seed_or_entropy(seed),
                 call,
             )

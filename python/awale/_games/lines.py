@@ -3,20 +3,23 @@
 import math
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
+from awale._agents.search import MCTS, VARIED_PLIES, AlphaBeta
+from awale._agents.stored import with_defaults
 from awale._common.long_call import LongCall
 from awale._games.games import Games, columns_of
 
 # Lines are counted among the first games only, which bounds the memory it takes.
 SAMPLE = 10_000
 PLIES = (4, 10, 20)
-ADVICE = "give the agents a temperature, as aw.expert does, or pass a list of starts"
 
 _ENOUGH_LINES = 100
+_ENOUGH_OPENING_PLIES = 4
 
 
 def fingerprints(games: Games, count: int, threads: int | None = None) -> NDArray[np.uint64]:
@@ -41,8 +44,42 @@ def few_lines_text(entropy: float, games: str) -> str:
     return f"{games} amount to {amount} over their first {PLIES[-1]} plies"
 
 
+def advice(opening_plies: int, *agents: Any) -> str | None:
+    """How to vary the games of agents with these stored settings.
+
+    `None` if they have all the variety that they get by default: few lines are then the game's own.
+    """
+    found = (_advice(with_defaults(agent)) for agent in agents if agent)
+    return next(filter(None, found), None) if opening_plies < _ENOUGH_OPENING_PLIES else None
+
+
+def _advice(agent: dict[str, Any]) -> str | None:
+    kind, temperature = agent.get("type"), agent.get("temperature", 0)
+    if kind in ("Versus", "Perfect"):
+        return advice(0, *map(agent.get, ("a", "b", "fallback")))
+    if kind in ("Player", "Engine"):
+        return f"let the {kind} choose among good moves at random, or pass more starts"
+    is_mine = agent.get("evaluator") is True
+    if kind == "Policy":
+        return "raise the temperature" if temperature < 1 or is_mine else None
+    if agent.get("evaluation", "material") == "material" and not agent.get("evaluator"):
+        return None
+    if agent.get("gumbel"):
+        return None
+    usual = (MCTS if kind == "MCTS" else AlphaBeta)._varied_temperature
+    short = [f"temperature={usual:g}"] * (temperature < usual)
+    short += [f"temperature_plies={VARIED_PLIES}"] * (agent["temperature_plies"] < VARIED_PLIES)
+    if short:
+        return f"give the search {' and '.join(short)}"
+    return "raise the temperature" if is_mine else None
+
+
 def judged(rounds: Sequence[Games], what: str) -> list[str]:
     """A warning if few lines were played. Each of `what` has one game in each of `rounds`."""
+    settings = rounds[0].settings
+    how = advice(settings.get("opening_plies", 0), *map(settings.get, ("agent", "opponent")))
+    if how is None:
+        return []
     count = min(len(rounds[0]), SAMPLE)
     hashes = np.zeros(count, np.uint64)
     for games in rounds:
@@ -51,6 +88,5 @@ def judged(rounds: Sequence[Games], what: str) -> list[str]:
         return []
     played = few_lines_text(found, f"{count:,} {what}")
     return [
-        f"few different games: {played}, so the interval holds for those alone. "
-        f"To vary them, {ADVICE}"
+        f"few different games: {played}, so the interval holds for those alone. To vary them, {how}"
     ]

@@ -26,6 +26,8 @@ def positions(
 ) -> dict[str, NDArray[Any]]:
     layouts = field.chosen(fields, games.rules.pits, games.label_names, games.own)
     only_searched, rows = flag("only_searched", only_searched), len(games.kept_moves()[0])
+    if only_searched:
+        field.searched_labels(layouts, games.label_names)
     _core.check_memory(f"{rows} positions", rows * field.row_bytes(layouts), _WAY_OUT)
     with LongCall(threads, progress, total=rows, unit="positions") as call:
         out = field.empty_rows(

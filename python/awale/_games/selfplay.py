@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._agents.base import Agent, Random, checked_agent
-from awale._agents.labels import USUAL, checked_labels
+from awale._agents.base import Agent, Random, checked_agent, labels_for
+from awale._agents.labels import USUAL
 from awale._common.args import flag, integer, seed_or_entropy
 from awale._common.errors import Interrupted
 from awale._common.long_call import LongCall
 from awale._core import Rules
 from awale._games.columns import Columns
 from awale._games.games import Games, as_games
-from awale._games.starts import Start, checked_starts, require_some, stored_starts
+from awale._games.starts import Start, are_alike, checked_starts, require_some, stored_starts
 
 WAY_OUT = "play fewer games"
 
@@ -35,6 +35,10 @@ class Plan:
     keep_moves: bool
     # Games 2k and 2k + 1 share their opening, and the agents swap seats in the second.
     paired: bool = False
+    # An opening that would end its game is drawn again.
+    redraws_openings: bool = False
+    # Searches add no noise that was not asked for.
+    best_play: bool = False
     labels: tuple[str, ...] = USUAL
     # Unless this is `None`, games go through `starts` in turn, and this many came before the first.
     turns_taken: int | None = None
@@ -53,25 +57,43 @@ class Plan:
         start: Start = None,
         opening_plies: SupportsIndex = 0,
         keep_moves: bool = True,
-        paired: bool = False,
         labels: str | Iterable[str] = USUAL,
         in_turn: bool = False,
+        default_rules: str = "abapa",
+        others: Iterable[Agent] = (),
     ) -> Self:
-        rules, starts = checked_starts(start, rules)
+        """`others` are agents that will take the place of these."""
+        agent = checked_agent("agent", agent)
+        opponent = None if opponent is None else checked_agent("opponent", opponent)
+        rules, starts = checked_starts(
+            start, rules, agent, opponent, *others, default=default_rules
+        )
         if in_turn:
             require_some(starts)
         return cls(
-            agent=checked_agent("agent", agent),
-            opponent=None if opponent is None else checked_agent("opponent", opponent),
+            agent=agent,
+            opponent=opponent,
             rules=rules,
             seed=seed_or_entropy(seed),
             first_id=integer("first_id", first_id),
             starts=starts,
             opening_plies=integer("opening_plies", opening_plies),
             keep_moves=flag("keep_moves", keep_moves),
-            paired=paired,
-            labels=checked_labels(labels),
+            labels=labels_for(labels, agent, opponent),
             turns_taken=0 if in_turn and len(starts) > 1 else None,
+        )
+
+    def varied(self) -> Self:
+        """With agents that vary their openings, if nothing else would."""
+        if not are_alike(self.starts, self.opening_plies):
+            return self
+        opponent = self.opponent and self.opponent._varied()
+        return dataclasses.replace(self, agent=self.agent._varied(), opponent=opponent)
+
+    def between(self, a: Agent, b: Agent, *, best_play: bool = False) -> Self:
+        """In pairs of games, with `a` as South in the first of each."""
+        return dataclasses.replace(
+            self, agent=a, opponent=b, paired=True, redraws_openings=True, best_play=best_play
         )
 
     @property
@@ -162,7 +184,8 @@ def selfplay(
         games: How many to play.
         agent: Plays South, and North too unless `opponent` is given.
         opponent: Plays North.
-        rules: A `Rules` or its text. `None` is the rules of `start`, else `abapa`.
+        rules: A `Rules` or its text. `None` is the rules of `start`; else those of the agents'
+            networks or tables; else `abapa`.
         seed: From 0 to 2**64 - 1. `None` draws one, which the result records.
         first_id: The id of the first game.
         start: One position for every game; or one for each, in a list or as observations.
@@ -183,7 +206,7 @@ def selfplay(
         opening_plies=opening_plies,
         keep_moves=keep_moves,
         labels=labels,
-    )
+    ).varied()
     way_out = "play fewer games at a time, moving first_id on"
     if plan.keep_moves:
         way_out = f"pass keep_moves=False, or {way_out}"

@@ -1,5 +1,6 @@
 """Where games start."""
 
+import functools
 import hashlib
 from collections.abc import Iterable
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
+from awale._agents.base import Agent, rules_for
 from awale._common.args import is_collection, wrong_type
 from awale._common.arrays import checked_observations
 from awale._common.errors import ArgumentError
@@ -18,12 +20,15 @@ from awale._games.columns import start_text
 Start = Position | str | Iterable[Position | str] | NDArray[np.integer[Any]] | None
 
 
-def checked_starts(start: Any, rules: Rules | str | None) -> tuple[Rules, NDArray[np.int8]]:
+def checked_starts(
+    start: Any, rules: Rules | str | None, *agents: Agent | None, default: str = "abapa"
+) -> tuple[Rules, NDArray[np.int8]]:
     """The rules, and a row for each start as `Columns` holds them."""
+    chosen = functools.partial(rules_for, rules, *agents, default=default)
     if not (isinstance(start, np.ndarray) and start.dtype.kind in "iuf"):
         with LongCall():
-            return _core.resolve_starts(start, rules)
-    rules = Rules(rules)
+            return _core.resolve_starts(start, rules, chosen)
+    rules = chosen()
     rows = checked_observations(start[None] if start.ndim == 1 else start, rules, name="start")
     if (wrong := np.flatnonzero(rows.sum(axis=1) != rules.total_seeds)).size:
         raise ArgumentError(
@@ -45,6 +50,11 @@ def for_any_rules(start: Any) -> Any:
             raise wrong_type("each start", "a Position or its text", each)
         texts.append(str(each) if isinstance(each, Position) else each)
     return texts
+
+
+def are_alike(starts: NDArray[np.int8], opening_plies: int) -> bool:
+    """Whether every game reaches the agents in the same position."""
+    return not opening_plies and bool((starts == starts[:1]).all())
 
 
 def require_some(starts: NDArray[np.int8]) -> None:

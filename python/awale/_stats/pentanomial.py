@@ -45,7 +45,7 @@ def score_interval(counts: NDArray[Any]) -> tuple[float, float]:
     """
     from scipy.optimize import brentq
 
-    pairs, mean, edge = int(counts.sum()), mean_score(counts), 1e-15
+    pairs, mean, edge = float(counts.sum()), mean_score(counts), 1e-15
 
     def excess(score: float) -> float:
         # The tilt is the gap between the two means, over that variance.

@@ -16,7 +16,7 @@ from awale._common.long_call import LongCall
 from awale._core import Rules, __version__, check_memory
 from awale._games.games import Games, concat_later
 from awale._games.selfplay import Plan
-from awale._games.starts import Start, for_any_rules, stored_starts
+from awale._games.starts import Start, are_alike, for_any_rules, stored_starts
 from awale._networks.context import Context
 from awale._runs.checkpoint import Checkpoint
 from awale._runs.schedule import Schedule
@@ -104,7 +104,8 @@ def compare(
     }
     fixed |= {"of": "compare", "keep_games": keep_games}
 
-    maker = Maker(rule_sets, entries, counts, Context(call.threads, progress))
+    varies = are_alike(first.starts, first.opening_plies)
+    maker = Maker(rule_sets, entries, counts, Context(call.threads, progress), varies)
     with contextlib.ExitStack() as stack:
         with LongCall(partial=lambda _: None):
             maker.make_all(checkpoint, fixed, stack)

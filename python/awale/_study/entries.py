@@ -50,7 +50,7 @@ def seats(players: Players) -> tuple[Agent, ...]:
 def stored_entry(entry: Entry, made: Mapping[str, Players]) -> dict[str, Any]:
     """`made` holds what a function has returned, by variant."""
     if isinstance(entry, Agent | Versus):
-        return entry._settings()
+        return next(iter(made.values()), entry)._settings()
     return {"type": "function", "variants": {v: players._settings() for v, players in made.items()}}
 
 
@@ -70,7 +70,9 @@ class Maker:
         entries: dict[str, Entry],
         counts: dict[str, int],
         context: Context,
+        varies: bool,
     ) -> None:
+        self._varies = varies
         self._variants, self._entries, self._counts, self._context = (
             variants,
             entries,
@@ -117,6 +119,7 @@ class Maker:
             return
         with self._context.applied():
             players = _made_for(label, self._entries[label], self._variants[variant])
+        players = players._varied() if self._varies else players
         require_playable(
             [(label, agent) for agent in seats(players)], {variant: self._variants[variant]}
         )

@@ -62,7 +62,7 @@ class Run:
         """Those that this entry can give under every variant."""
         each = self.players[agent].values()
         scores = frozenset.intersection(
-            *(seat._scores for players in each for seat in seats(players))
+            *(seat._labels for players in each for seat in seats(players))
         )
         return tuple(
             name
@@ -170,13 +170,8 @@ class Run:
         wholes = {}
         for variant in self._order():
             south, *north = seats(self.players[agent][variant])
-            plan = dataclasses.replace(
-                self.plans[variant],
-                agent=south,
-                opponent=north[0] if north else None,
-                paired=bool(north),
-                labels=labels,
-            )
+            plan = dataclasses.replace(self.plans[variant], agent=south, labels=labels)
+            plan = plan.between(south, *north) if north else plan
             wholes[variant] = Part(plan, games, metrics, self.keep_games or bool(self.functions))
         size = self._games_per_part(games, list(wholes.values()), schedule)
         held = 2 * (_GAMES_HELD // (2 * len(self.plans))) if self._terms else _GAMES_PER_ROUND

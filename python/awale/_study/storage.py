@@ -7,7 +7,7 @@ import collections
 import dataclasses
 from typing import Any
 
-from awale._agents.base import Agent
+from awale._agents.stored import KINDS
 from awale._common import files
 from awale._core import Rules
 from awale._games import lines
@@ -96,7 +96,7 @@ def _in_first_order(content: dict[str, Any]) -> dict[str, Any]:
     def agent(stored: Any) -> Any:
         if not isinstance(stored, dict):
             return stored
-        kinds = [kind for kind in Agent.__subclasses__() if kind.__name__ == stored.get("type")]
+        kinds = [kind for name, kind in KINDS.items() if name == stored.get("type")]
         fields = [field.name for kind in kinds for field in dataclasses.fields(kind)]
         return in_order(
             {n: agent(value) for n, value in stored.items()},

@@ -14,9 +14,14 @@ _MANY_DUPLICATES = 0.2
 
 
 def warnings_about(settings: dict[str, Any], cells: Cells) -> list[str]:
+    advice = {
+        key: how
+        for key in cells
+        if (how := lines.advice(settings["opening_plies"], stored_cell(settings, *key)))
+    }
     found = (
-        _duplicates(cells),
-        _few_lines(cells),
+        _duplicates(cells, advice),
+        _few_lines(cells, advice),
         _openings(settings, cells),
         _majority(settings, cells),
     )
@@ -36,24 +41,24 @@ def _likewise(faulty: Cells) -> str:
     return f", and likewise in {others} other cell{'s' * (others > 1)}" if others else ""
 
 
-def _duplicates(cells: Cells) -> str | None:
-    if not (
-        faulty := {k: cell for k, cell in cells.items() if _repeated_share(cell) > _MANY_DUPLICATES}
-    ):
+def _duplicates(cells: Cells, advice: dict[tuple[str, str], str]) -> str | None:
+    faulty = {key: cells[key] for key in advice if _repeated_share(cells[key]) > _MANY_DUPLICATES}
+    if not faulty:
         return None
     (variant, agent), cell = max(faulty.items(), key=lambda item: _repeated_share(item[1]))
     return (
         f"many games are duplicates: {cell.distinct:,} of the first {_sampled(cell):,} by "
         f"{agent!r} under {variant!r} are distinct{_likewise(faulty)}. The figures describe "
-        f"few lines of play: {lines.ADVICE}"
+        f"few lines of play: {advice[variant, agent]}"
     )
 
 
-def _few_lines(cells: Cells) -> str | None:
+def _few_lines(cells: Cells, advice: dict[tuple[str, str], str]) -> str | None:
     faulty = {
         key: cell
         for key, cell in cells.items()
-        if cell.entropy
+        if key in advice
+        and cell.entropy
         and lines.are_few(cell.entropy[-1], _sampled(cell))
         and _repeated_share(cell) <= _MANY_DUPLICATES
     }
@@ -65,7 +70,7 @@ def _few_lines(cells: Cells) -> str | None:
     )
     return (
         f"many games are near-duplicates: {played}{_likewise(faulty)}. The figures describe those "
-        f"lines, and not the rules: {lines.ADVICE}"
+        f"lines, and not the rules: {advice[variant, agent]}"
     )
 
 
@@ -82,7 +87,8 @@ def _openings(settings: dict[str, Any], cells: Cells) -> str | None:
         return None
     return (
         f"random openings bias {' and '.join(by_seat)}: whoever makes the last random move pays "
-        f"for it, so the figures swing with the parity of opening_plies. Instead, {lines.ADVICE}"
+        f"for it, so the figures swing with the parity of opening_plies. Leave it out: "
+        "agents vary their own openings"
     )
 
 

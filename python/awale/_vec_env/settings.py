@@ -1,6 +1,7 @@
 """The checked settings of an environment."""
 
 import dataclasses
+import functools
 from collections.abc import Iterable
 from typing import Any, Literal, Self, SupportsIndex
 
@@ -12,7 +13,7 @@ from awale._agents.base import Agent, checked_agent
 from awale._common.args import integer, seed_or_entropy
 from awale._common.errors import ArgumentError
 from awale._core import Rules
-from awale._games.starts import Start, checked_starts, require_some
+from awale._games.starts import Start, are_alike, checked_starts, require_some
 
 Seat = SupportsIndex | Literal["random"]
 Opponent = Agent | Iterable[Agent] | None
@@ -62,7 +63,8 @@ class EnvSettings:
             raise ArgumentError(f'seat must be 0 (South), 1 (North) or "random", not {seat[:80]!r}')
         if (pool := checked_opponent(opponent)) is None and seat != 0:
             raise ArgumentError(f"seat={seat!r} needs an opponent: without one you play both sides")
-        rules, starts = checked_starts(start, rules)
+        agents = pool if isinstance(pool, tuple) else (pool,)
+        rules, starts = checked_starts(start, rules, *agents)
         require_some(starts)
         plies = integer("opening_plies", opening_plies)
         return cls(rules, pool, seat, seed_or_entropy(seed), starts=starts, opening_plies=plies)
@@ -77,7 +79,13 @@ class EnvSettings:
 
     @property
     def native_opponents(self) -> list[_core.NativeAgent]:
-        return [agent._native(self.rules) for agent in (*self.pool, *self.earlier)]
+        return [agent._native(self.rules) for agent in self.players]
+
+    @functools.cached_property
+    def players(self) -> list[Agent]:
+        """The opponents as they play. They are kept, since the core holds them only weakly."""
+        varies = are_alike(self.native_starts, self.opening_plies)
+        return [agent._varied() if varies else agent for agent in (*self.pool, *self.earlier)]
 
     @property
     def native_starts(self) -> NDArray[np.int8]:

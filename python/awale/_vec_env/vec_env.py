@@ -76,7 +76,8 @@ class VecEnv:
 
     Args:
         n: How many games run at once.
-        rules: A `Rules` or its text. `None` is `abapa`.
+        rules: A `Rules` or its text. `None` is those of `start`; else those of the opponent's
+            network or table; else `abapa`.
         opponent: An agent that replies within each step, or a list from which each game draws one.
             Without one you play both sides.
         seat: Yours against the opponent: 0 (South), 1 (North), or `"random"` for each game.
@@ -238,7 +239,10 @@ class VecEnv:
         with self._lock():
             return {
                 "version": _PICKLE_VERSION,
-                "settings": dict(vars(self._settings)),
+                "settings": {
+                    field.name: getattr(self._settings, field.name)
+                    for field in dataclasses.fields(self._settings)
+                },
                 "threads": self._call.threads,
                 "unseen": self._unseen,
                 "games": self._native.save(),

@@ -1,6 +1,6 @@
 //! A search that keeps its table from move to move, and says what it finds as it goes.
 
-use super::Pass;
+use super::root::Pass;
 use super::score::{is_decisive, lead};
 use super::{AlphaBeta, Buffers};
 use crate::agents::{Strategy, Turn};
@@ -27,7 +27,7 @@ impl Report {
         let pit = pass.best.pick(Draw(0));
         let line = [&[pit], &pass.replies[usize::from(pit)][..]].concat();
         let Pass { depth, score, nodes, .. } = *pass;
-        Self { depth, lead: lead(score), decisive: is_decisive(score), nodes, line }
+        Self { depth, lead: lead(score), decisive: pass.proven && is_decisive(score), nodes, line }
     }
 }
 

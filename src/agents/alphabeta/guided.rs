@@ -45,9 +45,6 @@ impl Search<'_> {
         alpha: Score,
         beta: Score,
     ) -> Score {
-        if self.nodes >= self.next_check && self.out_of_budget() {
-            return 0;
-        }
         let key = (depth >= 2).then(|| self.key(state, past));
         let entry = key.and_then(|key| self.table.find(key));
         if !MAIN && let Some(score) = self.recall(entry, depth, alpha, beta) {

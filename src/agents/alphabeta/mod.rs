@@ -1,32 +1,33 @@
-//! The alpha-beta agent: its settings, and iterative deepening at the root.
+//! The alpha-beta agent: its settings, and the move and labels that it takes from a search.
 
 mod engine;
 mod estimates;
 pub(crate) mod guided;
 mod negamax;
 mod ordering;
+mod root;
 pub(crate) mod score;
 mod table;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub(crate) use engine::{EngineSearch, Report};
 use guided::Guidance;
 pub(crate) use negamax::Buffers;
 use negamax::{DEEPEST, Search};
-use score::{INFINITE, Score, is_decisive};
+use score::{INFINITE, Score};
 
 use super::settings::{Settings, settings};
 use super::{Analysis, Profile, Scratch, Strategy, Turn, softmax};
-use crate::game::board::MoveSet;
-use crate::rules::MAX_PITS;
+use crate::network::{Activations, Inference};
 use crate::runtime::Signal;
 use crate::{Error, Network, Result, Rules, Tablebase};
 
 const MOST_TABLE_ENTRIES: u64 = 1 << 21;
+const MOST_CAPTURE_NODES: u64 = 1 << 12;
 
-/// When a search stops: at the first of these limits that is set. Depth 1 is always finished.
+/// When a search stops: at the first of these limits that is set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Budget {
     /// In plies, at most 100.
@@ -60,22 +61,6 @@ pub struct AlphaBeta {
     pub(crate) guidance: Guidance,
 }
 
-/// The result of one pass of iterative deepening.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Pass {
-    pub depth: u32,
-    pub score: Score,
-    /// The moves that reach the score.
-    pub best: MoveSet,
-    /// The expected replies to each of those.
-    pub replies: [Vec<u8>; MAX_PITS],
-    pub nodes: u64,
-    /// The sign of the score is the game's result.
-    pub proven: bool,
-    /// Each legal move's own score, if the turn or the temperature needs it.
-    pub move_scores: Option<[Score; MAX_PITS]>,
-}
-
 settings!(AlphaBeta {
     "depth" => budget.depth: Whole(1, DEEPEST as u64);
     "selective" => selective: Flag(false, true);
@@ -104,7 +89,7 @@ impl Strategy for AlphaBeta {
         turns: &[Turn],
         signal: &Signal,
     ) -> Result<Vec<Analysis>> {
-        turns.iter().map(|turn| self.analyse(&mut scratch.search, turn, signal)).collect()
+        turns.iter().map(|turn| self.analyse(scratch, turn, signal)).collect()
     }
 }
 
@@ -123,12 +108,14 @@ impl AlphaBeta {
         }
     }
 
-    fn analyse(&self, buffers: &mut Buffers, turn: &Turn, signal: &Signal) -> Result<Analysis> {
+    fn analyse(&self, scratch: &mut Scratch, turn: &Turn, signal: &Signal) -> Result<Analysis> {
+        let (spread, buffers) = (self.spread(turn, &mut scratch.activations)?, &mut scratch.search);
         buffers.table.reset(self.table_entries())?;
         let mut pass = self.deepen(buffers, turn, signal, |_| {})?;
         signal.check()?;
+        let value = |score, proven| score::value(score, proven, spread);
         let mut analysis = Analysis {
-            value: score::value(turn.rules, pass.score),
+            value: value(pass.score, pass.proven),
             score: score::lead(pass.score),
             proven: pass.proven,
             nodes: pass.nodes,
@@ -146,12 +133,15 @@ impl AlphaBeta {
         }
         analysis.replies = std::mem::take(&mut pass.replies[usize::from(analysis.pit)]);
         if let Some(scores) = pass.move_scores {
-            for pit in turn.legal().map(usize::from) {
-                analysis.move_scores[pit] = score::lead(scores[pit]);
-                analysis.move_results[pit] = score::value(turn.rules, scores[pit]);
+            for pit in turn.legal() {
+                let (index, proven) = (usize::from(pit), pass.proven_moves.contains(pit));
+                analysis.move_scores[index] = score::lead(scores[index]);
+                analysis.move_results[index] = match pass.best.contains(pit) {
+                    true => analysis.value,
+                    false => value(scores[index], proven).min(analysis.value),
+                };
             }
         }
-        analysis.correct_by(self.tablebase.as_deref(), turn)?;
         Ok(analysis)
     }
 
@@ -172,7 +162,19 @@ impl AlphaBeta {
             (exact, pit) if alpha < exact && exact < beta => (exact, pit),
             _ => search.try_root(&turn.state, depth, -INFINITE, INFINITE),
         };
-        Ok((score, pit, search.nodes))
+        signal.check().map(|()| (score, pit, search.nodes))
+    }
+
+    /// How large a lead must be to make a win likely.
+    fn spread(&self, turn: &Turn, activations: &mut Activations) -> Result<f32> {
+        let Some(network) = &self.network else {
+            return Ok(f32::from(turn.rules.total_seeds()) / 6.0);
+        };
+        // A network learns from shallow games with random moves, where a lead is less safe than
+        // between experts. These numbers were fitted to the results of `expert` games.
+        let limit = turn.past().plies_to_limit(turn.rules);
+        let learnt = Inference::new(network, activations)?.spread(&turn.state, limit);
+        Ok(0.25 + 0.38 * learnt + 0.023 * f32::from(turn.state.board.seeds()))
     }
 
     fn samples(&self, turn: &Turn) -> bool {
@@ -188,99 +190,14 @@ impl AlphaBeta {
         limits.into_iter().flatten().fold(MOST_TABLE_ENTRIES, u64::min) as usize
     }
 
-    /// Searches ever deeper, showing `report` each pass, until the budget ends or `signal` stops it.
-    pub(crate) fn deepen(
-        &self,
-        buffers: &mut Buffers,
-        turn: &Turn,
-        signal: &Signal,
-        mut report: impl FnMut(&Pass),
-    ) -> Result<Pass> {
-        let deadline = self.budget.time.and_then(|time| Instant::now().checked_add(time));
-        let mut search = Search::new(self, buffers, turn, signal)?;
-        let (mut moves, mut known): (Vec<u8>, _) = (turn.legal().collect(), Pass::default());
-        for depth in 1..=self.budget.depth.unwrap_or(DEEPEST) {
-            search.reached_horizon = false;
-            let pass = search_root(&mut search, turn, &moves, depth, known.score);
-            // A pass that ran out of budget still counts if it finished its first move, which is
-            // the best of the pass before.
-            if pass.best.is_empty() {
-                break;
-            }
-            let depth = if search.stopped { known.depth } else { depth };
-            let has_result =
-                self.selective && turn.rules.stop_at_majority && is_decisive(pass.score);
-            known = match has_result && pass.score < 0 && known.depth > 0 {
-                true if search.stopped => known,
-                // Every move loses, and those that looked best until now lose the most slowly.
-                true => Pass { depth, best: known.best, replies: known.replies, ..pass },
-                false => Pass { depth, ..pass },
-            };
-            report(&known);
-            if has_result || search.stopped || !search.reached_horizon {
-                break;
-            }
-            moves.sort_by_key(|&pit| !known.best.contains(pit));
-            search.limit(self.budget.nodes, deadline);
-            if search.out_of_budget() {
-                break;
-            }
-        }
-        if turn.request.all_moves || self.samples(turn) {
-            search.limit(None, None);
-            search.stopped = search.fault.is_some();
-            known.move_scores = Some(score_moves(&mut search, turn, &known));
-        }
-        search.fault.map_or(Ok(Pass { nodes: search.nodes, ..known }), Err)
+    /// The nodes that one leaf may spend on following captures. With relays, nearly every move can
+    /// capture, and there would be no end to it.
+    fn capture_nodes(&self) -> u64 {
+        let Budget { nodes, time, .. } = self.budget;
+        let by_time = time.map(|time| time.as_micros().min(1 << 32) as u64 / 64);
+        [nodes.map(|nodes| nodes / 16), by_time]
+            .into_iter()
+            .flatten()
+            .fold(MOST_CAPTURE_NODES, u64::min)
     }
-}
-
-/// Finds every move that is as good as the best, so that a tie can be broken at random.
-fn search_root(search: &mut Search, turn: &Turn, moves: &[u8], depth: u32, guess: Score) -> Pass {
-    let mut pass = Pass { depth, score: -INFINITE, ..Pass::default() };
-    for &pit in moves {
-        let try_window = |search: &mut Search, alpha, beta| {
-            search.try_root_move(&turn.state, pit, depth as i32 - 1, alpha, beta)
-        };
-        let score = if pass.best.is_empty() {
-            let (alpha, beta) = (guess - score::SEED, guess + score::SEED);
-            match try_window(search, alpha, beta) {
-                exact if alpha < exact && exact < beta => exact,
-                _ => try_window(search, -INFINITE, INFINITE),
-            }
-        } else {
-            match try_window(search, pass.score - 1, pass.score) {
-                worse if worse < pass.score => worse,
-                _ => try_window(search, pass.score - 1, INFINITE),
-            }
-        };
-        if search.stopped {
-            break;
-        }
-        if score > pass.score {
-            (pass.score, pass.best, pass.replies) = (score, MoveSet::EMPTY, Default::default());
-        }
-        if score == pass.score {
-            pass.best.0 |= 1 << pit;
-            pass.replies[usize::from(pit)] = search.replies();
-        }
-    }
-    let proven = match is_decisive(pass.score) {
-        true => !search.doubtful && (pass.score > 0 || !search.stopped),
-        false => !search.reached_horizon && !search.stopped,
-    };
-    Pass { nodes: search.nodes, proven, ..pass }
-}
-
-/// Searches the worse moves of a pass again, with a window that gives their own scores.
-fn score_moves(search: &mut Search, turn: &Turn, pass: &Pass) -> [Score; MAX_PITS] {
-    let is_lost = is_decisive(pass.score) && pass.score < 0;
-    let mut scores = [pass.score; MAX_PITS];
-    for pit in if is_lost { turn.legal() } else { turn.legal() - pass.best } {
-        let score =
-            search.try_root_move(&turn.state, pit, pass.depth as i32 - 1, -INFINITE, INFINITE);
-        // A selective search may now rate a move above the best one, which the labels must not.
-        scores[usize::from(pit)] = score.min(pass.score);
-    }
-    scores
 }

@@ -22,6 +22,8 @@ const LONGEST_LINE: usize = 128;
 /// Nearer the leaves, searching a position again is faster than a look-up in the table.
 const STORED_DEPTH: i32 = 3;
 const NODES_BETWEEN_CHECKS: u64 = 2048;
+/// With relays, one move may take as long as thousands do without.
+const SLOW_NODES_BETWEEN_CHECKS: u64 = 8;
 
 /// What a search borrows, so that a short one spends no time on allocation.
 #[derive(Default)]
@@ -37,6 +39,9 @@ pub(super) struct Search<'a> {
     selective: bool,
     /// The captured seeds mislead in the middle of an exchange, so captures are played out.
     follows_captures: bool,
+    capture_nodes: u64,
+    /// While captures are being followed, the count of nodes at which that ends; else 0.
+    captures_end: u64,
     pub(super) network: Option<Estimates<'a>>,
     tablebase: Option<&'a Tablebase>,
     pub(super) table: &'a mut Table,
@@ -48,7 +53,8 @@ pub(super) struct Search<'a> {
     signal: &'a Signal,
     node_limit: u64,
     deadline: Option<Instant>,
-    pub(super) next_check: u64,
+    check_interval: u64,
+    next_check: u64,
     /// How many scores so far have rested on a repetition.
     pub(super) repetitions: u64,
     /// A decisive score that may hold only for another path was taken from the table.
@@ -63,7 +69,6 @@ pub(super) struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// A search that nothing stops until [`Self::limit`] is called.
     pub fn new(
         settings: &'a AlphaBeta,
         buffers: &'a mut Buffers,
@@ -75,10 +80,15 @@ impl<'a> Search<'a> {
         let network = (settings.network.as_ref())
             .map(|network| Estimates::new(network, turn.rules, estimates, settings.table_entries()))
             .transpose()?;
+        let node_limit = settings.budget.nodes.unwrap_or(u64::MAX);
+        let check_interval =
+            if turn.rules.relays > 0 { SLOW_NODES_BETWEEN_CHECKS } else { NODES_BETWEEN_CHECKS };
         Ok(Self {
             rules: *turn.rules,
             selective: settings.selective,
             follows_captures: settings.selective && network.is_none(),
+            capture_nodes: settings.capture_nodes(),
+            captures_end: 0,
             network,
             tablebase: settings.tablebase.as_deref(),
             fault: None,
@@ -90,9 +100,10 @@ impl<'a> Search<'a> {
             move_history: MoveHistory::new(),
             guidance: settings.guidance,
             signal,
-            node_limit: u64::MAX,
-            deadline: None,
-            next_check: u64::MAX,
+            node_limit,
+            deadline: settings.budget.time.and_then(|time| Instant::now().checked_add(time)),
+            check_interval,
+            next_check: check_interval.min(node_limit),
             nodes: 0,
             stopped: false,
             reached_horizon: false,
@@ -105,9 +116,9 @@ impl<'a> Search<'a> {
         self.selective && self.network.is_some()
     }
 
-    pub fn limit(&mut self, nodes: Option<u64>, deadline: Option<Instant>) {
-        (self.node_limit, self.deadline, self.next_check) =
-            (nodes.unwrap_or(u64::MAX), deadline, 0);
+    /// The position's score with no search at all.
+    pub fn first_impression(&mut self, turn: &Turn) -> Score {
+        self.estimate(&turn.state, turn.past())
     }
 
     pub fn try_root_move(
@@ -193,6 +204,9 @@ impl<'a> Search<'a> {
         alpha: Score,
         beta: Score,
     ) -> ControlFlow<Score, MoveSet> {
+        if self.nodes >= self.next_check && self.out_of_budget() {
+            return Break(0);
+        }
         self.nodes += 1;
         if let Some(network) = &self.network {
             network.prefetch(state, past.plies_to_limit(&self.rules));
@@ -284,7 +298,14 @@ impl<'a> Search<'a> {
         beta: Score,
     ) -> Score {
         let past = Past { plies: plies + 1, ..Past::default() };
+        let outer_end = self.captures_end;
+        if outer_end == 0 {
+            self.captures_end = self.nodes + self.capture_nodes;
+        }
         for pit in captures {
+            if self.nodes >= self.captures_end || self.stopped {
+                break;
+            }
             let child = state.play(&self.rules, pit);
             if child.board.seeds() < state.board.seeds() {
                 best = best.max(self.descend_to_leaf(state, &child, past, alpha.max(best), beta));
@@ -293,6 +314,7 @@ impl<'a> Search<'a> {
                 }
             }
         }
+        self.captures_end = outer_end;
         best
     }
 
@@ -336,9 +358,6 @@ impl<'a> Search<'a> {
         alpha: Score,
         beta: Score,
     ) -> Score {
-        if self.nodes >= self.next_check && self.out_of_budget() {
-            return 0;
-        }
         let key = (depth >= STORED_DEPTH).then(|| self.key(state, past));
         let entry = key.and_then(|key| self.table.find(key));
         // An entry may come from another depth or history, so a plain search takes only its move.
@@ -454,11 +473,11 @@ impl<'a> Search<'a> {
     }
 
     #[cold]
-    pub fn out_of_budget(&mut self) -> bool {
+    fn out_of_budget(&mut self) -> bool {
         self.stopped |= self.nodes >= self.node_limit
             || self.signal.stopped()
             || self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        let next = self.node_limit.min(self.nodes + NODES_BETWEEN_CHECKS);
+        let next = self.node_limit.min(self.nodes + self.check_interval);
         self.next_check = if self.stopped { 0 } else { next };
         self.stopped
     }

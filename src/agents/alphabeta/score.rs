@@ -33,15 +33,20 @@ pub(crate) fn is_decisive(score: Score) -> bool {
     score.abs() > WIN / 2
 }
 
+pub(crate) fn is_loss(score: Score) -> bool {
+    score < -WIN / 2
+}
+
 /// The lead in seeds, whether it is certain or not.
 pub(crate) fn lead(score: Score) -> f32 {
     (score - if is_decisive(score) { score.signum() * WIN } else { 0 }) as f32 / SEED as f32
 }
 
-/// From -1 to 1, and only a certain result reaches either end.
-pub(crate) fn value(rules: &Rules, score: Score) -> f32 {
+/// From -1 to 1. It rises with the score, and only a proven result reaches either end. A lead of
+/// `spread` seeds is worth `tanh(1)`.
+pub(crate) fn value(score: Score, proven: bool, spread: f32) -> f32 {
     if is_decisive(score) {
-        return score.signum() as f32;
+        return score.signum() as f32 * if proven { 1.0 } else { 0.9999 };
     }
-    libm::tanhf((6.0 * lead(score) / f32::from(rules.total_seeds())).clamp(-6.0, 6.0))
+    libm::tanhf((lead(score) / spread).clamp(-4.5, 4.5))
 }

@@ -2,11 +2,10 @@
 
 use super::tree::Tree;
 use super::{Mcts, Objective};
-use crate::Result;
 use crate::agents::{Analysis, Turn, softmax};
 
 impl Tree {
-    pub(super) fn analysis(&mut self, mcts: &Mcts, turn: &Turn) -> Result<Analysis> {
+    pub(super) fn analysis(&mut self, mcts: &Mcts, turn: &Turn) -> Analysis {
         let mut analysis = Analysis::unsearched(self.nodes[0].candidates(), turn.draw);
         match &self.halving {
             Some(halving) => {
@@ -26,8 +25,12 @@ impl Tree {
         };
         let has_scores = !root.score.is_nan();
         if has_scores {
-            analysis.score =
-                root.most_visited().next().map_or(root.score, |pit| self.line_after(pit).1);
+            let share = |pit: &u8| analysis.policy[usize::from(*pit)];
+            let favourite = match self.halving {
+                Some(_) => root.visited(root.legal).max_by(|a, b| share(a).total_cmp(&share(b))),
+                None => root.most_visited().next(),
+            };
+            analysis.score = favourite.map_or(root.score, |pit| self.line_after(pit).1);
         }
         for pit in root.visited(root.legal).filter(|_| turn.request.all_moves) {
             let (index, is_proven) = (usize::from(pit), root.proven.contains(pit));
@@ -39,9 +42,8 @@ impl Tree {
                 if has_scores { self.line_after(pit).1 } else { f32::NAN };
         }
         // Under points a proven winner does not fix the value.
-        let table = mcts.tablebase.as_deref().filter(|_| mcts.objective == Objective::Win);
-        analysis.correct_by(table, turn)?;
-        Ok(analysis)
+        analysis.correct_by(self.verdict.filter(|_| mcts.objective == Objective::Win), turn);
+        analysis
     }
 
     fn count_visits(&mut self, mcts: &Mcts, turn: &Turn, analysis: &mut Analysis) {

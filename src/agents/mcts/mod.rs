@@ -158,7 +158,7 @@ impl Strategy for Mcts {
             trees.iter_mut().try_for_each(|tree| tree.reserve(&need, self.simulations))?;
         }
         let mut pending: Vec<Pending> = trees.iter_mut().zip(turns).collect();
-        pending.iter_mut().for_each(|(tree, turn)| tree.reset(self, turn));
+        pending.iter_mut().try_for_each(|(tree, turn)| tree.reset(self, turn))?;
         match &self.evaluator {
             Some(evaluator) if self.overlaps(evaluator) => {
                 self.grow_overlapped(pending, evaluator, signal)?
@@ -168,7 +168,7 @@ impl Strategy for Mcts {
             }
             None => self.grow_by_playouts(pending, playouts, signal)?,
         }
-        trees.iter_mut().zip(turns).map(|(tree, turn)| tree.analysis(self, turn)).collect()
+        Ok(trees.iter_mut().zip(turns).map(|(tree, turn)| tree.analysis(self, turn)).collect())
     }
 }
 

@@ -55,6 +55,11 @@ impl Node {
         }
     }
 
+    /// Treats every other move as illegal.
+    pub fn keep_only(&mut self, moves: MoveSet) {
+        (self.legal, self.open) = (moves, moves);
+    }
+
     /// Starts to load each of its three cache lines.
     #[inline(always)]
     pub fn prefetch(&self) {

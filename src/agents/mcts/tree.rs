@@ -6,6 +6,7 @@ use super::node::Node;
 use super::objective::{Objective, Payoff};
 use crate::Result;
 use crate::agents::evaluator::{Judgement, Query};
+use crate::agents::verdict::Verdict;
 use crate::agents::{Turn, softmax};
 use crate::game::history::quiet_after;
 use crate::game::state::Status;
@@ -45,6 +46,9 @@ pub(super) struct Tree {
     /// The mean and the prior weight that each step had before its virtual loss.
     before_losses: Vec<[f32; 2]>,
     pub halving: Option<Halving>,
+    pub verdict: Option<Verdict>,
+    /// Gumbel noise varies its move.
+    explores: bool,
     pub payoff: Payoff,
     /// The sums of the values backed up, and of their squares.
     moments: [f32; 2],
@@ -68,8 +72,9 @@ impl Tree {
     }
 
     /// Starts afresh, with the root as the only leaf.
-    pub fn reset(&mut self, mcts: &Mcts, turn: &Turn) {
+    pub fn reset(&mut self, mcts: &Mcts, turn: &Turn) -> Result<()> {
         let Query { state, legal, plies_to_limit } = turn.query();
+        self.verdict = Verdict::of(mcts.tablebase.as_deref(), turn)?;
         self.nodes.clear();
         self.nodes.push(Node::new(state, turn.history.quiet_plies(&state), legal));
         self.proofs.clear();
@@ -84,6 +89,8 @@ impl Tree {
             mcts.fast.filter(|&(share, _)| self.random.unit() < share && !turn.request.full_search);
         (self.is_fast, self.budget) =
             (fast.is_some(), fast.map_or(mcts.simulations, |fast| fast.1));
+        self.explores = !self.is_fast && !turn.request.best_play;
+        Ok(())
     }
 
     #[inline]
@@ -148,8 +155,13 @@ impl Tree {
     }
 
     fn open_root(&mut self, mcts: &Mcts, priors: &mut [f32; MAX_PITS], value: f32) {
+        if let Some(Verdict { sound_moves, .. }) = self.verdict {
+            self.nodes[0].keep_only(sound_moves);
+            let logits = priors.map(|prior| libm::logf(prior.max(f32::MIN_POSITIVE)));
+            *priors = softmax(&logits, sound_moves, 1.0);
+        }
         if mcts.gumbel {
-            let random = (!self.is_fast).then_some(&mut self.random);
+            let random = self.explores.then_some(&mut self.random);
             self.halving = Some(Halving::new(&self.nodes[0], *priors, value, self.budget, random));
         } else if mcts.noise > 0.0 && !self.is_fast {
             let logs = priors.map(|_| self.random.log_gamma(mcts.noise_alpha.into()) as f32);

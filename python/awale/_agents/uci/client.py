@@ -1,5 +1,6 @@
 """Our side of the conversation with an outside engine."""
 
+import contextlib
 import copy
 import dataclasses
 import itertools
@@ -8,9 +9,9 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from awale._agents.uci.process import EngineFault, Process
-from awale._common.errors import AwaleError, warn
+from awale._common.errors import AwaleError, RulesError, warn
 from awale._common.text import printable
-from awale._core import Game, Position
+from awale._core import Game, Position, Rules
 
 # A Java engine on a busy machine starts slowly.
 _SECONDS_TO_START = 20.0
@@ -51,8 +52,10 @@ class Client:
             self._set(name, value)
         self._given = {name.lower() for name in options}
 
-    def think(self, game: Game, seconds: float) -> Reply:
+    def think(self, game: Game, seconds: float, known: Rules) -> Reply:
+        """`known` is what the engine plays if it cannot be told the rules."""
         self._suggest("Rules", str(game.rules))
+        self._require_plays(game.rules, known)
         # Aalina scores a draw from the side that this option names.
         self._suggest("EngineTurn", ("south", "north")[game.position.player])
         last = self._last_game
@@ -60,7 +63,7 @@ class Client:
             self.process.send("ucinewgame")
             self._wait_until_ready()
         self._last_game = game.start, game.notation
-        # An engine that was not told the rules has the start of `abapa`.
+        # An engine that was not told the rules may have only the start of `abapa`.
         usual = Position(rules=game.rules if "rules" in self._offered else None)
         start = "startpos" if str(game.start) == str(usual) else f"fen {game.start}"
         self.process.send(f"position {start}" + (f" moves {game.notation}" if game.moves else ""))
@@ -69,13 +72,28 @@ class Client:
             game, self.process.read_until("bestmove", 2 * seconds + _SECONDS_OF_GRACE)
         )
 
+    def _require_plays(self, rules: Rules, known: Rules) -> None:
+        if "rules" not in self._offered:
+            if rules != known:
+                raise RulesError(
+                    f'{self._name} offers no Rules option, so it plays "{known}", not "{rules}": '
+                    "if it knows other rules, say so with Engine(..., rules=...)"
+                )
+        elif (told := self._sent["rules"]) != str(rules):
+            # Another program may name its rules in a way of its own.
+            with contextlib.suppress(RulesError):
+                known = Rules(told)
+            if rules != known:
+                raise RulesError(f'{self._name} was given Rules={told}, and cannot play "{rules}"')
+
     def _suggest(self, name: str, value: str) -> None:
         """Sets an option that the engine offers, unless the user has set it."""
-        if name.lower() in self._offered.keys() - self._given and self._sent.get(name) != value:
+        key = name.lower()
+        if key in self._offered.keys() - self._given and self._sent.get(key) != value:
             self._set(name, value)
 
     def _set(self, name: str, value: str) -> None:
-        self._sent[name] = value
+        self._sent[name.lower()] = value
         spelt = self._offered.get(name.lower(), name)
         # Aalina reports a failure only while it debugs.
         for line in "debug on", f"setoption name {spelt} value {value}", "debug off":
