@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Final, Self, SupportsIndex, final
 
@@ -11,7 +11,7 @@ from awale._agents.uci.go import Report
 from awale._common.long_call import LongCall
 from awale._dataset.rows import Cut
 from awale._games.columns import Columns
-from awale._games.selfplay import Plan
+from awale._games.plan import Plan, Progress
 from awale._games.starts import Start
 from awale._reason import Reason
 from awale._vec_env.settings import EnvSettings
@@ -206,7 +206,6 @@ class NativeAgent:
     def external(
         choose: Callable[[list[Game]], tuple[list[int], dict[str, Any]]], is_engine: bool
     ) -> NativeAgent: ...
-    is_quick: Final[bool]
     def validate(self, rules: Rules) -> None: ...
     def analyse(self, game: Game, seed: int, all_moves: bool, call: LongCall) -> Analysed: ...
     def label(
@@ -345,40 +344,24 @@ def encode(
 def resolve_starts(
     start: Start, rules: Rules | str | None, default: Callable[[], Rules]
 ) -> tuple[Rules, NDArray[np.int8]]: ...
-def selfplay(plan: Plan, games: int, way_out: str, call: LongCall) -> dict[str, Any]: ...
+def selfplay(
+    plan: Plan,
+    starts: NDArray[np.int8],
+    games: int,
+    place: tuple[int, bool],
+    seconds: float | None,
+    progress: Progress | None,
+    call: LongCall,
+) -> tuple[dict[str, Any], Progress | None]: ...
+def describe_plan(plan: Plan) -> tuple[int, bool, bool]: ...
 def collect_games(
     games: Iterable[Game],
 ) -> tuple[Rules, NDArray[np.int8], dict[str, Any], bool]: ...
-def relabel(
-    games: Columns, agent: NativeAgent, names: Sequence[str], seed: int, call: LongCall
-) -> dict[str, NDArray[Any]]: ...
-def batch_size(plan: Plan) -> int: ...
 
 @final
-class Queue:
-    games_ahead: int
-    is_first_finished: bool
-    done: int
-    threads: int
-    def __new__(
-        cls,
-        games: int,
-        threads: int | None,
-        notes_progress: bool,
-        seconds: float | None,
-    ) -> Self: ...
-    def put(
-        self,
-        plan: Plan,
-        games: int,
-        way_out: str,
-        same_agents: bool,
-        progress: Mapping[str, Any] | None,
-    ) -> None: ...
-    def wait(self) -> bool: ...
-    def stop(self) -> None: ...
-    def pop(self, keep_moves: bool) -> dict[str, Any]: ...
-    def progress(self) -> list[Any]: ...
+class Pool:
+    threads: Final[int]
+    def __new__(cls, threads: int | None) -> Self: ...
 
 def describe_labels() -> list[tuple[str, bool, bool, float, list[float]]]: ...
 def replay_game(

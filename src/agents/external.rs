@@ -8,7 +8,8 @@ use crate::game::illegal::check_move;
 use crate::game::state::Status;
 use crate::notation::Move;
 use crate::runtime::Signal;
-use crate::{Error, Game, Result, Rules};
+use crate::runtime::rng::GameKey;
+use crate::{Error, Position, Result, Rules};
 
 const GAMES_AT_ONCE: usize = 256;
 
@@ -33,8 +34,10 @@ impl<F: ?Sized> std::fmt::Debug for Callback<F> {
     }
 }
 
+/// A game that waits for a move: its key, its start and its moves so far.
+pub(crate) type Asked = (GameKey, Position, Vec<u8>);
 /// For each game, a move that is yet to be checked, and any labels.
-type Choose = dyn Fn(Vec<Game>) -> Result<Vec<(i64, Analysis)>> + Send + Sync;
+type Choose = dyn Fn(Vec<Asked>) -> Result<Vec<(i64, Analysis)>> + Send + Sync;
 
 /// A function that is shown games, on the calling thread, and names their moves.
 #[derive(Clone, Debug, PartialEq)]
@@ -60,14 +63,15 @@ impl Strategy for External {
     }
 
     fn decide(&self, _: &mut Scratch, turns: &[Turn], signal: &Signal) -> Result<Vec<Analysis>> {
-        let (choose, games) = (self.choose.clone(), turns.iter().map(Turn::game).collect());
+        let games = turns.iter().map(|turn| (turn.key, turn.start(), turn.moves.into())).collect();
+        let choose = self.choose.clone();
         let answers = signal.on_caller(move || choose.0(games))?;
         assert_eq!(answers.len(), turns.len(), "the bindings check the shapes");
         let decide = |(index, (turn, (chosen, labels))): (usize, (&Turn, (i64, Analysis)))| {
             let status = Status::Ongoing(turn.legal());
             let pit = check_move(turn.rules, &turn.state, status, Move::Index(chosen)).map_err(
                 |cause| {
-                    let position = turn.game().position();
+                    let position = Position { rules: *turn.rules, state: turn.state };
                     Error::IllegalMove(format!(
                         "the player chose {chosen} in games[{index}], at {position}, but {cause}"
                     ))

@@ -16,7 +16,7 @@ mod verdict;
 pub use alphabeta::{AlphaBeta, Budget};
 pub(crate) use evaluator::softmax;
 pub use evaluator::{Evaluations, Evaluator};
-pub(crate) use external::{Callback, External};
+pub(crate) use external::{Asked, Callback, External};
 pub use mcts::{Mcts, Objective};
 pub use perfect::Perfect;
 pub use policy::Policy;

@@ -49,11 +49,6 @@ impl Profile {
         batch_size: 1,
         on_lanes: None,
     };
-
-    /// A move takes nanoseconds, so that runs of its games can be cut into large parts.
-    pub fn is_quick(self) -> bool {
-        !self.searches && !self.calls_back
-    }
 }
 
 /// One thread's buffers for searching. Nothing in them changes a later move.

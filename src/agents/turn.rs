@@ -54,12 +54,9 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// A copy of the game.
-    pub fn game(&self) -> Game {
-        let state = *self.history.states().next().unwrap_or(&self.state);
-        let mut game = Game::from_position(Position { rules: *self.rules, state });
-        self.moves.iter().for_each(|&pit| game.advance(pit));
-        game
+    /// Where the game started.
+    pub fn start(&self) -> Position {
+        Position { rules: *self.rules, state: *self.history.states().next().unwrap_or(&self.state) }
     }
 
     pub fn legal(&self) -> MoveSet {

@@ -1,7 +1,7 @@
 //! The core's side of the package's agents.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
@@ -17,9 +17,10 @@ use super::network::PyNetwork;
 use super::rules::RulesArg;
 use super::tablebase::PyTablebase;
 use crate::agents::settings::{Number, Settings};
-use crate::agents::{Callback, External, Greedy, Strategy};
+use crate::agents::{Asked, Callback, External, Greedy, Strategy};
 use crate::games::Labels;
 use crate::runtime::memory::Need;
+use crate::runtime::rng::GameKey;
 use crate::{
     Agent, AlphaBeta, Analysis, Budget, Evaluations, Evaluator, Game, Games, Mcts, Objective,
     Policy, Result, Tablebase,
@@ -107,11 +108,43 @@ fn evaluator(given: Bound<'_, PyAny>) -> Evaluator {
     })
 }
 
+/// The games that a player was last shown.
+type Shown = HashMap<GameKey, Py<PyGame>>;
+
+/// A game for a player to keep. Building one takes time in proportion to its length, so the last
+/// one is played on instead, if the player has neither kept nor changed it.
+fn game_to_show(
+    py: Python<'_>,
+    (key, start, moves): &Asked,
+    shown: &mut Shown,
+) -> PyResult<Py<PyGame>> {
+    let is_untouched = |last: &Py<PyGame>| {
+        // SAFETY: `last` keeps the object alive, and this thread is attached.
+        let is_alone = unsafe { pyo3::ffi::Py_REFCNT(last.as_ptr()) } == 1;
+        let PyGame { game, .. } = &*last.borrow(py);
+        is_alone
+            && game.start() == *start
+            && !game.status.is_over()
+            && moves.starts_with(game.moves())
+    };
+    let mut game = Game::from_position(*start);
+    if let Some(last) = shown.remove(key).filter(is_untouched) {
+        std::mem::swap(&mut game, &mut last.borrow_mut(py).game);
+    }
+    moves[game.moves().len()..].iter().for_each(|&pit| game.advance(pit));
+    Py::new(py, PyGame::wrap(py, game))
+}
+
 /// Asks a function that takes a list of `Game`s, and returns their moves and a dict of flat
 /// float32 labels.
-fn ask_player(choose: &Bound<'_, PyAny>, games: Vec<Game>) -> PyResult<Vec<(i64, Analysis)>> {
-    let (py, pits) = (choose.py(), games[0].rules().row_len());
-    let games: Vec<_> = games.into_iter().map(|game| PyGame::wrap(py, game)).collect();
+fn ask_player(
+    choose: &Bound<'_, PyAny>,
+    asked: &[Asked],
+    shown: &mut Shown,
+) -> PyResult<Vec<(i64, Analysis)>> {
+    let (py, pits) = (choose.py(), asked[0].1.rules.row_len());
+    let games = asked.iter().map(|it| game_to_show(py, it, shown)).collect::<PyResult<Vec<_>>>()?;
+    *shown = asked.iter().zip(&games).map(|(it, game)| (it.0, game.clone_ref(py))).collect();
     let (moves, columns): (Vec<i64>, HashMap<String, PyReadonlyArray1<f32>>) =
         choose.call1((games,))?.extract()?;
     let mut answers: Vec<_> = moves.into_iter().map(|pit| (pit, Analysis::BLANK)).collect();
@@ -172,19 +205,20 @@ impl PyAgent {
 
     #[staticmethod]
     fn external(choose: Py<PyAny>, is_engine: bool) -> Self {
-        let choose = move |games| call_back(|py| ask_player(choose.bind(py), games));
+        let shown = Mutex::new(Shown::new());
+        let choose = move |asked: Vec<Asked>| {
+            // Never wait for the lock: its holder may be waiting for the interpreter.
+            let (mut last, mut none) = (shown.try_lock(), Shown::new());
+            call_back(|py| {
+                ask_player(choose.bind(py), &asked, last.as_deref_mut().unwrap_or(&mut none))
+            })
+        };
         Self(Agent::External(External { choose: Callback(Arc::new(choose)), is_engine }))
     }
 
     /// Raises if the agent cannot play under these rules.
     fn validate(&self, rules: RulesArg) -> Result<()> {
         self.0.validate(&rules.0)
-    }
-
-    /// Whether a move takes nanoseconds.
-    #[getter]
-    fn is_quick(&self) -> bool {
-        self.0.profile().is_quick()
     }
 
     fn analyse<'py>(

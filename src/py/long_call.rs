@@ -6,9 +6,9 @@ use std::sync::Arc;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 
-use crate::runtime::Signal;
 use crate::runtime::error::allow_interruption;
 use crate::runtime::memory::Need;
+use crate::runtime::{Pool, Signal};
 use crate::simd::Instructions;
 use crate::{CallbackError, Error, Result, Runner};
 
@@ -24,10 +24,28 @@ pub(super) fn call_back<T>(code: impl FnOnce(Python<'_>) -> PyResult<T>) -> Resu
         .unwrap_or(Err(Error::Interrupted))
 }
 
+/// Threads that several calls share.
+#[pyclass(name = "Pool", module = "awale._core", frozen)]
+struct PyPool(Arc<Pool>);
+
+#[pymethods]
+impl PyPool {
+    #[new]
+    fn new(threads: Option<usize>) -> Result<Self> {
+        Ok(Self(Arc::new(Pool::take(threads)?)))
+    }
+
+    #[getter]
+    fn threads(&self) -> usize {
+        self.0.current_num_threads()
+    }
+}
+
 /// `awale._common.long_call.LongCall`.
 #[derive(FromPyObject)]
 pub(super) struct LongCall {
     threads: Option<usize>,
+    pool: Option<Py<PyPool>>,
     /// Takes the units of work done.
     report: Py<PyAny>,
 }
@@ -44,7 +62,11 @@ impl LongCall {
         Instructions::read_environment()?;
         let (mut watched, mut cancelled) = (Ok(()), false);
         let result = py.detach(|| {
-            let mut runner = Runner::new(self.threads)?.watched(|done| {
+            let runner = match &self.pool {
+                Some(pool) => Runner::on(pool.get().0.clone()),
+                None => Runner::new(self.threads)?,
+            };
+            let mut runner = runner.watched(|done| {
                 watched = call_back(|py| {
                     py.check_signals().and_then(|()| self.report.call1(py, (done,)).map(drop))
                 });
@@ -82,5 +104,6 @@ fn check_memory(what: &str, size: f64, way_out: &str) -> Result<()> {
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PyPool>()?;
     module.add_function(wrap_pyfunction!(check_memory, module)?)
 }

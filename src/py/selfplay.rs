@@ -1,22 +1,24 @@
 //! Self-play, and games turned into columns.
 
-mod queue;
+use std::collections::HashMap;
+use std::time::Duration;
 
-use numpy::{PyArray2, PyReadonlyArray2};
+use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::agents::PyAgent;
 use super::args::{items, pause, text};
-use super::arrays::{c_slice, matrix};
+use super::arrays::{c_slice, column, matrix};
 use super::game::{PyGame, borrow_game};
-use super::games::{Columns, game_arrays, label_arrays};
+use super::games::{Columns, game_arrays};
 use super::long_call::LongCall;
 use super::position::{PyPosition, read_position};
 use super::rules::{PyRules, RulesArg};
 use crate::games::Labels;
-use crate::games::replay::{read_starts, start_row_len, write_start};
+use crate::games::replay::{read_starts, start_row_len, uneven_lengths, write_start};
 use crate::runtime::memory::Need;
+use crate::selfplay::{Begun, Context};
 use crate::{Error, Games, Position, Runner, SelfPlay};
 
 const MOST_ITEMS: usize = 100_000_000;
@@ -56,12 +58,11 @@ fn resolve_starts<'py>(
     Ok((PyRules(rules), matrix(py, rows, start_row_len(&rules))?))
 }
 
-/// `awale._games.selfplay.Plan`.
+/// `awale._games.plan.Plan`.
 #[derive(FromPyObject)]
 pub(super) struct Plan<'py> {
     rules: RulesArg,
     seed: u64,
-    starts: PyReadonlyArray2<'py, i8>,
     native_agents: (Bound<'py, PyAgent>, Bound<'py, PyAgent>),
     first_id: u64,
     opening_plies: usize,
@@ -71,12 +72,13 @@ pub(super) struct Plan<'py> {
     best_play: bool,
     labels: Vec<String>,
     script: Option<Columns<'py>>,
+    way_out: String,
 }
 
 impl Plan<'_> {
     pub fn settings(&self) -> PyResult<SelfPlay> {
         let mut settings = SelfPlay::new(self.rules.0, self.seed);
-        settings.starts = read_starts(&self.rules.0, c_slice(&self.starts)?)?;
+        settings.way_out.clone_from(&self.way_out);
         settings.agents = [&self.native_agents.0, &self.native_agents.1].map(|a| a.get().0.clone());
         settings.first_id = self.first_id;
         settings.opening_plies = self.opening_plies;
@@ -85,60 +87,86 @@ impl Plan<'_> {
         settings.redraws_openings = self.redraws_openings;
         settings.best_play = self.best_play;
         settings.labels = Labels::named(&self.labels, self.rules.0.row_len());
-        if let Some(script) = &self.script {
-            settings.follow(&script.replayable()?);
-        }
         Ok(settings)
     }
 }
 
+/// The `index` and `plies` of games that have been begun, and their `moves` and labels, all flat.
+type Progress<'py> = HashMap<String, Bound<'py, PyAny>>;
+
+fn read_progress(progress: &Progress<'_>, labels: &Labels) -> PyResult<Begun> {
+    let array = |name: &str| progress.get(name).ok_or_else(uneven_lengths);
+    let index: PyReadonlyArray1<i64> = array("index")?.extract()?;
+    let plies: PyReadonlyArray1<i32> = array("plies")?.extract()?;
+    let moves: PyReadonlyArray1<i8> = array("moves")?.extract()?;
+    let (mut begun, mut first) = (Begun::new(), 0);
+    for (&index, &plies) in c_slice(&index)?.iter().zip(c_slice(&plies)?) {
+        let end = first + usize::try_from(plies).map_err(|_| uneven_lengths())?;
+        let mut game = Games { plies: vec![plies], ..Games::default() };
+        game.moves = c_slice(&moves)?.get(first..end).ok_or_else(uneven_lengths)?.into();
+        for (label, width) in labels.iter() {
+            let all: PyReadonlyArray1<f32> = array(label.name)?.extract()?;
+            let rows = c_slice(&all)?.get(first * width..end * width).ok_or_else(uneven_lengths)?;
+            *(label.column)(&mut game) = rows.into();
+        }
+        if let Ok(index) = usize::try_from(index) {
+            begun.insert(index, game);
+        }
+        first = end;
+    }
+    Ok(begun)
+}
+
+/// The unbroken run of games that were finished. If `seconds` ran out, or the call was stopped while
+/// it had them, also the progress of all. `place` is the first two fields of a [`Context`].
 #[pyfunction]
 fn selfplay<'py>(
-    py: Python<'py>,
     plan: Plan<'py>,
+    starts: PyReadonlyArray2<'py, i8>,
     games: usize,
-    way_out: String,
+    place: (usize, bool),
+    seconds: Option<f64>,
+    progress: Option<Progress<'py>>,
     call: LongCall,
-) -> PyResult<Bound<'py, PyDict>> {
-    let mut settings = plan.settings()?;
-    settings.way_out = way_out;
-    call.run(
-        py,
-        |runner| settings.play(games, runner),
-        |games| game_arrays(py, games, &settings.labels(), plan.keep_moves),
-    )
-}
-
-/// The agent's labels with these names, for every move of the games.
-#[pyfunction]
-fn relabel<'py>(
-    py: Python<'py>,
-    games: Columns<'py>,
-    agent: &PyAgent,
-    names: Vec<String>,
-    seed: u64,
-    call: LongCall,
-) -> PyResult<Bound<'py, PyDict>> {
-    let games = games.replayable()?;
-    let mut run = SelfPlay::new(games.rules, seed);
-    run.agents = [agent.0.clone(), agent.0.clone()];
-    run.labels = Labels::named(&names, games.rules.row_len());
-    run.way_out = "relabel a dataset instead".into();
-    let bytes = (games.moves.len() * (2 + run.labels.row_bytes())) as f64;
-    Need { what: "the labels", bytes, way_out: &run.way_out }.check()?;
-    run.follow(&games);
-    let relabel = |runner: &mut Runner| {
-        runner.run(|signal| games.check_moves(signal))?;
-        let found = run.play(games.len(), runner)?;
-        if runner.was_cancelled() { Err(Error::Interrupted) } else { Ok(found) }
+) -> PyResult<(Bound<'py, PyDict>, Option<Bound<'py, PyDict>>)> {
+    let (py, mut run) = (starts.py(), plan.settings()?);
+    run.starts = read_starts(&plan.rules.0, c_slice(&starts)?)?;
+    let script = plan.script.as_ref().map(Columns::replayable).transpose()?;
+    script.iter().for_each(|script| run.follow(script));
+    let (labels, time) = (run.labels(), seconds.map(Duration::from_secs_f64));
+    let begun = progress.map_or(Ok(Begun::new()), |it| read_progress(&it, &labels))?;
+    let play = |runner: &mut Runner| {
+        script.iter().try_for_each(|script| runner.run(|signal| script.check_moves(signal)))?;
+        let context = Context { games_after: place.0, is_under_way: place.1, time, begun };
+        let collector = run.play_part(games, context, runner)?;
+        let progress = (time.is_some() && !collector.is_full()).then(|| collector.progress());
+        Ok((collector.take(), progress))
     };
-    call.run(py, relabel, |mut found| label_arrays(py, &run.labels, &mut found))
+    call.run(py, play, |(finished, progress)| {
+        let convert = |(indices, mut games): (Vec<i64>, Games)| -> PyResult<_> {
+            let arrays = PyDict::new(py);
+            for (label, _) in labels.iter() {
+                arrays
+                    .set_item(label.name, column(py, std::mem::take((label.column)(&mut games))))?;
+            }
+            arrays.set_item("index", column(py, indices))?;
+            arrays.set_item("plies", column(py, games.plies))?;
+            arrays.set_item("moves", column(py, games.moves)).map(|()| arrays)
+        };
+        Ok((
+            game_arrays(py, finished, &labels, plan.keep_moves)?,
+            progress.map(convert).transpose()?,
+        ))
+    })
 }
 
-/// The most games of this plan that advance together.
+/// The games that one thread plays at a time, whether it runs users' code, and whether its moves
+/// take nanoseconds.
 #[pyfunction]
-fn batch_size(plan: Plan<'_>) -> PyResult<usize> {
-    Ok(plan.settings()?.batch_size())
+fn describe_plan(plan: Plan<'_>) -> PyResult<(usize, bool, bool)> {
+    let run = plan.settings()?;
+    let is_quick = plan.script.is_none() && run.lane_styles().is_some();
+    Ok((run.games_per_thread(), run.calls_back(), is_quick))
 }
 
 /// The rules, starts and columns of finished `Game`s, and whether any of them had labels.
@@ -181,9 +209,7 @@ fn collect_games<'py>(
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(resolve_starts, module)?)?;
-    module.add_function(wrap_pyfunction!(relabel, module)?)?;
-    module.add_function(wrap_pyfunction!(batch_size, module)?)?;
-    module.add_class::<queue::PyQueue>()?;
+    module.add_function(wrap_pyfunction!(describe_plan, module)?)?;
     module.add_function(wrap_pyfunction!(selfplay, module)?)?;
     module.add_function(wrap_pyfunction!(collect_games, module)?)
 }

@@ -9,5 +9,5 @@ mod threads;
 
 pub(crate) use ordered::map_in_order;
 pub use pool::Runner;
-pub(crate) use pool::{Background, Reply, Signal, WATCH_INTERVAL};
-pub(crate) use threads::cores;
+pub(crate) use pool::{Reply, Signal, WATCH_INTERVAL};
+pub(crate) use threads::{Pool, cores};

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::threads::Pool;
@@ -14,8 +14,6 @@ pub(crate) const WATCH_INTERVAL: Duration = Duration::from_millis(25);
 
 enum Message {
     Callback(Box<dyn FnOnce() + Send>),
-    /// The calling thread should look at what the job has done so far.
-    Wake,
     /// A job has returned, or panicked.
     Finished(std::thread::Result<()>),
 }
@@ -58,11 +56,6 @@ impl Signal {
     /// Counts finished units of work, for the progress bar.
     pub fn advance(&self, units: usize) {
         self.done.fetch_add(units as u64, Relaxed);
-    }
-
-    /// Ends the calling thread's [`Background::serve`].
-    pub fn wake_caller(&self) {
-        self.send(Message::Wake);
     }
 
     pub fn done(&self) -> u64 {
@@ -131,7 +124,7 @@ type Watcher<'a> = Box<dyn FnMut(u64) -> ControlFlow<()> + 'a>;
 
 /// Where a long call runs: on how many threads, and who watches it.
 pub struct Runner<'a> {
-    pool: Pool,
+    pool: Arc<Pool>,
     signal: Signal,
     inbox: Receiver<Message>,
     watcher: Option<Watcher<'a>>,
@@ -141,8 +134,13 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     /// A runner with this many threads; `None` is every core that the process may use.
     pub fn new(threads: Option<usize>) -> Result<Self> {
-        let (pool, (signal, inbox)) = (Pool::take(threads)?, Signal::with_inbox());
-        Ok(Self { pool, signal, inbox, watcher: None, watched_at: Instant::now() })
+        Ok(Self::on(Arc::new(Pool::take(threads)?)))
+    }
+
+    /// Runners that share a pool get its threads in the order of their calls.
+    pub(crate) fn on(pool: Arc<Pool>) -> Self {
+        let (signal, inbox) = Signal::with_inbox();
+        Self { pool, signal, inbox, watcher: None, watched_at: Instant::now() }
     }
 
     /// Calls `watcher` on the calling thread, 40 times a second, with the units of work done.
@@ -164,14 +162,44 @@ impl<'a> Runner<'a> {
     /// Runs `job` on the pool, where rayon's iterators use this runner's threads, while the
     /// calling thread serves the watcher and runs callbacks.
     pub(crate) fn run<T: Send>(&mut self, job: impl FnOnce(&Signal) -> T + Send) -> T {
+        let (job, result) = (Mutex::new(Some(job)), Mutex::new(None));
+        self.serve(1, |signal| {
+            let job = job.lock().expect("one thread").take().expect("one call");
+            *result.lock().expect("one thread") = Some(job(signal));
+        });
+        result.into_inner().ok().flatten().expect("a job's panic is passed on")
+    }
+
+    /// Runs `job` on so many threads. None waits for another, so each is free for the pool's next
+    /// job as soon as it returns. The first failure stops the others.
+    pub(crate) fn run_on_threads(
+        &mut self,
+        threads: usize,
+        job: impl Fn(&Signal) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let failure = OnceLock::new();
+        self.serve(threads, |signal| {
+            if let Err(error) = job(signal) {
+                // A real failure explains the interruptions that it causes.
+                if error != Error::Interrupted {
+                    failure.get_or_init(|| error);
+                }
+                signal.stop();
+            }
+        });
+        failure.into_inner().map_or_else(|| self.signal.check(), Err)
+    }
+
+    fn serve(&mut self, mut running: usize, job: impl Fn(&Signal) + Sync) {
         let Self { pool, signal, inbox, watcher, watched_at } = self;
         // A failure stops its own job's workers, and must not stop the next job.
         signal.stop.store(signal.cancelled.load(Relaxed), Relaxed);
         signal.callback_failed.store(false, Relaxed);
-        let (signal, mut result) = (&*signal, None);
+        let signal = &*signal;
+        let run = || signal.send(Message::Finished(catch_unwind(AssertUnwindSafe(|| job(signal)))));
         pool.in_place_scope(|scope| {
-            scope.spawn(|_| run_job(signal, || result = Some(job(signal))));
-            loop {
+            (0..running).for_each(|_| scope.spawn(|_| run()));
+            while running > 0 {
                 if watched_at.elapsed() >= WATCH_INTERVAL {
                     *watched_at = Instant::now();
                     if let Some(watch) = watcher
@@ -181,89 +209,16 @@ impl<'a> Runner<'a> {
                         signal.cancel();
                     }
                 }
-                if serve(signal, inbox) {
-                    break;
+                match inbox.recv_timeout(WATCH_INTERVAL) {
+                    Ok(Message::Callback(callback)) if !signal.stopped() => callback(),
+                    Ok(Message::Finished(Ok(()))) => running -= 1,
+                    Ok(Message::Finished(Err(panic))) => {
+                        signal.stop();
+                        resume_unwind(panic)
+                    }
+                    _ => {}
                 }
             }
         });
-        result.expect("a job's panic is passed on")
-    }
-}
-
-fn run_job(signal: &Signal, job: impl FnOnce()) {
-    signal.send(Message::Finished(catch_unwind(AssertUnwindSafe(job))));
-}
-
-/// Acts on one message, or returns after a short wait. True if a job has finished.
-fn serve(signal: &Signal, inbox: &Receiver<Message>) -> bool {
-    match inbox.recv_timeout(WATCH_INTERVAL) {
-        Ok(Message::Callback(callback)) if !signal.stopped() => callback(),
-        Ok(Message::Finished(Ok(()))) => return true,
-        Ok(Message::Finished(Err(panic))) => resume_unwind(panic),
-        _ => {}
-    }
-    false
-}
-
-/// Jobs that go on while the calling thread does other things. Dropping it stops them.
-pub(crate) struct Background {
-    pool: Pool,
-    signal: Arc<Signal>,
-    inbox: Receiver<Message>,
-    running: usize,
-    failure: Arc<OnceLock<Error>>,
-}
-
-impl Background {
-    pub fn new(threads: Option<usize>) -> Result<Self> {
-        let (pool, (signal, inbox)) = (Pool::take(threads)?, Signal::with_inbox());
-        Ok(Self { pool, signal: Arc::new(signal), inbox, running: 0, failure: Arc::default() })
-    }
-
-    pub fn threads(&self) -> usize {
-        self.pool.current_num_threads()
-    }
-
-    /// Starts `job` on the pool. Its failure stops every job.
-    pub fn start(&mut self, job: impl FnOnce(&Signal) -> Result<()> + Send + 'static) {
-        let (signal, failure) = (self.signal.clone(), self.failure.clone());
-        self.running += 1;
-        self.pool.spawn(move || {
-            run_job(&signal, || {
-                if let Err(error) = job(&signal) {
-                    signal.stop();
-                    if error != Error::Interrupted {
-                        failure.get_or_init(|| error);
-                    }
-                }
-            })
-        });
-    }
-
-    /// The units of work done.
-    pub fn done(&self) -> u64 {
-        self.signal.done.load(Relaxed)
-    }
-
-    /// Runs one callback, or waits a short while for news. False if no job is running, and an
-    /// error if that is because they were stopped.
-    pub fn serve(&mut self) -> Result<bool> {
-        if self.running == 0 {
-            return self.failure.get().cloned().map_or(self.signal.check(), Err).map(|()| false);
-        }
-        self.running -= usize::from(serve(&self.signal, &self.inbox));
-        Ok(true)
-    }
-
-    /// Stops the jobs, and waits for them.
-    pub fn stop(&mut self) {
-        self.signal.stop();
-        while self.serve() == Ok(true) {}
-    }
-}
-
-impl Drop for Background {
-    fn drop(&mut self) {
-        self.signal.stop();
     }
 }

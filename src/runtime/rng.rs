@@ -10,7 +10,7 @@ fn mix(x: u64) -> u64 {
 }
 
 /// The source of all the randomness in one game.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct GameKey(u64);
 
 impl GameKey {

@@ -16,7 +16,7 @@ const SAMPLE: usize = 256;
 /// The moves and labels of games that have been started, each by its index.
 pub(crate) type Begun = BTreeMap<usize, Games>;
 
-pub(super) struct Collector {
+pub(crate) struct Collector {
     pub wanted: usize,
     pub labels: Labels,
     way_out: String,
@@ -36,7 +36,12 @@ struct Held {
 }
 
 impl Collector {
-    pub fn new(wanted: usize, labels: Labels, way_out: String, begun: Begun) -> Result<Self> {
+    pub(super) fn new(
+        wanted: usize,
+        labels: Labels,
+        way_out: String,
+        begun: Begun,
+    ) -> Result<Self> {
         let (mut games, bytes) = (Games::default(), BYTES_PER_GAME * wanted as f64);
         let need = Need { what: &format!("{wanted} games"), bytes, way_out: &way_out };
         need.check()?;
@@ -73,25 +78,29 @@ impl Collector {
         }
     }
 
-    /// The moves and labels that this game had when it was last noted.
+    /// The moves and labels that this game had when it was last left.
     pub fn begun(&self, index: usize) -> Option<Games> {
         self.held().begun.get(&index).cloned()
     }
 
-    /// Notes how far a running game has got.
-    pub fn note(&self, index: usize, so_far: Games) {
+    /// Keeps a game that was left unfinished.
+    pub fn keep_begun(&self, index: usize, so_far: Games) {
         self.held().begun.insert(index, so_far);
     }
 
+    pub fn is_full(&self) -> bool {
+        self.held().games.len() == self.wanted
+    }
+
     /// The index of every game that has been started, and its plies, moves and labels so far.
-    pub fn progress(&self) -> (Vec<usize>, Games) {
+    pub fn progress(&self) -> (Vec<i64>, Games) {
         let held = self.held();
         drop(self.copying.write());
         let (mut indices, mut all) = (Vec::new(), Games::default());
         for (&first, games) in
             [(&0, &held.games)].into_iter().chain(&held.waiting).chain(&held.begun)
         {
-            indices.extend(first..first + games.len());
+            indices.extend(first as i64..(first + games.len()) as i64);
             all.append(games);
         }
         (indices, all)

@@ -2,19 +2,18 @@
 
 mod batch;
 mod collector;
-mod queue;
+mod job;
 
 use std::ops::Range;
 
 pub(crate) use collector::Begun;
-pub(crate) use queue::Queue;
+pub(crate) use job::Context;
 
 use crate::agents::Strategy;
 use crate::game::history::History;
 use crate::game::state::{State, Status};
 use crate::games::{GamesRef, Labels};
 use crate::runtime::Signal;
-use crate::runtime::error::allow_interruption;
 use crate::runtime::rng::GameKey;
 use crate::simd::Playouts;
 use crate::simd::{Instructions, Job, Players, Playout, Seats};
@@ -107,11 +106,7 @@ impl SelfPlay {
     /// Plays `count` games. If the runner's watcher stops the run, the result is the unbroken
     /// run of ids that had finished.
     pub fn play(&self, count: usize, runner: &mut Runner) -> Result<Games> {
-        let mut queue = Queue::new(runner.threads());
-        queue.expected = count;
-        queue.push(self.clone(), count, Begun::new())?;
-        allow_interruption(runner.run(|signal| queue.play(signal)))?;
-        Ok(queue.pop().expect("it holds one part").0)
+        Ok(self.play_part(count, Context::default(), runner)?.take())
     }
 
     /// Makes it follow these games, whose moves must be legal. Its own then have only plies, moves
@@ -131,23 +126,19 @@ impl SelfPlay {
     }
 
     /// The most games that advance together.
-    pub(crate) fn batch_size(&self) -> usize {
+    fn batch_size(&self) -> usize {
         let [south, north] = self.agents.each_ref().map(|agent| agent.profile());
         let is_single = south.follows_one_game || north.follows_one_game;
         if is_single { 1 } else { south.batch_size.max(north.batch_size) }
     }
 
-    fn calls_back(&self) -> bool {
-        self.agents.iter().any(|agent| agent.profile().calls_back)
+    /// The games that one thread plays at a time, at full speed.
+    pub(crate) fn games_per_thread(&self) -> usize {
+        if self.lane_styles().is_some() { GAMES_PER_RANGE } else { self.batch_size() }
     }
 
-    /// Whether one search can decide the games of both.
-    fn can_share_batch(&self, other: &Self) -> bool {
-        let request =
-            |run: &Self| (run.script.is_some(), run.best_play, run.labels().need_all_moves());
-        (self.rules, &self.agents) == (other.rules, &other.agents)
-            && request(self) == request(other)
-            && other.lane_styles().is_none()
+    pub(crate) fn calls_back(&self) -> bool {
+        self.agents.iter().any(|agent| agent.profile().calls_back)
     }
 
     fn validate(&self, count: usize) -> Result<()> {
@@ -176,7 +167,7 @@ impl SelfPlay {
     }
 
     /// Each agent's chance of a random move, if lanes can play this run.
-    fn lane_styles(&self) -> Option<[f64; 2]> {
+    pub(crate) fn lane_styles(&self) -> Option<[f64; 2]> {
         let [first, second] = self.agents.each_ref().map(|agent| agent.profile().on_lanes);
         self.script.is_none().then_some([first?, second?])
     }

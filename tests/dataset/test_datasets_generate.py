@@ -15,8 +15,8 @@ from pathlib import Path
 import awale as aw
 import pytest
 from awale._common.long_call import LongCall
+from awale._dataset.folder import DatasetFolder
 from awale._dataset.manifest import Manifest
-from awale._dataset.writer import Writer
 from clusters import dask_client
 from shards import edit_manifest, file_bytes, shard_paths, snapshot
 from support import run_cli, wait_for
@@ -200,9 +200,9 @@ def test_ctrl_c_keeps_the_finished_shards(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(LongCall, "report", report)
         with pytest.raises(aw.Interrupted) as stop:
-            aw.generate(tmp_path / "run", 100, shard_games=10)
+            aw.generate(tmp_path / "run", 100, shard_games=10, threads=1)
     partial = stop.value.partial
-    assert len(partial) in (30, 40)
+    assert len(partial) == 10 * len(shard_paths(tmp_path / "run")) >= 40
     assert not partial.complete
     assert "unfinished" in repr(partial)
     assert aw.generate(tmp_path / "run", 100).complete
@@ -252,7 +252,7 @@ def test_a_second_writer_in_the_same_process_is_refused(tmp_path):
         busy.submit(release.wait, 60)
         first = background.submit(aw.generate, tmp_path, 5, executor=busy)
         try:
-            wait_for((tmp_path / "shards").exists)
+            wait_for(lambda: busy._work_queue.qsize() and (tmp_path / ".awale-lock").exists())
             with pytest.raises(aw.ArgumentError, match="another writer"):
                 aw.generate(tmp_path, 5)
         finally:
@@ -262,7 +262,7 @@ def test_a_second_writer_in_the_same_process_is_refused(tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
 def test_a_forked_worker_does_not_keep_the_lock(tmp_path):
-    from awale._common.folder_lock import LOCK, sole_writer
+    from awale._common.files import LOCK, sole_writer
 
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
         with sole_writer(tmp_path):
@@ -295,22 +295,24 @@ def test_a_dask_worker_may_die(tmp_path, monkeypatch):
     psutil = pytest.importorskip("psutil")
     aw.generate(tmp_path / "local", 6000, seed=5, shard_games=100)
     with dask_client(workers=2) as client:
-        victim, put = psutil.Process(min(client.run(os.getpid).values())), Writer.put
+        victim, put = psutil.Process(min(client.run(os.getpid).values())), DatasetFolder.store
 
-        def killing(writer, shard):
-            if shard.entry.first_id == 1000:
+        def killing(folder, unit, part):
+            if unit.first == 1000:
                 victim.kill()
-            put(writer, shard)
+            put(folder, unit, part)
 
-        monkeypatch.setattr(Writer, "put", killing)
+        monkeypatch.setattr(DatasetFolder, "store", killing)
         aw.generate(tmp_path / "cluster", 6000, seed=5, shard_games=100, executor=client)
         wait_for(lambda: not victim.is_running())
     assert file_bytes(tmp_path / "cluster") == file_bytes(tmp_path / "local")
 
 
 def test_the_manifest_is_not_rewritten_for_every_shard_once_that_is_slow(tmp_path, monkeypatch):
-    writes, write = [], Manifest.write
-    monkeypatch.setattr(Manifest, "write", lambda m: (writes.append(1), time.sleep(0.3), write(m)))
+    writes, write = [], Manifest.as_text
+    monkeypatch.setattr(
+        Manifest, "as_text", lambda m: (writes.append(time.sleep(0.3)), write(m))[1]
+    )
     assert len(aw.generate(tmp_path, 12, shard_games=1)) == 12
     assert len(writes) < 12
 

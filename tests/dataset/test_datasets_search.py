@@ -7,7 +7,7 @@ import shutil
 import awale as aw
 import numpy as np
 import pytest
-from awale._dataset import writer
+from awale._games.plan import Plan
 from shards import assert_same_rows, file_bytes, in_order, joined, rewrite, row_ids, shard_paths
 from support import ROOT, ctrl_c, run_cli
 
@@ -96,15 +96,16 @@ def test_a_failing_network_loses_no_finished_shard(tmp_path):
 
 
 def test_ctrl_c_keeps_searched_games_but_no_half_of_a_repair(games, tmp_path, monkeypatch):
-    def stopped_after_four(tasks, total, call, *_, **__):
+    play = Plan.play
+
+    def stopped_after_four(plan, games, call, *_):
         stop = aw.Interrupted()
-        stop.partial = next(tasks).plan.play(4, call)
+        stop.partial = play(plan, 4, call)
         raise stop
-        yield
 
     def interrupted_run():
         with monkeypatch.context() as patch, pytest.raises(aw.Interrupted) as stop:  # noqa: PT012
-            patch.setattr(writer, "play_in_order", stopped_after_four)
+            patch.setattr(Plan, "play", stopped_after_four)
             aw.generate(tmp_path, 22, **OPTIONS)
         return stop.value.partial
 

@@ -1,5 +1,7 @@
-"""The helper behind every `executor=`."""
+"""The scheduler behind every long run."""
 
+import dataclasses
+import operator
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -7,19 +9,30 @@ from concurrent.futures import ThreadPoolExecutor
 import awale as aw
 import numpy as np
 import pytest
-from awale._common.executor import checked_executor, count_workers
 from awale._common.long_call import LongCall
-from awale._games.selfplay import Plan
-from awale._runs.play import play_in_order
-from awale._runs.task import Task
+from awale._runs.executor import Workers
+from awale._runs.run import Run
+from awale._runs.unit import Unit
 from clusters import dask_client
+from support import wait_for
 
 
-def map_in_order(executor, function, numbers, **options):
-    """Each task plays the one game with that id."""
-    plan = Plan.checked(aw.Random(), seed=0)
-    tasks = (Task(plan.part(n, 1), 1, lambda g, _: function(int(g.ids[0]))) for n in numbers)
-    return play_in_order(tasks, 100, LongCall(), executor, **options)
+@dataclasses.dataclass
+class Call(Unit):
+    function: object
+    number: int
+    size, identity = 1, None
+
+    def work(self, state, seconds, call):
+        return self.function(self.number)
+
+    def is_finished(self, state):
+        return True
+
+
+def map_in_order(executor, function, numbers, bar=None):
+    with Run(None, False, executor=executor) as run:
+        yield from run.results((Call(function, number) for number in numbers), bar or LongCall())
 
 
 def test_results_come_in_order_with_few_in_flight():
@@ -48,13 +61,14 @@ def test_ctrl_c_cancels_what_has_not_started():
         started.append(number)
         release.wait(30)
 
-    def interrupt():
-        if started:
-            raise KeyboardInterrupt
+    class Interrupting(LongCall):
+        def report(self, done):
+            if started:
+                raise KeyboardInterrupt
 
     with ThreadPoolExecutor(1) as pool:
         with pytest.raises(KeyboardInterrupt):
-            next(map_in_order(pool, task, range(10), while_waiting=interrupt))
+            next(map_in_order(pool, task, range(10), Interrupting()))
         release.set()
     assert started == [0]
 
@@ -70,8 +84,8 @@ def test_a_failure_is_raised_in_its_turn():
 def test_a_dask_client_and_its_executor_serve_alike():
     with dask_client(2, processes=False) as client:
         for executor in client, client.get_executor():
-            assert count_workers(checked_executor(executor)) == 2
-            assert list(map_in_order(executor, lambda number: -number, [2, 3, 2])) == [-2, -3, -2]
+            assert Workers(executor).count == 2
+            assert list(map_in_order(executor, operator.neg, [2, 3, 2])) == [-2, -3, -2]
 
 
 class Heavy:
@@ -112,6 +126,26 @@ def test_a_lone_worker_gets_full_batches(tmp_path):
     assert max(Heavy.rows) == 256
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_dask_trains_and_plays_an_agent_for_each_of_many_variants(monkeypatch):
+    variants = aw.Rules("awale_ci pits=2").vary(min_seeds=range(6))
+    agents = [aw.expert(depth=2, effort=0.001, seed=77), lambda r: aw.AlphaBeta(1 + r.min_seeds)]
+    with dask_client(2) as client, monkeypatch.context() as patch:
+        patch.setattr("awale._core.Training.generation", None)
+        remote = aw.compare(variants, agents, 40, seed=0, executor=client)
+    monkeypatch.setattr("awale._networks.recipe._remembered", {})
+    assert remote == aw.compare(variants, agents, 40, seed=0)
+
+
+def test_a_cluster_that_starts_empty_is_kept_full_as_it_grows(tmp_path):
+    with dask_client(0, processes=False) as client, ThreadPoolExecutor(1) as background:
+        done = background.submit(aw.generate, tmp_path, 200, aw.AlphaBeta(1), executor=client)
+        wait_for(lambda: len(client.cluster.scheduler.tasks) > 40)
+        client.cluster.scale(3)
+        dataset = done.result()
+    assert dataset.games() == aw.selfplay(200, aw.AlphaBeta(1), seed=dataset.seed)
+
+
 def test_other_things_are_not_executors():
     with pytest.raises(TypeError, match="executor must be a concurrent.futures.Executor or a Dask"):
-        checked_executor(4)
+        Workers(4)

@@ -15,7 +15,8 @@ import awale as aw
 import numpy as np
 import pytest
 from awale._common.long_call import LongCall
-from awale._runs import progress
+from awale._runs import unit
+from awale._runs.folder import PROGRESS
 from shards import file_bytes
 from support import ctrl_c, run_python, wait_for
 
@@ -135,21 +136,19 @@ def test_games_that_were_under_way_go_on_from_their_last_move(name):
     with pytest.raises(aw.Interrupted):
         run((stopped := Counting(most=unbroken.rows // 3)).agent, "run")
     assert run((resumed := Counting()).agent, "run") == expected
-    # Only the searches in progress are made again: five rows for each game.
-    assert stopped.rows + resumed.rows <= unbroken.rows + 5 * 20
+    # Only the searches in progress are made again: five rows for each game. The evaluator is also
+    # asked about eight positions, to see that it is the same.
+    assert stopped.rows + resumed.rows <= unbroken.rows + 5 * 20 + 8
     assert not list(Path("run").rglob(".awale*"))
 
 
-@pytest.mark.parametrize("damage", ["cut", "illegal"])
+@pytest.mark.parametrize("damage", ["cut", "another run's"])
 def test_damaged_progress_is_played_again(damage):
-    with pytest.raises(aw.Interrupted):
-        RUNS["generate"](Counting(most=2000).agent, "run")
-    (path,) = Path("run", progress.PROGRESS).iterdir()
-    if damage == "cut":
-        path.write_bytes(path.read_bytes()[:-100])
-    else:
-        arrays = dict(np.load(path))
-        np.savez(path, **arrays | {"moves": arrays["moves"] * 0 + 100})
+    for folder, seed in ("run", 0), ("other", 1):
+        with pytest.raises(aw.Interrupted):
+            aw.generate(folder, 20, Counting(most=2000).agent, seed=seed, opening_plies=2)
+    (path,), (other,) = (Path(folder, PROGRESS).iterdir() for folder in ("run", "other"))
+    path.write_bytes(path.read_bytes()[:-100] if damage == "cut" else other.read_bytes())
     assert RUNS["generate"](Counting().agent, "run") == RUNS["generate"](Counting().agent, "new")
 
 
@@ -157,7 +156,7 @@ def test_damaged_progress_is_played_again(damage):
 def test_a_kill_costs_only_the_moves_since_the_last_save():
     code = """
 import sys, time, awale as aw, numpy as np
-aw._runs.progress.SECONDS_BETWEEN_SAVES = 0.1
+aw._runs.unit.SECONDS_BETWEEN_SAVES = 0.1
 def slow(obs, mask):
     time.sleep(0.05)
     return np.zeros(mask.shape), (obs[:, -2] - obs[:, -1]) / 64
@@ -165,7 +164,7 @@ aw.generate("run", 20, aw.MCTS(4, evaluator=slow, noise=0.5, name="lead"), seed=
 """
     with subprocess.Popen([sys.executable, "-c", code]) as process:
         try:
-            wait_for(lambda: list(Path("run", progress.PROGRESS).glob("*.npz")))
+            wait_for(lambda: list(Path("run", PROGRESS).glob("*.npz")))
         finally:
             process.kill()
     resumed, unbroken = Counting(), Counting()
@@ -174,7 +173,7 @@ aw.generate("run", 20, aw.MCTS(4, evaluator=slow, noise=0.5, name="lead"), seed=
 
 
 def test_a_worker_hands_in_its_progress_and_goes_on(monkeypatch):
-    monkeypatch.setattr(progress, "SECONDS_BETWEEN_SAVES", 0.0)
+    monkeypatch.setattr(unit, "SECONDS_BETWEEN_SAVES", 0.0)
     options = {"seed": 0, "rules": "kalah", "shard_games": 3}
     aw.generate("local", 6, (unbroken := Counting()).agent, **options)
     stopped, resumed = Counting(unbroken.rows // 3, ZeroDivisionError), Counting()

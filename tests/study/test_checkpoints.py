@@ -6,7 +6,7 @@ import time
 import awale as aw
 import numpy as np
 import pytest
-from awale._agents import expert
+from awale._networks import recipe
 
 
 class Counting:
@@ -42,12 +42,13 @@ def test_an_error_keeps_what_was_finished_and_the_same_call_goes_on(tmp_path):
         aw.compare(variants[:2], Counting().agent, 50, **options).table()
     )
     resumed = aw.compare(variants, (count := Counting()).agent, 50, path=tmp_path, keep_games=True)
-    assert list(count.moves) == [6]
+    # It is asked about eight positions, to see that it is the same.
+    assert (list(count.moves), count.moves[4]) == ([4, 6], 8)
     assert resumed == aw.compare(variants, Counting().agent, 50, **options)
 
     larger = [*variants, "abapa pits=7"]
     extended = aw.compare(larger, (count := Counting()).agent, 70, path=tmp_path, **options)
-    assert count.moves[4] == extended.games(variants[0])[50:].plies.sum()
+    assert count.moves[4] == extended.games(variants[0])[50:].plies.sum() + 8
     assert extended == aw.compare(larger, Counting().agent, 70, **options)
 
 
@@ -92,12 +93,13 @@ def test_a_path_that_cannot_serve_is_refused_before_any_game(tmp_path):
 
 def test_a_checkpoint_keeps_its_networks(tmp_path, monkeypatch):
     def study(effort=0.001):
-        agents = {"expert": functools.partial(aw.expert, depth=1, effort=effort, seed=None)}
-        monkeypatch.setattr(expert, "_networks", {})
+        agents = {"expert": functools.partial(aw.expert, depth=1, effort=effort)}
+        monkeypatch.setattr(recipe, "_remembered", {})
         return aw.compare(["abapa pits=4", "abapa pits=5"], agents, 10, seed=0, path=tmp_path)
 
     first, before = study(), contents(tmp_path)
     assert len(list(tmp_path.rglob("*.safetensors"))) == 2
+    monkeypatch.setattr(recipe.Recipe, "work", None)
     assert study() == first
     with pytest.raises(aw.ArgumentError, match="evaluation"):
         study(effort=0.002)
@@ -126,7 +128,7 @@ def test_a_tournament_saves_and_extends(tmp_path):
     agents = agents | {"z": (count := Counting()).agent, "m": aw.Random()}
     result = aw.tournament(agents, 20, path=tmp_path / "run")
     rows = result.duels["z", "m"].games.positions()
-    assert count.moves[6] == rows["searched"].sum()
+    assert count.moves[6] == rows["searched"].sum() + 8
     assert result == aw.tournament(agents, 20, seed=0)
     result.save(path := tmp_path / "saved.json")
     assert aw.Tournament.load(path).to_dict() == result.to_dict()

@@ -8,7 +8,7 @@ import random
 import awale as aw
 import numpy as np
 import pytest
-from awale._study import run as engine
+from awale._study import rounds
 from clusters import dask_client
 from scipy import stats
 from support import FAMILY, ctrl_c, random_rules
@@ -181,7 +181,7 @@ def local_study():
 
 
 def test_threads_and_rounds_change_nothing(local_study, monkeypatch):
-    monkeypatch.setattr(engine, "_GAMES_PER_ROUND", 10_240)
+    monkeypatch.setattr(rounds, "_GAMES_PER_ROUND", 10_240)
     assert aw.compare(**OPTIONS, threads=3) == local_study
 
 

@@ -11,7 +11,7 @@ import matplotlib
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
-from awale._runs.document import checksum
+from awale._common.document import checksum
 from support import ROOT, run_cli
 
 matplotlib.use("agg")

@@ -3,7 +3,7 @@
 import abc
 import dataclasses
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Self, SupportsIndex
 
 import numpy as np
@@ -16,6 +16,8 @@ from awale._common.errors import ArgumentError, RulesError
 from awale._common.long_call import LongCall
 from awale._core import Game, Position, Rules
 from awale._networks.network import Network
+from awale._networks.recipe import LazyNetwork
+from awale._runs.executor import Shared
 
 # `{class: {setting: (default, low, high)}}`, from the core, where each is stated once.
 _SETTINGS = dict(_core.describe_agents())
@@ -74,7 +76,7 @@ class Analysis:
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
-class Agent(abc.ABC):
+class Agent(Shared, abc.ABC):
     """The base of this package's agents, for type hints and `isinstance`.
 
     Agents are immutable. `revision` goes up in a release that changes an agent's seeded play.
@@ -155,6 +157,28 @@ class Agent(abc.ABC):
     def _possible_labels(self) -> frozenset[str]:
         return self._labels
 
+    def _with_networks(self, change: Callable[[Network], Network]) -> Self:
+        """With each of its networks changed, or itself if none is."""
+        changes: dict[str, object] = {}
+        for name, value in vars(self).items():
+            if isinstance(value, Network | Agent):
+                new = change(value) if isinstance(value, Network) else value._with_networks(change)
+                changes |= {} if new is value else {name: new}
+        return self.replace(**changes) if changes else self
+
+    def _networks(self) -> list[Network]:
+        values = [value for value in vars(self).values() if isinstance(value, Network | Agent)]
+        return [n for v in values for n in ([v] if isinstance(v, Network) else v._networks())]
+
+    def _for(self, rules: Rules) -> Self:
+        """An expert that was given no rules gets these."""
+        return self._with_networks(lambda network: network._for(rules))
+
+    def _check(self, rules: Rules) -> None:
+        """Raises if it cannot play these rules, as far as that shows without training."""
+        if not any(isinstance(network, LazyNetwork) for network in self._networks()):
+            self._native(rules)
+
     def _varied(self) -> Self:
         """As it plays games that all start alike."""
         return self
@@ -208,7 +232,7 @@ class Greedy(Agent):
 
 def _storable(value: Any) -> Any:
     if callable(value):
-        return value.name if isinstance(value, Network) else True
+        return value._setting if isinstance(value, Network) else True
     if isinstance(value, tuple):
         return list(value)
     return value._settings() if hasattr(value, "_settings") else value
@@ -217,7 +241,7 @@ def _storable(value: Any) -> Any:
 def _brief(value: object) -> str:
     """A PyTorch module's own `repr` runs to many lines."""
     if isinstance(value, Network):
-        return f"<{value.name}>"
+        return f"<{value._brief}>"
     if callable(value):
         return f"<{getattr(value, '__name__', type(value).__name__)}>"
     return repr(value)

@@ -34,8 +34,9 @@ def require_name(name: object) -> None:
 def native_evaluator(agent: Any, rules: Rules) -> Evaluator | NativeNetwork:
     """An agent's evaluator as the core calls it, which checks the numbers themselves."""
     if isinstance(agent.evaluator, Network):
-        warn_of_other_rules(agent.evaluator.name, agent.evaluator.rules, rules)
-        return agent.evaluator._native
+        network = agent.evaluator._for(rules)
+        warn_of_other_rules(network.name, network.rules, rules)
+        return network._native
     # Python cannot collect a cycle through the core, such as that of a trainer whose `VecEnv`
     # plays against one of its methods. Whoever holds the core's agent also holds this one.
     owner = weakref.proxy(agent)

@@ -1,15 +1,16 @@
-"""A strong player for any rules, in one call."""
+"""A strong player for any rules, as a recipe, and the step of a run that trains it."""
 
+from collections.abc import Iterable
 from typing import SupportsIndex
 
+from awale._agents.base import Agent
 from awale._agents.search import AlphaBeta
 from awale._common.args import seed_or_entropy
 from awale._common.long_call import LongCall
 from awale._core import Rules
 from awale._networks.network import Network
-from awale._networks.train import checked_effort, kept_file, train
-
-_networks: dict[tuple[Rules, float, int], Network] = {}
+from awale._networks.recipe import LazyNetwork, checked_effort, trained
+from awale._runs.run import Run
 
 
 def expert(
@@ -18,23 +19,40 @@ def expert(
     *,
     temperature: float = 0.5,
     temperature_plies: int = 20,
-    effort: float = 1.0,
+    effort: float | None = None,
     seed: SupportsIndex | None = 0,
     threads: SupportsIndex | None = None,
     progress: bool | None = None,
 ) -> AlphaBeta:
-    """An `AlphaBeta` with a network trained for these rules, and varied openings.
+    """An `AlphaBeta` with varied openings, and a network that is trained when it is first needed.
 
-    It always trains, so that every variant of a study gets the same effort, and it remembers its
-    networks for the life of the process. The arguments are those of `AlphaBeta` and `train`.
+    It never takes a shipped network, so that every variant of a study gets the same effort.
+
+    Args:
+        rules: `None` learns whatever rules it is asked to play.
+        effort: As for `train`. `None` is 1.
+        threads, progress: For a training that no call with its own arranges, as on `choose`.
+
+    The other arguments are those of `AlphaBeta` and `train`.
     """
-    agent = AlphaBeta(depth, temperature=temperature, temperature_plies=temperature_plies)
-    LongCall(threads, progress)  # refuses bad values, even if nothing is trained
-    key = Rules(rules), checked_effort(effort), seed_or_entropy(seed)
-    if seed is None or key not in _networks:
-        network = train(rules, effort=effort, seed=seed, threads=threads, progress=progress)
-        key = *key[:2], network._training["seed"]
-        _networks[key] = network
-    elif (file := kept_file(*key, None)) and not file.exists():
-        _networks[key].save(file)
-    return agent.replace(evaluation=_networks[key])
+    network = LazyNetwork(
+        None if rules is None else Rules(rules),
+        None if effort is None else checked_effort(effort),
+        seed_or_entropy(seed),
+        (LongCall(threads, progress).threads, progress),
+    )
+    return AlphaBeta(
+        depth, evaluation=network, temperature=temperature, temperature_plies=temperature_plies
+    )
+
+
+def prepared(run: Run, agents: Iterable[tuple[Agent, Rules]], stores: bool = True) -> list[Agent]:
+    """Each agent as it plays its rules, with every network trained."""
+    bound = [agent._for(rules) for agent, rules in agents]
+    lazy = (n for agent in bound for n in agent._networks() if isinstance(n, LazyNetwork))
+    networks = trained(run, (network._recipe for network in lazy), stores)
+
+    def finished(network: Network) -> Network:
+        return networks[network._recipe] if isinstance(network, LazyNetwork) else network
+
+    return [agent._with_networks(finished) for agent in bound]

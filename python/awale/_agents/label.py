@@ -6,11 +6,13 @@ from typing import Any, SupportsIndex
 from numpy.typing import ArrayLike, NDArray
 
 from awale._agents.base import Agent, checked_agent, labels_for, rules_for
+from awale._agents.expert import prepared
 from awale._agents.labels import USUAL
 from awale._common.args import seed_or_entropy
 from awale._common.arrays import checked_observations
 from awale._common.long_call import LongCall
 from awale._core import Rules
+from awale._runs.run import Run
 
 
 def label(
@@ -38,7 +40,9 @@ def label(
     the exception's `partial` holds the first rows.
     """
     rules, names = rules_for(rules, checked_agent("agent", agent)), labels_for(labels, agent)
-    native = agent._native(rules)
     rows, seed = checked_observations(obs, rules), seed_or_entropy(seed)
+    with Run(threads, progress) as run:
+        (agent,) = prepared(run, [(agent, rules)])
+    native = agent._native(rules)
     with LongCall(threads, progress, total=len(rows), unit="positions") as call:
         return native.label(rows, rules, seed, names, call)

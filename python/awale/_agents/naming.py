@@ -71,7 +71,7 @@ def _as_played(players: Agent | Versus) -> list[object]:
 def require_playable(agents: Iterable[tuple[str, Agent]], variants: Mapping[str, Rules]) -> None:
     for (label, agent), (variant, rules) in itertools.product(agents, variants.items()):
         try:
-            agent._native(rules)
+            agent._check(rules)
             _require_whole_game(agent, rules)
         except AwaleError as error:
             raise type(error)(f"the agent {label!r} cannot play {variant!r}: {error}") from None

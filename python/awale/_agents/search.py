@@ -44,8 +44,8 @@ class _Search(Agent):
 
     @property
     def _rules(self) -> _core.Rules | None:
-        source = self._network or self.tablebase
-        return None if source is None else source.rules
+        own = self._network._rules if self._network else None
+        return own or (self.tablebase.rules if self.tablebase else None)
 
     @property
     def _native_tablebase(self) -> _core.NativeTablebase | None:
@@ -130,9 +130,9 @@ class AlphaBeta(_Search):
             choice("evaluation", self.evaluation, EVALUATIONS)
 
     def _native(self, rules: _core.Rules) -> _core.NativeAgent:
-        native = _core.NativeAgent.alphabeta(self)
+        native = _core.NativeAgent.alphabeta(agent := self._for(rules))
         native.validate(rules)
-        if network := self._network:
+        if network := agent._network:
             warn_of_other_rules(network.name, network.rules, rules)
         return native
 
@@ -277,7 +277,7 @@ class Policy(Agent):
 
     @property
     def _rules(self) -> _core.Rules | None:
-        return self.evaluator.rules if isinstance(self.evaluator, Network) else None
+        return self.evaluator._rules if isinstance(self.evaluator, Network) else None
 
     @property
     def _labels(self) -> frozenset[str]:

@@ -1,7 +1,6 @@
 """Agents' settings as files hold them."""
 
 import dataclasses
-import json
 from typing import Any
 
 from awale._agents.base import Agent, Greedy, Random
@@ -29,26 +28,6 @@ def with_defaults(settings: Any) -> Any:
         fields = [f for f in dataclasses.fields(kind) if f.default is not dataclasses.MISSING]
         return kind._stored({field.name: field.default for field in fields}) | complete
     return complete
-
-
-def differences(stored: Any, given: Any, name: str = "") -> list[str]:
-    """How two sets of settings differ, in words."""
-    if stored == given:
-        return []
-    if isinstance(stored, dict) and isinstance(given, dict):
-        if stored.get("type") != given.get("type"):
-            return differences(stored.get("type"), given.get("type"), name)
-        if stored.get("revision") != given.get("revision"):
-            return [
-                f"its {name} revision is {stored.get('revision')}, not {given.get('revision')}: "
-                "the agent plays differently now, and only the release that began it can go on"
-            ]
-        return [
-            difference
-            for key in given | stored
-            for difference in differences(stored.get(key), given.get(key), f"{name} {key}".strip())
-        ]
-    return [f"its {name} is {json.dumps(stored)[:80]}, not {json.dumps(given)[:80]}"]
 
 
 def require_named(settings: dict[str, Any]) -> None:

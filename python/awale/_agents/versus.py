@@ -1,9 +1,12 @@
 """Two agents as one entry of a study."""
 
+from __future__ import annotations
+
 import dataclasses
-from typing import Any
+from typing import Any, TypeAlias
 
 from awale._agents.base import Agent, checked_agent
+from awale._core import Rules
 
 
 @dataclasses.dataclass(frozen=True)
@@ -17,8 +20,18 @@ class Versus:
         checked_agent("a", self.a)
         checked_agent("b", self.b)
 
-    def _varied(self) -> "Versus":
+    def _varied(self) -> Versus:
         return Versus(self.a._varied(), self.b._varied())
+
+    def _for(self, rules: Rules) -> Versus:
+        return Versus(self.a._for(rules), self.b._for(rules))
 
     def _settings(self) -> dict[str, Any]:
         return {"type": "Versus", "a": self.a._settings(), "b": self.b._settings()}
+
+
+Players: TypeAlias = Agent | Versus
+
+
+def seats(players: Players) -> tuple[Agent, ...]:
+    return (players.a, players.b) if isinstance(players, Versus) else (players,)

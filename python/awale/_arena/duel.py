@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import copy
 import dataclasses
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, Literal, SupportsIndex
 
@@ -20,13 +19,13 @@ from awale._common.errors import ArgumentError, warn
 from awale._common.html import table_html
 from awale._common.long_call import LongCall
 from awale._common.text import counted, finite_or_none, table_text
-from awale._core import Rules, __version__
+from awale._core import Rules, __version__, check_memory
 from awale._games import lines
-from awale._games.games import Games, columns_of
-from awale._games.selfplay import Plan
+from awale._games.games import Games, columns_of, concat_later
+from awale._games.plan import Plan
+from awale._games.play import Play, placed
 from awale._games.starts import Start
-from awale._runs.play import play_in_order
-from awale._runs.task import Task, as_played
+from awale._runs.run import Run
 from awale._stats.clusters import effective_share
 from awale._stats.pentanomial import (
     SPRT_BOUND,
@@ -215,21 +214,28 @@ def duel(
         start=start,
         opening_plies=opening_plies,
         in_turn=True,
-    ).between(a, b, best_play=True)
+    )
+    plan = plan.between(*plan.agents, best_play=True)
     require_playable(zip(labels, (a, b), strict=True), {str(plan.rules): plan.rules})
-    parts: list[Games] = []
+    if bounds is None:
+        check_room(games, plan.agents)
+    run, played = Run(threads, progress), _Pairs(labels, bounds)
 
-    def partial(stopped: Games | None) -> Duel | None:
-        if stopped is not None and len(stopped) >= 2 and stopped.ids[0] == sum(map(len, parts)):
-            parts.append(stopped[: len(stopped) // 2 * 2])
-        return _first_decision(Duel(Games.concat(parts), labels, bounds)) if parts else None
+    def partial(_: object) -> Duel | None:
+        unit, part = run.stopped_at
+        if part and unit.first == played.count and len(part.games) > 1:
+            played.add(part.games[: len(part.games) // 2 * 2])
+        return played.duel(concat_later) if played.count else None
 
-    with LongCall(threads, progress, total=None if bounds else games, partial=partial) as call:
-        if bounds is None:
-            result = Duel(plan.play(games, call), labels)
-        else:
-            _play_until_decided(plan, games, bounds, call, parts)
-            result = Duel(Games.concat(parts), labels, bounds)
+    with LongCall(partial=partial), run:
+        whole = Play(plan.prepared(run), 0, games)
+        # A test may stop long before the last game, so its first ones should finish early.
+        units = placed(run, _growing(whole), LARGEST_ID) if bounds else placed(run, [whole], games)
+        with run.bar(None if bounds else games) as bar:
+            for part in run.results(units, bar):
+                if played.add(part.games):
+                    break
+        result = played.duel(Games.concat)
     warn(*result.warnings)
     return result
 
@@ -255,6 +261,12 @@ def _checked_sprt(sprt: Iterable[float] | None) -> tuple[float, float] | None:
     return elos[0], elos[1]
 
 
+def check_room(games: int, agents: Iterable[Agent]) -> None:
+    """A game has about a hundred moves, and a search gives each some thirty bytes of labels."""
+    size = games * (3000 if any(agent._labels for agent in agents) else 130)
+    check_memory(f"{games:,} games with their moves", size, "play fewer games")
+
+
 def games_to_decide(earlier: Any, result: Any, sprt: tuple[float, float]) -> int | None:
     """How many of these games the test needs, after pairs with the `earlier` five counts."""
     counts = earlier + np.eye(5)[pair_outcomes(result)].cumsum(axis=0)
@@ -262,37 +274,34 @@ def games_to_decide(earlier: Any, result: Any, sprt: tuple[float, float]) -> int
     return 2 * (int(decided[0]) + 1) if len(decided) else None
 
 
-def _play_until_decided(
-    plan: Plan, games: int, sprt: tuple[float, float], call: LongCall, parts: list[Games]
-) -> None:
-    def tasks() -> Iterator[Task[Games]]:
-        done = 0
-        while done < games:
-            count = min(games - done, 2 * max(_FEWEST_PAIRS, min(done // 10, _MOST_PAIRS)))
-            yield Task(plan.part(done, count), count, as_played)
-            done += count
-
-    counts = np.zeros(5, np.int64)
-    # However few the games, it may stop long before the last, so the first should finish early.
-    with contextlib.closing(play_in_order(tasks(), LARGEST_ID, call)) as played:
-        for part in played:
-            needed = games_to_decide(counts, part.result, sprt)
-            # That count takes pairs as independent. Where they share starts, it may be too few.
-            if needed and Duel(Games.concat([*parts, part[:needed]]), ("", ""), sprt).decision:
-                parts.append(part[:needed])
-                return
-            parts.append(part)
-            counts += np.bincount(pair_outcomes(part.result), minlength=5)
-            call.advance(len(part))
+def _growing(whole: Play) -> Iterator[Play]:
+    done = 0
+    while done < whole.end:
+        count = 2 * max(_FEWEST_PAIRS, min(done // 10, _MOST_PAIRS))
+        yield whole.part(done, done := min(done + count, whole.end))
 
 
-def _first_decision(stopped: Duel) -> Duel:
-    """An interrupted test may have passed a bound in its last few pairs."""
-    if stopped.sprt is None:
-        return stopped
-    tested = max(0, len(stopped.games) - 2 * _MOST_PAIRS)
-    counts = np.bincount(pair_outcomes(stopped.games.result[:tested]), minlength=5)
-    needed = games_to_decide(counts, stopped.games.result[tested:], stopped.sprt)
-    if needed is None:
-        return stopped
-    return dataclasses.replace(stopped, games=stopped.games[: tested + needed])
+class _Pairs:
+    """A duel's games as they come."""
+
+    def __init__(self, labels: tuple[str, str], sprt: tuple[float, float] | None) -> None:
+        self._labels, self._sprt, self._counts = labels, sprt, np.zeros(5, np.int64)
+        self._parts: list[Games] = []
+        self.count = 0
+
+    def add(self, games: Games) -> bool:
+        """True if the test has decided, in which case the games after that are dropped."""
+        needed = self._sprt and games_to_decide(self._counts, games.result, self._sprt)
+        # That count takes pairs as independent. Where they share starts, it may be too few.
+        test = needed and Duel(
+            Games.concat([*self._parts, games[:needed]]), self._labels, self._sprt
+        )
+        is_decided = bool(test and test.decision)
+        self._parts.append(games[:needed] if is_decided else games)
+        self._counts += np.bincount(pair_outcomes(games.result), minlength=5)
+        self.count += len(self._parts[-1])
+        return is_decided
+
+    def duel(self, join: Callable[[list[Games]], Games]) -> Duel:
+        games = self._parts[0] if len(self._parts) == 1 else join(self._parts)
+        return Duel(games, self._labels, self._sprt)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -22,10 +21,10 @@ from awale._common.text import counted, table_text
 from awale._core import Match, Rules
 from awale._games import lines
 from awale._games.games import Games, columns_of, concat_later
-from awale._games.selfplay import Plan
+from awale._games.plan import Plan
+from awale._games.play import Play, placed
 from awale._games.starts import Start
-from awale._runs.play import play_in_order
-from awale._runs.task import Task, as_played
+from awale._runs.run import Run
 from awale._stats.clusters import effective_share
 from awale._stats.metrics import METRICS
 from awale._stats.sums import Sums, estimate
@@ -178,37 +177,28 @@ def play_matches(
     require_playable(zip(labels, (a, b), strict=True), {str(first.rules): first.rules})
     way_out = "play fewer at a time, with another seed for each lot"
     _core.check_memory(f"{matches:,} matches", _BYTES_PER_MATCH * matches, way_out)
-    second = dataclasses.replace(
-        first, agent=first.opponent or b, opponent=first.agent, first_id=_IDS_PER_GAME
-    )
-    plans = first, second, dataclasses.replace(first, first_id=2 * _IDS_PER_GAME)
-    lots: list[list[Games]] = []
+    parts: list[Games] = []
 
     def finished(join: Callable[[Iterable[Games]], Games]) -> Matches:
-        return Matches(tuple(map(join, zip(*lots, strict=True))), labels)
+        whole = len(parts) - len(parts) % 3
+        return Matches(tuple(join(parts[game:whole:3]) for game in range(3)), labels)
 
-    def partial(_: object) -> Matches | None:
-        return finished(concat_later) if lots else None
-
-    def tasks() -> Iterator[Task[Games]]:
-        done = 0
+    def units(plan: Plan) -> Iterator[Play]:
+        south, north = plan.agents
+        swapped = dataclasses.replace(plan, agent=north, opponent=south, first_id=_IDS_PER_GAME)
+        plans, done = (plan, swapped, dataclasses.replace(plan, first_id=2 * _IDS_PER_GAME)), 0
         while done < matches:
             # Lots grow, so that Ctrl-C loses at most a fifth of the work.
             count = min(matches - done, max(_FEWEST_AT_ONCE, done // 4))
-            yield from (Task(plan.part(done, count), count, as_played) for plan in plans)
+            yield from (Play(each.part(done, count), done, done + count) for each in plans)
             done += count
 
-    with (
-        LongCall(threads, progress, total=3 * matches, partial=partial) as call,
-        contextlib.closing(play_in_order(tasks(), 3 * matches, call)) as played,
-    ):
-        lot: list[Games] = []
-        for games in played:
-            lot.append(games)
-            if len(lot) == len(plans):
-                lots.append(lot)
-                lot = []
-            call.advance(len(games))
+    run = Run(threads, progress)
+    with LongCall(partial=lambda _: finished(concat_later) if len(parts) > 2 else None), run:
+        lots = placed(run, units(first.prepared(run)), 3 * matches)
+        with run.bar(3 * matches) as bar:
+            for part in run.results(lots, bar):
+                parts.append(part.games)
         result = finished(Games.concat)
     warn(*result.warnings)
     return result

@@ -2,34 +2,32 @@
 
 from __future__ import annotations
 
-import base64
-import contextlib
 import copy
 import dataclasses
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 
 from awale._agents.base import Agent, Random
+from awale._agents.expert import prepared
 from awale._agents.naming import Agents, find_label, labelled_agents, require_playable
-from awale._agents.stored import require_named, with_defaults
-from awale._arena.duel import Duel, even_games
+from awale._agents.stored import with_defaults
+from awale._arena.duel import Duel, check_room, even_games
+from awale._common import document
 from awale._common.errors import ArgumentError, warn
-from awale._common.executor import Executor, checked_executor
 from awale._common.files import StrPath, existing_file, writable_path
 from awale._common.html import NO_FORMULAS, text_html
 from awale._common.long_call import LongCall
 from awale._common.text import counted, escaped, finite_or_none
 from awale._core import Rules, __version__
-from awale._games.games import Games
-from awale._games.selfplay import Plan
+from awale._games.answers import require_same_functions
+from awale._games.checkpoint import Checkpoint, series_key
+from awale._games.games import from_base64, to_base64
+from awale._games.plan import Plan
+from awale._games.play import Play, part_size, play_in_parts
 from awale._games.starts import Start, stored_starts
-from awale._runs import document
-from awale._runs.checkpoint import Checkpoint
-from awale._runs.part import Part, games_as_bytes, games_from_bytes
-from awale._runs.remote import task_games
-from awale._runs.schedule import Schedule, Stretch
+from awale._runs.executor import Executor
+from awale._runs.run import Run
 from awale._stats.ratings import fit_ratings
 
 if TYPE_CHECKING:
@@ -112,8 +110,7 @@ class Tournament:
     def save(self, path: StrPath) -> None:
         """Write the whole tournament, with its games, to one JSON file."""
         duels = [
-            {"agents": pair, "games": base64.b64encode(games_as_bytes(duel.games)).decode()}
-            for pair, duel in self.duels.items()
+            {"agents": pair, "games": to_base64(duel.games)} for pair, duel in self.duels.items()
         ]
         content = {"settings": self.settings, "order": self.agents, "duels": duels}
         document.write(writable_path("path", path), "tournament", 1, content)
@@ -126,10 +123,7 @@ class Tournament:
             settings, duels = dict(content["settings"]), {}
             settings["agents"] = document.in_order(settings["agents"], content["order"])
             for stored in content["duels"]:
-                (a, b), games = (
-                    stored["agents"],
-                    games_from_bytes(base64.b64decode(stored["games"], validate=True)),
-                )
+                (a, b), games = stored["agents"], from_base64(stored["games"])
                 fits = {a, b} <= settings["agents"].keys() and len(games) == settings["games"]
                 document.require(fits, f"the duel of {a!r} and {b!r} does not fit its settings")
                 duels[a, b] = Duel(games, (a, b))
@@ -195,8 +189,8 @@ def tournament(
     players, games = labelled_agents(agents), even_games(games)
     if len(players) < 2:
         raise ArgumentError("a tournament needs at least two agents")
-    executor = checked_executor(executor)
     checkpoint = None if path is None else Checkpoint(path)
+    run = Run(threads, progress, checkpoint, executor)
     seed = checkpoint.seed_or(seed) if checkpoint else seed
     base = Plan.checked(
         Random(),
@@ -207,61 +201,47 @@ def tournament(
         opening_plies=opening_plies,
         in_turn=True,
     )
+    players = {label: agent._for(base.rules) for label, agent in players.items()}
     require_playable(players.items(), {str(base.rules): base.rules})
     # In this order, an agent added at the end leaves the others' games as they were. Each duel has
     # ids of its own, so their results are independent.
     labels = list(players)
     pairings = [(a, b) for count, b in enumerate(labels) for a in labels[:count]]
-    plans = [
-        dataclasses.replace(
-            base.between(players[a], players[b], best_play=True), first_id=number * games
-        )
-        for number, (a, b) in enumerate(pairings)
-    ]
-    settings = {
+    total = games * len(pairings)
+    check_room(total, players.values())
+    settings: dict[str, Any] = {
         "rules": str(base.rules),
-        "agents": {label: agent._settings() for label, agent in players.items()},
+        "agents": {},
         "games": games,
         "seed": base.seed,
         "opening_plies": base.opening_plies,
         "version": __version__,
-    }
-    if start is not None:
-        settings["start"] = stored_starts(base.starts)
-    duels: dict[tuple[str, str], Duel] = {}
-    result, total = Tournament(duels, settings), games * len(plans)
-    call = LongCall(threads, progress, total=total, partial=lambda _: result if duels else None)
-    # With a task for each duel, the slowest would keep one worker busy long after the others.
-    sizes = [task_games(plan, total, executor, 2, games) if executor else games for plan in plans]
-    stretches = [
-        Stretch(pairing, Part(plan, games), 0, games, size)
-        for pairing, plan, size in zip(pairings, plans, sizes, strict=True)
-    ]
-    with (
-        _writing(checkpoint, settings) if checkpoint else contextlib.nullcontext(),
-        call,
-        contextlib.closing(Schedule(executor, call, checkpoint).play(stretches, total)) as results,
-    ):
-        for stretch, parts in results:
-            played = Games.concat(part.games for part in parts if part.games is not None)
-            duels[stretch.key] = Duel(played, stretch.key)
+    } | ({} if start is None else {"start": stored_starts(base.starts)})
+    if checkpoint:
+        # A duel's ids follow from `games` and from its agents' places, so those cannot change.
+        checkpoint.expect("of", value="tournament")
+        for name in "rules", "games", "seed", "start", "opening_plies":
+            checkpoint.expect(name, value=settings.get(name))
+        checkpoint.expect_all("agents", labels)
+        for place, (label, agent) in enumerate(players.items()):
+            checkpoint.expect("agents", label, value=agent._settings())
+            checkpoint.expect("places", label, value=place)
+    result = Tournament({}, settings)
+    with LongCall(partial=lambda _: result if result.duels else None), run:
+        require_same_functions(run, seated := [(agent, base.rules) for agent in players.values()])
+        players = dict(zip(labels, prepared(run, seated), strict=True))
+        settings["agents"] = {label: agent._settings() for label, agent in players.items()}
+        wholes = []
+        for number, (a, b) in enumerate(pairings):
+            plan = base.between(players[a], players[b], best_play=True)
+            whole = Play(
+                dataclasses.replace(plan, first_id=number * games), 0, games, series_key(a, b)
+            )
+            wholes.append((whole, part_size(run, whole.plan, total)))
+        with run.bar(total) as bar:
+            for pair, (_, part) in zip(
+                pairings, play_in_parts(run, wholes, total, bar), strict=True
+            ):
+                result.duels[pair] = Duel(part.games, pair)
     warn(*result.warnings)
     return result
-
-
-@contextlib.contextmanager
-def _writing(checkpoint: Checkpoint, settings: dict[str, Any]) -> Iterator[None]:
-    """A duel's ids follow from `games` and from its agents' places, so those cannot change."""
-    require_named(settings["agents"])
-    fixed = {
-        name: settings.get(name)
-        for name in ("rules", "agents", "games", "seed", "start", "opening_plies")
-    }
-    fixed |= {
-        "of": "tournament",
-        "places": {label: i for i, label in enumerate(settings["agents"])},
-    }
-    checkpoint.require_same(fixed, growing=("agents", "places"))
-    with checkpoint.writing():
-        checkpoint.record(fixed)
-        yield

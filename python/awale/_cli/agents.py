@@ -1,6 +1,5 @@
 """Agents as they are written on the command line."""
 
-import functools
 import inspect
 import pkgutil
 import re
@@ -17,7 +16,6 @@ from awale._agents.player import Player
 from awale._agents.search import EVALUATIONS, MCTS, AlphaBeta, Policy
 from awale._common.args import choice
 from awale._common.errors import ArgumentError
-from awale._core import Rules
 from awale._networks.network import Network
 from awale._tables.tablebase import Tablebase
 
@@ -41,8 +39,8 @@ _AGENTS: dict[str, Callable[..., Agent]] = {
 _EXAMPLES = {"mcts": "200", "policy": "FILE", "engine": "COMMAND", "perfect": "FOLDER"}
 
 
-def parse(text: str, rules: Rules | str | None) -> Agent:
-    """Reads `name`, `name:first` or `name:first,option=value,...`, for games under `rules`.
+def parse(text: str, _: object = None) -> Agent:
+    """Reads `name`, `name:first` or `name:first,option=value,...`.
 
     A `fallback=` is itself an agent, so it takes the rest of the text.
     """
@@ -54,8 +52,8 @@ def parse(text: str, rules: Rules | str | None) -> Agent:
     names = [option for option in inspect.signature(kind).parameters if option != "rules"]
     if rest and not names:
         raise ArgumentError(f"{name} takes no options, but got {rest!r}")
-    readers = _READERS | {"fallback": functools.partial(parse, rules=rules)}
-    options: dict[str, Any] = {"rules": rules} if kind is expert else {}
+    readers = _READERS | {"fallback": parse}
+    options: dict[str, Any] = {}
     own, *fallback = re.split(r",(?=\s*fallback\s*=)", rest, maxsplit=1)
     for part in [*own.split(","), *fallback] if rest else []:
         named = re.fullmatch(r"\s*(\w+)\s*=(.*)", part)
@@ -72,12 +70,6 @@ def parse(text: str, rules: Rules | str | None) -> Agent:
         return kind(**options)
     except TypeError as error:
         raise ArgumentError(f"cannot read the agent {text!r}: {error}") from None
-
-
-def entry(text: str) -> Agent | Callable[[Rules], Agent]:
-    """For a study, where an expert is trained for each variant."""
-    is_trained = re.search(r"(^|fallback\s*=)\s*expert\b", text, re.IGNORECASE)
-    return functools.partial(parse, text) if is_trained else parse(text, None)
 
 
 def _from_python(name: str) -> Agent:

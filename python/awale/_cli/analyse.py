@@ -35,7 +35,7 @@ def register(commands: common.Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    agent = None if options.agent is None else agents.parse(options.agent, options.rules)
+    agent = None if options.agent is None else agents.parse(options.agent)
     rules = rules_for(options.rules, agent)
     game = Game(rules, None if options.position == "startpos" else options.position)
     if options.moves:

@@ -83,7 +83,7 @@ def run(options: argparse.Namespace) -> None:
     if not options.variants:
         raise ArgumentError("name the rules to compare, as in: awale compare abapa awale_ci")
     texts = options.agents or ["random"]
-    players = {text: agents.entry(text) for text in texts}
+    players = {text: agents.parse(text) for text in texts}
     if len(players) < len(texts):
         raise ArgumentError(f"the agent {max(texts, key=texts.count)!r} is given twice")
     _check_outputs(options)

@@ -45,8 +45,8 @@ def register(commands: common.Commands) -> None:
 def run(options: argparse.Namespace) -> None:
     try:
         result = duel(
-            agents.parse(options.a, options.rules),
-            agents.parse(options.b, options.rules),
+            agents.parse(options.a),
+            agents.parse(options.b),
             options.games if options.count is None else options.count,
             rules=options.rules,
             seed=options.seed,

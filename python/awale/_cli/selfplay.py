@@ -50,11 +50,9 @@ def register(commands: common.Commands) -> None:
 def run(options: argparse.Namespace) -> None:
     if options.out is None and options.shard_games is not None:
         raise ArgumentError("--shard-games needs --out")
-    agent = agents.parse(options.agent, options.rules)
+    agent = agents.parse(options.agent)
     settings: dict[str, Any] = {
-        "opponent": None
-        if options.opponent is None
-        else agents.parse(options.opponent, options.rules),
+        "opponent": None if options.opponent is None else agents.parse(options.opponent),
         "rules": options.rules,
         "seed": options.seed,
         "first_id": options.first_id,

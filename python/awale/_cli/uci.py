@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import functools
 import sys
 
 from awale._agents.base import rules_for
@@ -29,6 +28,8 @@ def run(options: argparse.Namespace) -> None:
     output = sys.stdout.buffer
     # What a user's own code prints must not reach the program that reads the moves.
     with contextlib.redirect_stdout(sys.stderr):
-        agent = None if options.agent is None else functools.partial(agents.parse, options.agent)
-        own = agent(options.rules) if agent else table and AlphaBeta(1, tablebase=table)
-        Server(rules_for(options.rules, own), table, output, agent).serve(sys.stdin.buffer)
+        agent = None if options.agent is None else agents.parse(options.agent)
+        rules = rules_for(
+            options.rules, agent or (AlphaBeta(1, tablebase=table) if table else None)
+        )
+        Server(rules, table, output, agent).serve(sys.stdin.buffer)

@@ -55,11 +55,12 @@ class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped a long call. `partial` holds what was finished, or `None`."""
 
     partial: Any = None
+    # How to go on.
+    advice = ""
 
     def __str__(self) -> str:
-        if self.partial is None:
-            return "stopped early"
-        return f"stopped early. {about_partial(self.partial)}"
+        kept = "" if self.partial is None else about_partial(self.partial)
+        return ". ".join(filter(None, ["stopped early", f"{self.advice} {kept}".strip()]))
 
 
 def about_partial(partial: object) -> str:

@@ -22,6 +22,7 @@ from awale._common.errors import ArgumentError, CorruptDataError, FileError, Not
 
 StrPath = str | os.PathLike[str]
 
+LOCK = ".awale-lock"
 _TEMPORARY = ".awale-tmp-"
 # No file takes this long to write, even on another machine with its own clock.
 _SECONDS_UNTIL_ABANDONED = 24 * 3600
@@ -73,33 +74,74 @@ def existing_file(name: str, value: object, folder_hint: str = "give the path of
     return path
 
 
-def is_temporary(path: Path) -> bool:
-    return path.name.startswith(_TEMPORARY)
-
-
-def contents(folder: Path) -> list[Path]:
-    """What somebody put in a folder, if it exists."""
-    if not folder.exists():
-        return []
-    if not folder.is_dir():
+def _contents(folder: Path) -> list[Path]:
+    if folder.exists() and not folder.is_dir():
         raise ArgumentError(f"{folder} is a file, not a folder")
-    return sorted(path for path in folder.iterdir() if path.name not in _LITTER)
+    return sorted(folder.iterdir()) if folder.exists() else []
+
+
+def held(folder: Path) -> list[Path]:
+    """What somebody put in a folder, if it exists, without what a writer has there as it works."""
+    paths = (path for path in _contents(folder) if path.name not in _LITTER)
+    return [path for path in paths if not path.name.startswith((LOCK, _TEMPORARY))]
+
+
+def remove_temporaries(folder: Path) -> None:
+    """Removes what killed writers left. Only the holder of the lock may call it."""
+    for path in _contents(folder) if os.access(folder, os.W_OK) else ():
+        if path.name.startswith(_TEMPORARY):
+            path.unlink()
 
 
 @contextlib.contextmanager
-def made(folder: Path) -> Iterator[None]:
-    """Makes the folder, and takes it away again if a failure leaves it empty."""
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Makes the folder and locks it. A failure that leaves it empty takes it away again."""
     missing = [path for path in (folder, *folder.parents) if not path.exists()]
     if missing and not missing[-1].parent.is_dir():
         raise ArgumentError(f"cannot make {folder}: {missing[-1].parent} is a file")
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        yield
+        with locked(folder / LOCK, folder):
+            remove_temporaries(folder)
+            yield
     except BaseException:
         with contextlib.suppress(OSError):
             for path in missing:
                 path.rmdir()
         raise
+
+
+@contextlib.contextmanager
+def locked(path: Path, guarded: Path) -> Iterator[None]:
+    """Keeps other writers out, until the block ends or the process dies."""
+    import filelock
+
+    if not os.access(path.parent, os.W_OK):
+        # A finished run is only read. Any other fails at its first write.
+        yield
+        return
+    lock: filelock.BaseFileLock = filelock.FileLock(path, blocking=False)
+    try:
+        try:
+            lock.acquire()
+        except OSError as error:
+            if error.errno not in (errno.ENOLCK, errno.EOPNOTSUPP):
+                raise
+            # Where the file system has no locks, it is the existence of a file that counts.
+            path.unlink(missing_ok=True)
+            (lock := filelock.SoftFileLock(f"{path}-holder", blocking=False)).acquire()
+    except filelock.Timeout:
+        raise ArgumentError(
+            f"another writer is at work in {guarded}: wait for it, or use another path and seed. "
+            f"If it has died on another machine, delete {lock.lock_file}"
+        ) from None
+    try:
+        yield
+    finally:
+        # Removing it first leaves no moment at which two writers could hold it.
+        with contextlib.suppress(OSError):
+            path.unlink()
+        lock.release()
 
 
 @contextlib.contextmanager
@@ -116,11 +158,6 @@ def open_regular(path: Path) -> BinaryIO:
     if not stat.S_ISREG(path.stat().st_mode):
         raise CorruptDataError("it is not a regular file")
     return path.open("rb")
-
-
-def temporary_in(folder: Path) -> Path:
-    """A new name, which tells who writes the file."""
-    return folder / f"{_TEMPORARY}{_machine()}-{os.getpid()}-{secrets.token_hex(8)}"
 
 
 @functools.cache
@@ -153,35 +190,26 @@ def _is_abandoned(temporary: Path) -> bool:
 
 def write_whole(path: Path, write: Callable[[BinaryIO], object] | bytes) -> None:
     """Writes as `open` would, through a link and keeping permissions, but all or nothing."""
-    if path.exists() and not path.is_file():
-        # A pipe or a device cannot be replaced.
-        with path.open("wb") as file:
-            _fill(file, write)
-        return
     target = path.resolve()
     _remove_abandoned(target.parent)
-    publish(stage(target, write), target)
+    # A pipe or a device cannot be replaced.
+    with path.open("wb") if path.exists() and not path.is_file() else replacing(target) as file:
+        file.write(write) if isinstance(write, bytes) else write(file)
     sync_folder(target.parent)
 
 
-def stage(path: Path, write: Callable[[BinaryIO], object] | bytes) -> Path:
-    """The first half of `write_whole`: a temporary file beside `path`, all of it on the disk."""
-    temporary = temporary_in(path.parent)
-    with _discarded_on_failure(temporary, path), temporary.open("xb") as file:
-        if path.is_file():
-            shutil.copymode(path, temporary)
-        _fill(file, write)
-        file.flush()
-        os.fsync(file.fileno())
-    return temporary
-
-
-def _fill(file: BinaryIO, write: Callable[[BinaryIO], object] | bytes) -> None:
-    file.write(write) if isinstance(write, bytes) else write(file)
-
-
-def publish(temporary: Path, path: Path) -> None:
-    with _discarded_on_failure(temporary, path):
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A new file, which takes the place of `path` once the block has filled it."""
+    # The name tells who writes it. `tempfile` would make it private, whatever the umask.
+    temporary = path.with_name(f"{_TEMPORARY}{_machine()}-{os.getpid()}-{secrets.token_hex(8)}")
+    try:
+        with temporary.open("xb") as file:
+            if path.is_file() and not path.is_symlink():
+                shutil.copymode(path, temporary)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
         # Windows refuses while a reader or a virus scanner has either file open.
         deadline = time.monotonic() + _SECONDS_OF_PATIENCE
         while time.monotonic() < deadline:
@@ -190,12 +218,6 @@ def publish(temporary: Path, path: Path) -> None:
                 return
             time.sleep(0.01)
         temporary.replace(path)
-
-
-@contextlib.contextmanager
-def _discarded_on_failure(temporary: Path, path: Path) -> Iterator[None]:
-    try:
-        yield
     except BaseException as error:
         with contextlib.suppress(OSError):
             temporary.unlink()

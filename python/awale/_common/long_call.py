@@ -8,6 +8,7 @@ from typing import Any, Self, SupportsIndex
 
 from awale._common.args import flag, integer
 from awale._common.errors import Interrupted, about_partial
+from awale._core import Pool
 
 _MAX_THREADS = 1024
 _SECONDS_BEFORE_BAR = 1.0
@@ -31,6 +32,8 @@ class LongCall:
         partial: Callable[[Any], object] | None = None,
     ) -> None:
         self.threads = None if threads is None else integer("threads", threads, 1, _MAX_THREADS)
+        # Threads that it shares with other calls, in place of its own.
+        self.pool: Pool | None = None
         self.done_before = 0
         self._total, self._unit, self._partial = total, unit, partial
         self._bar: Any = None

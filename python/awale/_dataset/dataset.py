@@ -16,13 +16,13 @@ from awale._agents.labels import USUAL
 from awale._common import files
 from awale._common.args import choice, flag, is_collection, real, seed_or_entropy, wrong_type
 from awale._common.errors import ArgumentError, AwaleError, CorruptDataError, RulesError
-from awale._common.executor import Executor, checked_executor
 from awale._common.html import table_html
 from awale._common.long_call import LongCall
 from awale._common.text import counted, escaped, size_text
 from awale._core import Rules
 from awale._dataset import parquet, store
 from awale._dataset.batches import Batches, Part, Pass
+from awale._dataset.folder import DatasetFolder
 from awale._dataset.manifest import Manifest, digest
 from awale._dataset.report import Report, report
 from awale._dataset.rows import Cut, Selection, held_by
@@ -30,6 +30,8 @@ from awale._games import fields as field
 from awale._games.columns import Columns
 from awale._games.file import verify
 from awale._games.games import Games, as_games, columns_of, shared_settings
+from awale._runs.executor import Executor
+from awale._runs.run import Run
 
 _MOST_FAULTS_SHOWN = 10
 _BYTES_PER_GAME = 64
@@ -174,10 +176,10 @@ class Dataset(Rows):
 
         The parts are read one at a time. The same call resumes a write that was stopped.
         """
-        folder = files.checked_path("path", path)
-        with LongCall(threads, progress, partial=lambda _: opened(folder)) as call:
-            store.write(folder, parts, call)
-        return Dataset(folder)
+        folder = DatasetFolder(path, "write")
+        with LongCall(partial=lambda _: opened(folder.path)):
+            store.write(Run(threads, progress, folder), folder, parts)
+        return Dataset(folder.path)
 
     def relabel(
         self,
@@ -196,10 +198,10 @@ class Dataset(Rows):
         """
         if len(self.rule_sets) > 1:
             raise RulesError("a folder holds one rule set: relabel each folder by itself")
-        folder, executor = files.checked_path("path", path), checked_executor(executor)
-        step = checked_agent("agent", agent), labels_for(labels, agent), seed_or_entropy(seed)
-        with LongCall(threads, progress, total=len(self), partial=lambda _: opened(folder)) as call:
-            manifest = store.relabel(self._manifests, folder, step, seed is None, executor, call)
+        names = labels_for(labels, checked_agent("agent", agent))
+        run = Run(threads, progress, folder := DatasetFolder(path, "relabel"), executor)
+        with LongCall(partial=lambda _: opened(folder.path)):
+            manifest = store.relabel(run, folder, self._manifests, agent, names, seed)
         # Reading a long manifest back would take more memory than all the relabelling.
         dataset = Dataset.__new__(Dataset)
         dataset._hold([manifest])

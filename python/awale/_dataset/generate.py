@@ -2,39 +2,30 @@
 
 from __future__ import annotations
 
-import errno
-import functools
-import itertools
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from typing import SupportsIndex
+import contextlib
+import dataclasses
+from collections.abc import Iterable
+from typing import Any, SupportsIndex
 
 from awale._agents.base import Agent, Random
 from awale._agents.labels import USUAL
-from awale._agents.stored import require_named
 from awale._common import files
 from awale._common.args import LARGEST_ID, integer
-from awale._common.errors import ArgumentError, Interrupted
-from awale._common.executor import Executor, checked_executor
-from awale._common.folder_lock import sole_writer
+from awale._common.errors import ArgumentError, CorruptDataError, RulesError
 from awale._common.long_call import LongCall
 from awale._core import Rules
-from awale._dataset import resume
 from awale._dataset.dataset import Dataset, opened
-from awale._dataset.manifest import Manifest
-from awale._dataset.writer import Encoded, encode, writing
-from awale._games.games import Games
-from awale._games.selfplay import Plan
+from awale._dataset.folder import SHARD_NAME, DatasetFolder, ShardUnit
+from awale._dataset.manifest import SETTINGS, SHARDS, Manifest
+from awale._games.answers import require_same_functions
+from awale._games.header import as_stored
+from awale._games.npz import ArrayReader
+from awale._games.plan import Plan
+from awale._games.play import part_size, placed
 from awale._games.starts import Start
-from awale._runs.remote import task_games
-from awale._runs.task import Task, as_played
-
-# A few megabytes each: random games take a byte a ply, and search labels about thirty.
-_QUICK_SHARD_GAMES = 32_768
-_SEARCH_SHARD_GAMES = 1_024
-# On an executor, a small run is cut into shards as much as this many times smaller.
-_MOST_CUTS = 64
-_WAY_OUT = "use a smaller shard_games"
+from awale._runs.executor import Executor
+from awale._runs.folder import cut
+from awale._runs.run import Run
 
 
 def generate(
@@ -74,14 +65,14 @@ def generate(
 
     The other arguments are those of `selfplay`; `keep_moves` must stay true.
     """
-    folder, games = files.checked_path("path", path), integer("games", games)
+    folder, games = DatasetFolder(path, "generate"), integer("games", games)
     shard_games = None if shard_games is None else integer("shard_games", shard_games, low=1)
-    executor = checked_executor(executor)
+    run, before = Run(threads, progress, folder, executor), folder.before
     plan = Plan.checked(
         agent,
         opponent=opponent,
         rules=rules,
-        seed=seed,
+        seed=before.settings["seed"] if before and seed is None else seed,
         first_id=first_id,
         start=start,
         opening_plies=opening_plies,
@@ -89,22 +80,25 @@ def generate(
         labels=labels,
     ).varied()
     _require_storable(plan, games)
-    call = LongCall(threads, progress, total=games)
-    inspect = functools.partial(resume.existing_run, folder, plan, games, any_seed=seed is None)
-    # Before the lock, so that a refusal touches nothing; and under it, since it may be stale.
-    inspect()
-    try:
-        with files.made(folder), sole_writer(folder), call:
-            before, plan = inspect()
-            _write(folder, before, plan, games, shard_games, executor, call)
-            return Dataset(folder)
-    except Interrupted as stop:
-        stop.partial = opened(folder)
-        raise
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            error.add_note("The finished shards are kept: free some space and call it again.")
-        raise
+    _require_same(folder, plan, games)
+    if before and (shard_games is None or games == before.games):
+        shard_games = before.shard_games
+    with LongCall(partial=lambda _: opened(folder.path)), run:
+        plan = plan.prepared(run, stores=folder.is_new)
+        _require_same(folder, plan, games)
+        require_same_functions(run, [(agent, plan.rules) for agent in plan.agents])
+        manifest = Manifest(
+            folder.path, plan.rules, _settings(plan), games, shard_games, [], labels=plan.labels
+        )
+        first, size = plan.first_id, shard_games or part_size(run, plan, games)
+        whole = ShardUnit(
+            dataclasses.replace(plan, way_out="use a smaller shard_games"), first, first + games
+        )
+        spans = cut(0, games, size, _stored_spans(folder, first, games))
+        units = (whole.part(first + start, first + end) for start, end in spans)
+        with run.bar(games) as bar:
+            folder.fill(run, manifest, placed(run, units, games), bar)
+    return Dataset(folder.path)
 
 
 def _require_storable(plan: Plan, games: int) -> None:
@@ -119,66 +113,44 @@ def _require_storable(plan: Plan, games: int) -> None:
         raise ArgumentError(
             f"game ids must be below 2**63, and {games} games from first_id={plan.first_id} are not"
         )
-    for agent in filter(None, [plan.agent, plan.opponent]):
-        agent._native(plan.rules)
-        require_named(agent._settings())
+    for agent in plan.agents:
+        agent._check(plan.rules)
 
 
-def _write(
-    folder: Path,
-    before: Manifest | None,
-    plan: Plan,
-    games: int,
-    shard_games: int | None,
-    executor: Executor | None,
-    call: LongCall,
-) -> None:
-    manifest = Manifest(
-        folder, plan.rules, resume.stored_settings(plan), games, shard_games, [], labels=plan.labels
-    )
-    if before is not None:
-        if shard_games is None or games == before.games:
-            manifest.shard_games = before.shard_games
-        manifest.entries, manifest.package_version = list(before.entries), before.package_version
-    damaged = resume.damaged_shards(manifest, call)
-    resume.adopt_unlisted(manifest, plan, call)
-    size = manifest.shard_games or _default_shard_games(plan, games, executor)
-    spans = [(shard.first_id - plan.first_id, shard.games) for shard in damaged]
-    to_play = games - manifest.games + sum(shard.games for shard in damaged)
-    # A worker encodes its own shard. Here, the writer's threads do.
-    finish: Callable[[Games, LongCall], Games | Encoded] = _encoded if executor else as_played
-    tasks = (
-        Task(plan.part(skip, count), count, finish, _WAY_OUT)
-        for skip, count in itertools.chain(spans, _spans(manifest.games, games, size))
-    )
-    with writing(manifest, before) as writer:
-        try:
-            writer.play(tasks, to_play, call, executor)
-        except Interrupted as stop:
-            # Searched games are worth a short shard, unless the user chose the shards' size.
-            if stop.partial and manifest.shard_games is None and not plan.is_quick:
-                writer.finish()
-                if stop.partial.ids[0] == plan.first_id + manifest.games:
-                    writer.put(stop.partial)
-                    writer.finish()
-            raise
+def _settings(plan: Plan) -> dict[str, Any]:
+    settings = as_stored(plan.settings())
+    return {name: settings[name] for name in SETTINGS}
 
 
-def _default_shard_games(plan: Plan, games: int, executor: Executor | None) -> int:
-    usual = _QUICK_SHARD_GAMES if plan.is_quick else _SEARCH_SHARD_GAMES
-    if executor is None:
-        return usual
-    return task_games(plan, games, executor, usual // _MOST_CUTS, usual)
+def _require_same(folder: DatasetFolder, plan: Plan, games: int) -> None:
+    if (before := folder.before) is None:
+        return
+    if plan.rules != before.rules:
+        raise RulesError(
+            f'{folder.path} holds games under the rules "{before.rules}", not "{plan.rules}": pass '
+            "the stored rules to go on with it, or use a new folder"
+        )
+    # More games come with a longer list of starts, which must begin with the stored one.
+    start = before.settings["start"]
+    wanted = _settings(plan.part(0, start["count"]) if isinstance(start, dict) else plan)
+    labels = list(before.labels)
+    folder.require_same(before.settings | {"labels": labels}, wanted | {"labels": plan.labels})
+    if games < before.games:
+        raise ArgumentError(
+            f"{folder.path} already holds {before.games:,} games, more than the {games:,} asked "
+            "for: open it with aw.Dataset, or ask for at least as many"
+        )
 
 
-def _spans(done: int, games: int, size: int) -> Iterator[tuple[int, int]]:
-    """For each new shard, the games before it and in it."""
-    while done < games:
-        # After a short shard, the next ones are again those of an unbroken run.
-        count = min(size - done % size, games - done)
-        yield done, count
-        done += count
-
-
-def _encoded(games: Games, _: LongCall) -> Encoded:
-    return encode(games).joined()
+def _stored_spans(folder: DatasetFolder, first_id: int, games: int) -> list[tuple[int, int]]:
+    """Counted from the first game: the listed shards, and then any that a stopped run left."""
+    listed = [(entry.first_id, entry.first_id + entry.games) for entry in folder.listed.values()]
+    left = list(folder.spans[ShardUnit.key])
+    for path in files.held(folder.path / SHARDS):
+        if SHARD_NAME.fullmatch(path.name) and (first := int(path.stem)) not in folder.listed:
+            with contextlib.suppress(CorruptDataError), files.open_regular(path) as file:
+                left.append((first, first + len(ArrayReader(file).read("plies", None))))
+    for first, end in sorted(left):
+        if (listed[-1][1] if listed else first_id) <= first < end <= first_id + games:
+            listed.append((first, end))
+    return [(first - first_id, end - first_id) for first, end in listed]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 import contextlib
 import dataclasses
 import hashlib
@@ -10,7 +9,6 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -60,19 +58,10 @@ class Entry:
     sha256: str
 
     @classmethod
-    def of(
-        cls,
-        games: Games,
-        pieces: Sequence[builtins.bytes | memoryview],
-        first_id: int | None = None,
-    ) -> Self:
-        """For the file that is these pieces, one after another."""
-        digest = hashlib.sha256()
-        for piece in pieces:
-            digest.update(piece)
-        size = sum(map(len, pieces))
-        first_id = int(columns_of(games).ids[0]) if first_id is None else first_id
-        return cls(first_id, **_counts(games), bytes=size, sha256=digest.hexdigest())
+    def of(cls, first_id: int, games: Games, path: Path) -> Self:
+        with path.open("rb") as file:
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+            return cls(first_id, **_counts(games), bytes=file.tell(), sha256=sha256)
 
     @classmethod
     def parse(cls, table: Any, first_id: int) -> Self:
@@ -106,15 +95,17 @@ class Manifest:
     # As the user gave it.
     shard_games: int | None
     entries: list[Entry]
-    package_version: str = __version__
     # The call that made it. Only the games of "generate" have the ids that name their shards.
     origin: str = "generate"
     # The labels that any of its shards may hold, and the user's columns, which they all hold.
     labels: tuple[str, ...] = USUAL
     own: Layouts = dataclasses.field(default_factory=dict)
+    package_version: str = __version__
+    # What the agents' own functions answered, to tell them from others of the same name.
+    answers: dict[str, Any] = dataclasses.field(default_factory=dict)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"own": {}} | state)
+        vars(self).update({"own": {}, "answers": {}} | state)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -156,6 +147,7 @@ class Manifest:
             origin=origin,
             labels=tuple(labels),
             own=read_columns(table),
+            answers=entry(table, "answers", dict) if "answers" in table else {},
         )
         for number, shard in enumerate(entry(table, "shards", list)):
             try:
@@ -187,59 +179,33 @@ class Manifest:
         return self.labels if any(each.searched_rows is not None for each in self.entries) else ()
 
     def as_text(self) -> str:
-        return "".join(self._pieces())
-
-    def _pieces(self) -> Iterator[str]:
         """JSON with a line to a shard."""
         games, rows = self._totals()
-        is_played = self.origin == "generate"
-        extensions = {
+        table = {
+            **new_header(_FORMAT, self.rules),
             "origin": self.origin,
             "labels": self.labels,
             "columns": stored_columns(self.own),
-        }
-        table = {
-            **new_header(
-                _FORMAT, self.rules, {} if is_played and self.labels == USUAL else extensions
-            ),
             "package_version": self.package_version,
-            **(self.settings if is_played else {"settings": self.settings}),
+            **(self.settings if self.origin == "generate" else {"settings": self.settings}),
+            **({"answers": self.answers} if self.answers else {}),
             "games": games,
             "rows": rows,
             "games_wanted": self.games_wanted,
             "shard_games": self.shard_games,
         }
-        lines = [f"  {json.dumps(name)}: {json.dumps(value)}," for name, value in table.items()]
-        yield "\n".join(["{", *lines, '  "shards": ['])
-        for number, each in enumerate(self.entries):
-            listed = json.dumps(
-                {
-                    "file": shard_file(each.first_id),
-                    **{name: getattr(each, name) for name in _ENTRY_FIELDS},
-                }
+        head = "".join(f"  {json.dumps(n)}: {json.dumps(value)},\n" for n, value in table.items())
+        shards = ",".join(
+            "\n    "
+            + json.dumps(
+                {"file": shard_file(e.first_id)} | {n: getattr(e, n) for n in _ENTRY_FIELDS}
             )
-            yield f"{',' * (number > 0)}\n    {listed}"
-        yield "\n  ]\n}\n"
-
-    def write(self) -> None:
-        # The shards must reach the disk before the manifest that lists them.
-        files.sync_folder(self.folder / SHARDS)
-        # Not `write_whole`: no link may lead a dataset's files out of its folder.
-        path = self.folder / MANIFEST
-        files.publish(
-            files.stage(path, lambda file: file.writelines(map(str.encode, self._pieces()))), path
+            for e in self.entries
         )
-        files.sync_folder(self.folder)
+        return f'{{\n{head}  "shards": [{shards}\n  ]\n}}\n'
 
     def shards(self) -> list[Shard]:
         return [Shard(self, listed) for listed in self.entries]
-
-    def inside(self, name: str) -> Path:
-        """The path of a file of this dataset, which no link may lead out of its folder."""
-        path = self.folder / name
-        if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.folder)):
-            raise CorruptDataError("a link leads outside the dataset's folder; copy the file in")
-        return path
 
     def check_settings(self, games: Games) -> None:
         """Refuses a shard from another run."""
@@ -288,7 +254,7 @@ class Shard:
                 digest.update(memoryview(data)[at : at + _PIECE_BYTES])
             if digest.hexdigest() != self.entry.sha256:
                 raise CorruptDataError(f"its checksum is not the one in {MANIFEST}")
-            return as_games(*read_games(io.BytesIO(data), verified=data))
+            return as_games(*read_games(io.BytesIO(data), verified=data)[:2])
 
     def check_listing(self, games: Games) -> None:
         """A sound shard that differs from the manifest shows that the manifest is wrong."""
@@ -305,7 +271,7 @@ class Shard:
 
     def _open(self) -> BinaryIO:
         try:
-            file = files.open_regular(self.manifest.inside(shard_file(self.entry.first_id)))
+            file = files.open_regular(self._path)
         except (FileNotFoundError, NotADirectoryError):
             raise CorruptDataError("it is missing") from None
         size = os.fstat(file.fileno()).st_size

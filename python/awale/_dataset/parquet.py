@@ -18,7 +18,6 @@ from awale._common import files
 from awale._common.args import choice, is_collection, wrong_type
 from awale._common.errors import ArgumentError
 from awale._common.extras import require
-from awale._common.folder_lock import held_files, remove_temporaries, sole_writer
 from awale._common.long_call import LongCall
 from awale._core import __version__
 from awale._dataset.batches import Batch, Batches, Pass
@@ -75,45 +74,33 @@ class Export:
 
     def write(self, folder: Path, call: LongCall) -> None:
         self._require_empty(folder)
-        with files.made(folder), sole_writer(folder):
+        with files.sole_writer(folder):
             self._require_empty(folder)
-            remove_temporaries(folder)
             self._write_files(folder, call)
         files.sync_folder(folder)
 
     @staticmethod
     def _require_empty(folder: Path) -> None:
-        if held := held_files(folder):
+        if held := files.held(folder):
             raise ArgumentError(
                 f"{folder} is not empty (it holds {held[0].name!r}), and readers take every "
                 "file in a folder for part of one table: use a new folder"
             )
 
     def _write_files(self, folder: Path, call: LongCall) -> None:
-        tables, written = self._tables(), list[Path]()
-        try:
-            for first in tables:
-                written.append(files.temporary_in(folder))
-                with written[-1].open("xb") as file:
-                    with self._parquet.ParquetWriter(
-                        file, first.schema, compression="zstd"
-                    ) as writer:
-                        for table in itertools.chain(
-                            [first], itertools.islice(tables, _GROUPS_PER_FILE - 1)
-                        ):
-                            writer.write_table(table)
-                            call.advance(len(table))
-                    file.flush()
-                    os.fsync(file.fileno())
-            # Only now, so that no reader takes half an export for the whole.
-            for number, path in enumerate(written):
-                written[number] = folder / f"part-{number:06d}.parquet"
-                files.publish(path, written[number])
-        except BaseException:
-            for path in written:
-                with contextlib.suppress(OSError):
-                    path.unlink()
-            raise
+        tables = self._tables()
+        # The files get their names together, so that no reader takes half an export for the whole.
+        with contextlib.ExitStack() as stack:
+            for number, first in enumerate(tables):
+                file = stack.enter_context(files.replacing(folder / f"part-{number:06d}.parquet"))
+                with self._parquet.ParquetWriter(file, first.schema, compression="zstd") as writer:
+                    for table in itertools.chain(
+                        [first], itertools.islice(tables, _GROUPS_PER_FILE - 1)
+                    ):
+                        writer.write_table(table)
+                        call.advance(len(table))
+                file.flush()
+                os.fsync(file.fileno())
 
     def _tables(self) -> Iterator[Any]:
         """At least one, so that an empty export has a schema."""

@@ -126,7 +126,8 @@ class Selection:
                 if key not in self.counts:
                     games = columns_of(shard.load())
                     with shard.blamed():
-                        self.counts[key] = int(np.count_nonzero(self._on_side(games)))
+                        keep = self._on_side(games)
+                    self.counts[key] = games.rows if keep is None else int(np.count_nonzero(keep))
                 call.advance(shard.entry.games)
         return [self.counts[key] for key in keys]
 

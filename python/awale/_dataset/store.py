@@ -2,93 +2,78 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
-import functools
 import itertools
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
-from awale._agents.base import Agent
+from awale._agents.base import Agent, Random
+from awale._agents.expert import prepared
 from awale._agents.labels import LABELS
-from awale._agents.stored import differences, require_named, with_defaults
-from awale._common import files
-from awale._common.args import is_collection, wrong_type
+from awale._common.args import is_collection, seed_or_entropy, wrong_type
 from awale._common.errors import ArgumentError, RulesError
-from awale._common.executor import Executor
-from awale._common.folder_lock import sole_writer
 from awale._common.long_call import LongCall
-from awale._dataset import resume
+from awale._dataset.folder import DatasetFolder, ShardUnit
 from awale._dataset.manifest import Manifest, digest
-from awale._dataset.writer import Encoded, encode, writing
+from awale._games.answers import require_same_functions
 from awale._games.fields import require_same_columns
 from awale._games.file import verify
-from awale._games.games import Games, columns_of, shared_settings, with_new_labels
+from awale._games.games import Games, as_games, columns_of, shared_settings
 from awale._games.header import as_stored
-from awale._games.selfplay import Plan
-from awale._runs.task import Task
+from awale._games.plan import Plan
+from awale._games.play import SEARCHED_GAMES, Part, placed
+from awale._runs.run import Run
 
 _SHARD_BYTES = 4 << 20
 _BYTES_PER_GAME = 18
 # A part that is held costs this much beside its arrays.
 _BYTES_PER_PART = 2048
-_RELABELLED_GAMES = 1_024
 
 
-def write(folder: Path, parts: Games | Iterable[Games], call: LongCall) -> None:
+@dataclasses.dataclass(eq=False)
+class _Given(ShardUnit):
+    """Games that only need to be checked. They are the plan's script."""
+
+    resumes = False
+
+    def work(self, state: Part | None, seconds: float | None, call: LongCall) -> Part:
+        assert self.plan.script is not None
+        verify(self.plan.script, LongCall(call.threads))
+        return Part(as_games(self.plan.script, self.plan.script_settings), {})
+
+    def checked(self, part: Part) -> Part:
+        if columns_of(part.games) != self.plan.script:
+            raise ArgumentError("the folder already holds other games: use a new folder")
+        return part
+
+
+def write(run: Run, folder: DatasetFolder, parts: Games | Iterable[Games]) -> None:
     """On a second call, the shards that are stored already must come again, and are skipped."""
-    resume.existing_manifest(folder, "write")
     checked = _checked_parts(parts)
     if (first := next(checked, None)) is None:
         raise ArgumentError("at least one part is needed, to know the rules")
-    manifest = Manifest(
-        folder,
-        first.rules,
-        {},
-        None,
-        None,
-        [],
-        origin="write",
-        labels=(),
-        own=columns_of(first).own,
-    )
+    own, labels = columns_of(first).own, folder.before.labels if folder.before else ()
+    manifest = Manifest(folder.path, first.rules, {}, None, None, [], "write", labels, own)
     shards = _as_shards(itertools.chain([first], checked))
     del first
-    with files.made(folder), sole_writer(folder), contextlib.ExitStack() as stack:
-        before = resume.existing_manifest(folder, "write")
-        listed = before.entries if before else []
-        damaged = resume.damaged_shards(before, LongCall()) if before else []
-        writer, done, count = None, 0, 0
-        for count, games in enumerate(shards, 1):
-            verify(columns_of(games), LongCall(call.threads))
-            shard, stored = encode(games, done), listed[count - 1 : count]
-            if stored and stored != [shard.entry]:
-                raise ArgumentError(f"{folder} already holds other games: use a new folder")
-            each = [manifest.settings, games.settings] if count > 1 else [games.settings]
+
+    def units() -> Iterator[_Given]:
+        done = 0
+        for games in shards:
+            each = [manifest.settings, games.settings] if done else [games.settings]
+            held = {*manifest.labels, *columns_of(games).label_names}
             manifest.settings = as_stored(shared_settings(each))
-            held = {
-                *manifest.labels,
-                *columns_of(games).label_names,
-                *(before.labels if before else ()),
-            }
             manifest.labels = tuple(name for name in LABELS if name in held)
-            if not stored or stored[0] in damaged:
-                if writer is None:
-                    manifest.entries = list(listed)
-                    writer = stack.enter_context(writing(manifest, before))
-                writer.put(shard)
-            done += len(games)
-            call.advance(len(games))
-        if count < len(listed):
-            raise ArgumentError(f"{folder} already holds more games: use a new folder")
-        stack.close()
-        manifest.entries, manifest.games_wanted = manifest.entries or list(listed), done
-        # Only now does it open as complete.
-        with writing(manifest, before):
-            pass
+            plan = Plan.following(columns_of(games), games.settings, Random(), (), 0)
+            yield _Given(plan, done, done := done + len(games))
+        if folder.before and done < folder.before.games:
+            raise ArgumentError(f"{folder.path} already holds more games: use a new folder")
+        manifest.games_wanted = done
+
+    with run, run.bar(None) as bar:
+        folder.fill(run, manifest, units(), bar)
 
 
 def _checked_parts(parts: Any) -> Iterator[Games]:
@@ -130,85 +115,57 @@ def _as_shards(parts: Iterable[Games]) -> Iterator[Games]:
 
 
 def relabel(
+    run: Run,
+    folder: DatasetFolder,
     sources: list[Manifest],
-    folder: Path,
-    step: tuple[Agent, tuple[str, ...], int],
-    any_seed: bool,
-    executor: Executor | None,
-    call: LongCall,
+    agent: Agent,
+    labels: tuple[str, ...],
+    given_seed: SupportsIndex | None,
 ) -> Manifest:
-    (agent, labels, seed), first = step, sources[0]
-    agent._native(first.rules)
-    require_named(agent._settings())
     if not all(source.complete for source in sources):
         raise ArgumentError("the dataset is unfinished: finish it before you relabel it")
+    rules, total = sources[0].rules, sum(source.games for source in sources)
+    stored = folder.before.settings.get("relabel", {}) if folder.before else None
+    seed = seed_or_entropy(stored.get("seed") if stored and given_seed is None else given_seed)
 
-    def inspect() -> tuple[Manifest | None, dict[str, Any]]:
-        before = resume.existing_manifest(folder, "relabel")
-        stored = before.settings.get("relabel", {}) if before else {}
-        wanted = {
+    def step(player: Agent) -> dict[str, Any]:
+        player._check(rules)
+        wanted: dict[str, Any] = {
             "source": [digest(source) for source in sources],
-            "agent": agent._settings(),
-            "labels": list(labels),
-            "seed": stored.get("seed", seed) if any_seed else seed,
+            "agent": player._settings(),
         }
-        if before and (found := differences(with_defaults(stored), as_stored(wanted))):
-            raise ArgumentError(
-                f"{folder} holds other labels ({'; '.join(found)}): use a new folder"
-            )
-        return before, wanted
+        wanted |= {"labels": list(labels), "seed": seed}
+        folder.require_same(stored or wanted, wanted)
+        return wanted
 
-    inspect()
-    with files.made(folder), sole_writer(folder):
-        before, wanted = inspect()
+    def units(player: Agent) -> Iterator[ShardUnit]:
+        done = 0
+        for shard in (shard for source in sources for shard in source.shards()):
+            whole = shard.load()
+            for games in (
+                whole[at : at + SEARCHED_GAMES] for at in range(0, len(whole), SEARCHED_GAMES)
+            ):
+                plan = Plan.following(columns_of(games), games.settings, player, labels, seed)
+                yield ShardUnit(plan, done, done := done + len(games))
+
+    step(agent := agent._for(rules))
+    with run:
+        (agent,) = prepared(run, [(agent, rules)], stores=folder.is_new)
+        settings = shared_settings([s.settings for s in sources]) | {"relabel": step(agent)}
+        require_same_functions(run, [(agent, rules)])
         held = {*labels, *(name for source in sources for name in source.held_labels)}
-        manifest = dataclasses.replace(
-            first,
-            folder=folder,
-            settings=as_stored(
-                shared_settings([source.settings for source in sources]) | {"relabel": wanted}
-            ),
-            games_wanted=sum(source.games for source in sources),
-            shard_games=None,
-            entries=list(before.entries) if before else [],
-            origin="relabel",
-            labels=tuple(name for name in LABELS if name in held),
+        held_labels = tuple(name for name in LABELS if name in held)
+        manifest = Manifest(
+            folder.path,
+            rules,
+            as_stored(settings),
+            total,
+            None,
+            [],
+            "relabel",
+            held_labels,
+            sources[0].own,
         )
-        damaged = resume.damaged_shards(manifest, call)
-        sound = {each.first_id for each in manifest.entries if each not in damaged}
-        tasks = (
-            _relabel_task(games, first_id, agent, labels, wanted["seed"])
-            for games, first_id in _parts(sources, sound)
-        )
-        with writing(manifest, before) as writer:
-            writer.play(tasks, sum(source.games for source in sources), call, executor)
+        with run.bar(total) as bar:
+            folder.fill(run, manifest, placed(run, units(agent), total), bar)
     return manifest
-
-
-def _parts(sources: list[Manifest], done: set[int]) -> Iterator[tuple[Games, int]]:
-    """Each part that is still to do, with the number of games before it."""
-    before = 0
-    for shard in (shard for source in sources for shard in source.shards()):
-        starts = [
-            s for s in range(0, shard.entry.games, _RELABELLED_GAMES) if before + s not in done
-        ]
-        games = shard.load() if starts else None
-        yield from ((games[s : s + _RELABELLED_GAMES], before + s) for s in starts if games)
-        before += shard.entry.games
-
-
-def _relabel_task(
-    games: Games, first: int, agent: Agent, labels: tuple[str, ...], seed: int
-) -> Task[Games | Encoded]:
-    script = dataclasses.replace(columns_of(games), labels={})
-    plan = Plan(
-        agent, None, games.rules, seed, first, script.starts, 0, True, labels=labels, script=script
-    )
-    step = {"agent": agent._settings(), "labels": list(labels), "seed": seed}
-    return Task(plan, len(games), functools.partial(_relabelled_shard, games, step, first))
-
-
-def _relabelled_shard(
-    games: Games, step: dict[str, Any], first: int, labelled: Games, _: LongCall
-) -> Encoded:
-    return encode(with_new_labels(games, columns_of(labelled).labels, step), first).joined()

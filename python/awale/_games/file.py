@@ -1,4 +1,4 @@
-"""The format of shards and saved games: one `.npz` file. docs/datasets.md describes it."""
+"""The format of shards and saved games: one `.npz` file. docs/formats.md describes it."""
 
 import json
 from typing import Any, BinaryIO
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._agents.labels import LABELS, USUAL
+from awale._agents.labels import LABELS
 from awale._common.args import LARGEST_ID
 from awale._common.errors import CorruptDataError
 from awale._common.long_call import LongCall
@@ -19,29 +19,38 @@ from awale._reason import Reason
 _FORMAT = "awale-games"
 
 
-def write_games(file: BinaryIO, games: Columns, settings: dict[str, Any]) -> None:
+Arrays = dict[str, NDArray[Any]]
+
+
+def write_games(
+    file: BinaryIO, games: Columns, settings: dict[str, Any], extras: Arrays | None = None
+) -> None:
+    """`extras` are any more arrays, which only the parts of a run have."""
     arrays = _id_arrays(games) | {"starts": games.starts}
     arrays |= {name: getattr(games, name) for name in PER_GAME}
     if games.moves is not None:
         arrays |= {"moves": games.moves} | {name: games.labels[name] for name in games.label_names}
         # A name of the user's may hold anything, so the array is named by its place.
         arrays |= {f"column_{place}": games.labels[name] for place, name in enumerate(games.own)}
-    is_plain = not games.own and tuple(games.label_names) in ((), USUAL)
-    header = new_header(
-        _FORMAT, games.rules, {} if is_plain else {"columns": stored_columns(games.own)}
-    )
+    arrays |= {f"extra_{place}": array for place, array in enumerate((extras or {}).values())}
+    header = new_header(_FORMAT, games.rules) | {"columns": stored_columns(games.own)}
     header |= {"settings": settings, "arrays": list(arrays)}
+    header |= {"extras": list(extras)} if extras else {}
     text = json.dumps(header).encode()
     write_arrays(file, {"header": np.frombuffer(text, np.uint8), **arrays})
 
 
-def read_games(file: BinaryIO, verified: bytes | None = None) -> tuple[Columns, dict[str, Any]]:
-    """The games and their settings. Checks every shape and range. `verify` replays them."""
+def read_games(
+    file: BinaryIO, verified: bytes | None = None
+) -> tuple[Columns, dict[str, Any], Arrays]:
+    """With their settings and any extras. Checks every shape and range; `verify` replays them."""
     reader = ArrayReader(file, verified)
     header, rules = read_header(reader.read("header", np.uint8, None).tobytes(), _FORMAT)
     names = sorted(name for name in reader.names if name != "header")
     own = {f"column_{place}": column for place, column in enumerate(read_columns(header).items())}
-    wanted = {"first_id" if "first_id" in names else "ids", "starts", *PER_GAME, *own}
+    listed = entry(header, "extras", list) if "extras" in header else []
+    extras = {f"extra_{place}": str(name) for place, name in enumerate(listed)}
+    wanted = {"first_id" if "first_id" in names else "ids", "starts", *PER_GAME, *own, *extras}
     wanted |= {"moves", *LABELS.keys() & names} if "moves" in names or own else set()
     if names != sorted(wanted) or names != sorted(map(str, entry(header, "arrays", list))):
         raise CorruptDataError("its arrays are not those that its header lists")
@@ -84,7 +93,8 @@ def read_games(file: BinaryIO, verified: bytes | None = None) -> tuple[Columns, 
             for array, (name, (dtype, shape)) in own.items()
         },
     )
-    return games, entry(header, "settings", dict)
+    more = {name: reader.read(array, None) for array, name in extras.items()}
+    return games, entry(header, "settings", dict), more
 
 
 def verify(games: Columns, call: LongCall) -> None:

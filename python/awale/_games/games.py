@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import base64
 import copy
 import dataclasses
+import io
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,9 +29,11 @@ from awale._core import Game, Rules
 from awale._games import file
 from awale._games.columns import PER_GAME, Columns
 from awale._games.fields import Layout, require_own_column, require_same_columns
+from awale._games.plan import Plan
 from awale._games.rows import positions, sequences
 from awale._games.summary import Summary, summarise
 from awale._reason import Reason
+from awale._runs.run import Run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,7 +97,7 @@ class Games:
             files.blaming(found),
             files.open_regular(found) as stream,
         ):
-            columns, settings = file.read_games(stream)
+            columns, settings, _ = file.read_games(stream)
             file.verify(columns, call)
         return as_games(columns, settings)
 
@@ -202,7 +206,8 @@ class Games:
                     f"but has the shape {array.shape}"
                 )
             added[name] = np.array(array, array.dtype.newbyteorder("<"), order="C")
-        return self._with_labels(added, {})
+        columns = dataclasses.replace(self._columns, labels=self._columns.labels | added)
+        return as_games(columns, copy.deepcopy(self.settings))
 
     def relabel(
         self,
@@ -217,18 +222,11 @@ class Games:
 
         Each position keeps its history. `settings["relabelled"]` records the agent and the seed.
         """
-        with LongCall(threads, progress, total=len(self)) as call:
-            return relabelled(
-                self,
-                checked_agent("agent", agent),
-                labels_for(labels, agent),
-                seed_or_entropy(seed),
-                call,
-            )
-
-    def _with_labels(self, labels: dict[str, NDArray[Any]], settings: dict[str, Any]) -> Games:
-        columns = dataclasses.replace(self._columns, labels=self._columns.labels | labels)
-        return as_games(columns, copy.deepcopy(self.settings) | settings)
+        agent, seed = checked_agent("agent", agent), seed_or_entropy(seed)
+        # Workers read the moves while an evaluator, which may change `self.moves`, is running.
+        script = dataclasses.replace(self._columns, moves=self._columns.kept_moves()[0].copy())
+        plan = Plan.following(script, self.settings, agent, labels_for(labels, agent), seed)
+        return played(plan, len(self), threads, progress)
 
     def summary(self) -> Summary:
         """Win rates with 95% intervals, lengths, endings and the count of distinct games."""
@@ -329,19 +327,27 @@ def columns_of(games: Games) -> Columns:
     return games._columns
 
 
-def relabelled(
-    games: Games, agent: Agent, labels: tuple[str, ...], seed: int, call: LongCall
-) -> Games:
-    # Workers read the moves while an evaluator, which may change `games.moves`, is running.
-    columns = dataclasses.replace(games._columns, moves=games._columns.kept_moves()[0].copy())
-    found = _core.relabel(columns, agent._native(games.rules), labels, seed, call)
-    step = {"agent": agent._settings(), "labels": list(labels), "seed": seed}
-    return with_new_labels(games, found, step)
+def played(plan: Plan, games: int, threads: SupportsIndex | None, progress: bool | None) -> Games:
+    """In one call of the core, with nothing stored."""
+
+    def result(found: Any) -> Any:
+        return found and as_games(found[0], plan.games_settings())
+
+    with Run(threads, progress) as run, LongCall(partial=result):
+        plan = plan.prepared(run)
+        with run.bar(games) as bar:
+            return cast(Games, result(plan.play(games, bar)))
 
 
-def with_new_labels(games: Games, found: dict[str, NDArray[Any]], step: dict[str, Any]) -> Games:
-    """`step` says who found them."""
-    return games._with_labels(found, {"relabelled": [*games.settings.get("relabelled", []), step]})
+def to_base64(games: Games) -> str:
+    file.write_games(out := io.BytesIO(), games._columns, games.settings)
+    return base64.b64encode(out.getbuffer()).decode()
+
+
+def from_base64(text: str) -> Games:
+    columns, settings, _ = file.read_games(io.BytesIO(base64.b64decode(text, validate=True)))
+    file.verify(columns, LongCall())
+    return as_games(columns, settings)
 
 
 def concat_later(parts: Iterable[Games]) -> Games:

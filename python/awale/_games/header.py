@@ -14,10 +14,8 @@ from awale._games.fields import Layout, Layouts, require_own_column
 FORMAT_VERSION = 2
 
 
-def new_header(kind: str, rules: Rules, extensions: dict[str, Any]) -> dict[str, Any]:
-    """What needs none of the `extensions` of version 2 stays readable by the first release."""
-    version = FORMAT_VERSION if extensions else 1
-    return {"format": kind, "format_version": version, "rules": rules.to_dict(), **extensions}
+def new_header(kind: str, rules: Rules) -> dict[str, Any]:
+    return {"format": kind, "format_version": FORMAT_VERSION, "rules": rules.to_dict()}
 
 
 def stored_columns(own: Layouts) -> list[dict[str, Any]]:

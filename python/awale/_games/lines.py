@@ -22,9 +22,9 @@ _ENOUGH_LINES = 100
 _ENOUGH_OPENING_PLIES = 4
 
 
-def fingerprints(games: Games, count: int, threads: int | None = None) -> NDArray[np.uint64]:
+def fingerprints(games: Games, count: int, call: LongCall) -> NDArray[np.uint64]:
     """For each of the first `count` games, a hash of each of its first `PLIES`, and of it all."""
-    with LongCall(threads) as call:
+    with call:
         return _core.fingerprint_games(columns_of(games), count, [*PLIES, sys.maxsize], call)
 
 
@@ -83,7 +83,7 @@ def judged(rounds: Sequence[Games], what: str) -> list[str]:
     count = min(len(rounds[0]), SAMPLE)
     hashes = np.zeros(count, np.uint64)
     for games in rounds:
-        hashes = 3 * hashes + fingerprints(games, count)[:, len(PLIES) - 1]
+        hashes = 3 * hashes + fingerprints(games, count, LongCall())[:, len(PLIES) - 1]
     if not are_few(found := entropy(hashes), count):
         return []
     played = few_lines_text(found, f"{count:,} {what}")

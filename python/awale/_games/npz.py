@@ -19,7 +19,7 @@ from awale._common.errors import CorruptDataError
 _PIECE_BYTES = 1 << 22
 # numpy's own reader evaluates this text, and allocates whatever it claims.
 _NPY_HEADER = re.compile(
-    rb"\{'descr': '(?P<dtype>[<|][biuf]\d)', 'fortran_order': False, "
+    rb"\{'descr': '(?P<dtype>[<|][biuf][1248])', 'fortran_order': False, "
     rb"'shape': \((?P<shape>(?:\d{1,19},? ?){0,8})\), \} *\n"
 )
 _NPY_MAGIC = b"\x93NUMPY\x01\x00"
@@ -51,11 +51,12 @@ class ArrayReader:
             self._archive = zipfile.ZipFile(file)
         self.names = [name.removesuffix(".npy") for name in self._archive.namelist()]
 
-    def read(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
-        """The array, which must have this dtype and shape. `None` stands for any length."""
+    def read(self, name: str, dtype: DTypeLike | None, *shape: int | None) -> NDArray[Any]:
+        """The array, which must have this dtype and shape. `None` stands for any length, and as
+        the dtype for any array."""
         if f"{name}.npy" not in self._archive.namelist():
             raise CorruptDataError(f"it has no array {name}")
-        member, dtype = self._archive.getinfo(f"{name}.npy"), np.dtype(dtype)
+        member, takes_any = self._archive.getinfo(f"{name}.npy"), dtype is None
         if member.compress_type != zipfile.ZIP_STORED:
             raise CorruptDataError(f"{name} is compressed, and shards never are")
         if member.file_size > self._size or not 0 <= member.header_offset < self._size:
@@ -64,9 +65,13 @@ class ArrayReader:
             lead = stream.read(len(_NPY_MAGIC) + 2)
             text = stream.read(int.from_bytes(lead[-2:], "little"))
             header = _NPY_HEADER.fullmatch(text) if lead.startswith(_NPY_MAGIC) else None
-            if header is None or header["dtype"].decode() != dtype.str:
+            if header is None:
+                raise CorruptDataError(f"{name} is not a plain array")
+            dtype = np.dtype(header["dtype"].decode() if dtype is None else dtype)
+            if header["dtype"].decode() != dtype.str:
                 raise CorruptDataError(f"{name} is not a plain array of {dtype}")
             found = tuple(map(int, re.findall(rb"\d+", header["shape"])))
+            shape = found if takes_any else shape
             size = math.prod(found) * dtype.itemsize
             if len(found) != len(shape) or any(
                 wanted not in (None, length) for wanted, length in zip(shape, found, strict=True)
@@ -106,6 +111,7 @@ def _zip_faults() -> Iterator[None]:
         EOFError,
         OverflowError,
         RuntimeError,
+        TypeError,
         ValueError,
         struct.error,
     ) as error:

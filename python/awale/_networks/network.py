@@ -75,6 +75,23 @@ class Network:
                 raise CorruptDataError(f"a network is at most {_LARGEST_FILE:,} bytes")
             return Network._from_bytes(file.read())
 
+    def _for(self, rules: Rules) -> Network:
+        """As it plays under these rules."""
+        return self
+
+    @property
+    def _rules(self) -> Rules | None:
+        return self.rules
+
+    @property
+    def _setting(self) -> Any:
+        """What stands for it in stored settings."""
+        return self.name
+
+    @property
+    def _brief(self) -> str:
+        return self.name
+
     @property
     def _amount(self) -> str:
         return counted(len(self._training["generations"]), "generation")
@@ -160,7 +177,7 @@ class Network:
         return (self._native.digest, self.rules) == (other._native.digest, other.rules)
 
     def __hash__(self) -> int:
-        return hash(self._native.digest)
+        return hash(self.rules)
 
     def __repr__(self) -> str:
         layers = " and ".join(map(str, self._native.hidden))

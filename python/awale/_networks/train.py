@@ -1,20 +1,20 @@
 """Training a network by self-play."""
 
+import contextlib
+import dataclasses
 import os
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any, SupportsIndex
 
-from awale import _core
 from awale._common import files
-from awale._common.args import real, seed_or_entropy, wrong_type
-from awale._common.errors import ArgumentError, RulesError
+from awale._common.args import seed_or_entropy, wrong_type
+from awale._common.errors import ArgumentError, Interrupted, RulesError
 from awale._common.long_call import LongCall
 from awale._core import Rules
-from awale._networks.context import CURRENT
-from awale._networks.network import Network, as_network
-
-# Goes up in a release that changes the weights that a seed gives.
-_REVISION = 1
+from awale._networks.network import Network
+from awale._networks.recipe import GENERATIONS, Recipe, checked_effort
+from awale._runs.folder import Folder, differences
+from awale._runs.run import Run
 
 
 def train(
@@ -45,51 +45,67 @@ def train(
     rules = Rules(start.rules if start and rules is None else rules)
     if start and start.rules.pits != rules.pits:
         raise RulesError(f"start_from has pits={start.rules.pits}, and the rules pits={rules.pits}")
-    record: dict[str, Any] = {
-        "effort": checked_effort(effort),
-        "seed": seed_or_entropy(seed),
-        "start_from": start and start.name,
-        "revision": _REVISION,
-        "generations": [],
-    }
-    file = None if path is None else files.checked_path("path", path)
-    if context := CURRENT.get():
-        threads = context.threads if threads is None else threads
-        progress = context.progress if progress is None else progress
-        file = file or kept_file(
-            rules, record["effort"], None if seed is None else record["seed"], start
-        )
-    latest = Network.load(file) if file and file.is_file() else None
-    if file and latest:
-        _require_same_run(file, latest, rules, record, any_seed=seed is None)
-        record = latest._training | {"generations": list(latest._training["generations"])}
-    if path is not None and len(record["generations"]) < _core.Training.GENERATIONS:
-        files.writable_path("path", path)
-    training = _core.Training(rules, record["effort"], record["seed"], start is not None)
-    native = (latest or start or as_network(training.first_network(), {}))._native
-    tasks, total = training.tasks, training.tasks * training.GENERATIONS
-    call = LongCall(threads, progress, total=total, unit="batches", partial=lambda _: latest)
-    call.done_before = tasks * len(record["generations"])
-    with call:
-        for generation in range(len(record["generations"]), training.GENERATIONS):
-            native, row = training.generation(generation, native, call)
-            record["generations"].append(row)
-            latest = as_network(native, record)
-            if file:
-                latest.save(file)
-            call.advance(tasks)
-    assert latest is not None
-    return latest
+    recipe = Recipe(rules, checked_effort(effort), seed_or_entropy(seed), start)
+    file = None if path is None else _NetworkFile(path)
+    run = Run(threads, progress, file)
+    try:
+        with LongCall(partial=lambda _: run.stopped_at[1]), run:
+            recipe = file.resumed(recipe, any_seed=seed is None) if file else recipe
+            if file and file.saved and recipe.is_finished(file.saved):
+                return file.saved
+            with run.bar(recipe.size, "batches") as bar:
+                (network,) = run.results([recipe], bar)
+                return network
+    except Interrupted as stop:
+        kept = "It is saved: make the same call again to go on."
+        lost = "To train it further, pass it as start_from. With path=, the same call would go on."
+        stop.advice = (kept if file else lost) if stop.partial else "No generation had finished."
+        raise
 
 
-def kept_file(rules: Rules, effort: float, seed: int | None, start: Network | None) -> Path | None:
-    """Where the checkpoint of the study in progress keeps this run, if there is one."""
-    context = CURRENT.get()
-    return context.file_for(f"{rules} {effort} {start and start.name}", seed) if context else None
+class _NetworkFile(Folder):
+    """The place of a training: one file, which holds its own settings."""
 
+    def __init__(self, path: object) -> None:
+        self.path = files.checked_path("path", path).resolve()
+        self.saved: Network | None = None
 
-def checked_effort(effort: object) -> float:
-    return real("effort", effort, *_core.Training.EFFORTS)
+    @contextlib.contextmanager
+    def claimed(self) -> Iterator[None]:
+        if not self.path.is_file():
+            files.writable_path("path", self.path)
+        with files.locked(self.path.with_name(f"{files.LOCK}-{self.path.name}"), self.path):
+            self.saved = Network.load(self.path) if self.path.exists() else None
+            yield
+
+    def resumed(self, recipe: Recipe, any_seed: bool) -> Recipe:
+        """With the stored seed, if any will do. Refuses the file of another training."""
+        if self.saved is None:
+            return recipe
+        if not self.saved._training.get("generations"):
+            raise ArgumentError(
+                f"{self.path} holds a network that aw.train did not make: use another path"
+            )
+        recipe = dataclasses.replace(recipe, seed=self.saved.seed or 0) if any_seed else recipe
+        stored, wanted = Recipe.identity_of(self.saved), recipe.identity
+        if len(self.saved._training["generations"]) == GENERATIONS:
+            # A finished network is only loaded, whichever release made it.
+            stored["revision"] = wanted["revision"]
+        if found := differences(stored, wanted):
+            raise ArgumentError(
+                f"{self.path} holds another training ({'; '.join(found)}): use another path, and "
+                "pass this one as start_from to build on it"
+            )
+        return recipe
+
+    def record(self) -> None:
+        pass
+
+    def load(self, unit: Any) -> Any:
+        return self.saved
+
+    def store(self, unit: Any, state: Any) -> None:
+        state.save(self.path)
 
 
 def _checked_start(given: Any) -> Network | None:
@@ -98,21 +114,3 @@ def _checked_start(given: Any) -> Network | None:
     if not isinstance(given, str | os.PathLike):
         raise wrong_type("start_from", "an aw.Network, its file or its name", given)
     return Network.load(given)
-
-
-def _require_same_run(
-    file: Path, saved: Network, rules: Rules, wanted: dict[str, Any], *, any_seed: bool
-) -> None:
-    if not isinstance(generations := saved._training.get("generations"), list) or not generations:
-        raise ArgumentError(f"{file} holds a network that aw.train did not make: use another path")
-    found = saved._training | {"rules": str(saved.rules)}
-    names = ["rules", "effort", "start_from"] + ([] if any_seed else ["seed"])
-    names += ["revision"] if len(generations) < _core.Training.GENERATIONS else []
-    wanted = wanted | {"rules": str(rules)}
-    if differences := [
-        f"{n} {found.get(n)!r}, not {wanted[n]!r}" for n in names if found.get(n) != wanted[n]
-    ]:
-        raise ArgumentError(
-            f"{file} was trained with {'; '.join(differences)}: use another path, and pass this "
-            "one as start_from to build on it"
-        )

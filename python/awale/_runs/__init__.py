@@ -1,1 +1,1 @@
-"""Long runs: their parts, who plays them, their checkpoints and their files."""
+"""Long runs: their units of work, their folders, and where the work is done."""

@@ -16,13 +16,10 @@ class Term(NamedTuple):
 
     name: str
     order: int
-    # Each variant that takes part, with whether it is added.
-    signs: dict[str, bool]
-
-    @property
-    def differences(self) -> int:
-        """How many differences, or differences of differences, it adds up."""
-        return len(self.signs) >> self.order
+    # By the place of each of its options: the level that it measures.
+    levels: dict[int, Any]
+    # How many differences, or differences of differences, it adds up.
+    differences: int
 
 
 class Grid:
@@ -60,30 +57,26 @@ class Grid:
 
     def terms(self) -> list[Term]:
         """Each level against its option's first, and then the interactions of two options."""
-        options = list(self.levels.items())
-        return [
-            self._term(
-                {
-                    index: (*options[index], level)
-                    for index, level in zip(chosen, levels, strict=True)
-                }
-            )
-            for order in (1, 2)
-            for chosen in itertools.combinations(range(len(options)), order)
-            for levels in itertools.product(*(options[index][1][1:] for index in chosen))
-        ]
+        options, terms = list(self.levels.items()), []
+        for order in 1, 2:
+            for chosen in itertools.combinations(range(len(options)), order):
+                names, values = zip(*(options[index] for index in chosen), strict=True)
+                count = len(self.places) // math.prod(map(len, values))
+                for levels in itertools.product(*(each[1:] for each in values)):
+                    name = " & ".join(map(level_text, names, levels))
+                    terms.append(Term(name, order, dict(zip(chosen, levels, strict=True)), count))
+        return terms
 
-    def _term(self, factors: dict[int, tuple[str, list[Any], Any]]) -> Term:
-        signs = {}
-        for label, place in self.places.items():
-            each = [
-                (place[i] == level) - (place[i] == levels[0])
-                for i, (_, levels, level) in factors.items()
-            ]
-            if sign := math.prod(each):
-                signs[label] = sign > 0
-        name = " & ".join(level_text(option, level) for option, _, level in factors.values())
-        return Term(name, len(factors), signs)
+    def weights(self, label: str, terms: list[Term]) -> list[tuple[int, bool]]:
+        """The index of each term that a variant takes part in, and whether it is added."""
+        place, firsts = self.places[label], [levels[0] for levels in self.levels.values()]
+        signs = (
+            math.prod(
+                (place[i] == level) - (place[i] == firsts[i]) for i, level in term.levels.items()
+            )
+            for term in terms
+        )
+        return [(index, sign > 0) for index, sign in enumerate(signs) if sign]
 
 
 def level_text(option: str, level: object) -> str:

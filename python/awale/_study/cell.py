@@ -7,26 +7,28 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from awale import _core
 from awale._common.long_call import LongCall
-from awale._core import Rules
+from awale._games import lines
+from awale._games.columns import PER_GAME
 from awale._games.games import Games
-from awale._runs.part import Records, given_key
+from awale._games.play import Part
 from awale._stats.metrics import Metric, metric_named
 from awale._stats.sums import Sums
-
-# The same game ids under one variant.
-Measured = tuple[Rules, Records]
+from awale._study.measure import key_of
 
 
-def _for_the_core(measured: Measured, given: Sequence[str] = ()) -> dict[str, Any]:
-    rules, records = measured
-    return {**records, "rules": rules, "given": [records[key] for key in given]}
+def _for_the_core(part: Part, given: Sequence[str] = ()) -> dict[str, Any]:
+    facts = {name: getattr(part.games, name) for name in ("rules", *PER_GAME)}
+    return part.extras | facts | {"given": [part.extras[key] for key in given]}
 
 
 def combined_sums(
     metrics: Sequence[str],
-    variants: Sequence[Measured],
+    variants: Sequence[Part],
     weights: list[list[tuple[int, bool]]],
     paired: bool,
     threads: int | None,
@@ -35,15 +37,11 @@ def combined_sums(
 
     For each variant, `weights` lists the combinations that it is added to or taken from.
     """
-    first = variants[0][1]
-    given = [given_key(index) for index in range(len(metrics)) if given_key(index) in first]
-    wanted = [
-        given.index(given_key(i)) if given_key(i) in given else name
-        for i, name in enumerate(metrics)
-    ]
+    given = [key for key in map(key_of, metrics) if all(key in part.extras for part in variants)]
+    wanted = [given.index(key_of(name)) if key_of(name) in given else name for name in metrics]
     arrays = [_for_the_core(variant, given) for variant in variants]
     sums = _core.sum_metrics(wanted, arrays, weights, paired, LongCall(threads))
-    count = len(first["plies"]) // (1 + paired)
+    count = len(variants[0].games) // (1 + paired)
     return {
         name: [Sums(count, *each) for each in row] for name, row in zip(metrics, sums, strict=True)
     }
@@ -72,14 +70,14 @@ class Cell:
     def of(
         cls,
         metrics: Sequence[str],
-        measured: Measured,
-        baseline: Measured | None,
+        measured: Part,
+        baseline: Part | None,
         paired: bool,
         threads: int | None,
     ) -> Cell:
         pair = _for_the_core(measured), _for_the_core(baseline or measured)
         plies, margins, changed = _core.count_games(*pair, LongCall(threads))
-        cell = cls(len(measured[1]["plies"]), winner_changed=changed)
+        cell = cls(len(measured.games), winner_changed=changed)
         cell.plies, cell.margins = collections.Counter(plies), collections.Counter(margins)
         if baseline is None:
             sums = combined_sums(metrics, [measured], [[(0, True)]], paired, threads)
@@ -89,6 +87,12 @@ class Cell:
             cell.changes = {name: row[1] for name, row in sums.items()}
         cell.values = {name: row[0] for name, row in sums.items()}
         return cell
+
+    def count_lines(self, fingerprints: NDArray[np.uint64]) -> None:
+        *prefixes, whole = fingerprints.T
+        # Asked for the counts too, `unique` sorts, which is several times as fast as its hashing.
+        self.distinct = len(np.unique(whole, return_counts=True)[0])
+        self.entropy = tuple(map(lines.entropy, prefixes))
 
     def metric(self, name: str) -> Metric:
         """As its sums count it."""

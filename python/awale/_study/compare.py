@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
-import contextlib
+import functools
 from collections.abc import Iterable, Mapping
 from typing import Any, SupportsIndex
 
 from awale._agents.base import Random
+from awale._agents.expert import prepared
 from awale._agents.naming import Variants, find_label, labelled_variants
+from awale._agents.versus import Versus, seats
 from awale._common.args import choice, flag, integer, real, seed_or_entropy, wrong_type
 from awale._common.errors import ArgumentError, AwaleError, warn
-from awale._common.executor import Executor, checked_executor
 from awale._common.files import StrPath
 from awale._common.long_call import LongCall
 from awale._core import Rules, __version__, check_memory
+from awale._games.answers import require_same_answers, require_same_functions, sample_games
+from awale._games.checkpoint import Checkpoint
 from awale._games.games import Games, concat_later
-from awale._games.selfplay import Plan
-from awale._games.starts import Start, are_alike, for_any_rules, stored_starts
-from awale._networks.context import Context
-from awale._runs.checkpoint import Checkpoint
-from awale._runs.schedule import Schedule
-from awale._stats.metrics import Metrics, checked_metrics
-from awale._study.entries import Entries, Entry, Maker, labelled_entries, stored_entry
-from awale._study.run import Run
+from awale._games.plan import Plan
+from awale._games.starts import Start, for_any_rules, stored_starts
+from awale._runs.executor import Executor
+from awale._runs.run import Run
+from awale._stats.metrics import MILLION, MetricFunction, Metrics, checked_metrics
+from awale._study.entries import Entries, Entry, labelled_entries, make_players, stored_entry
+from awale._study.measure import in_millionths
+from awale._study.rounds import Rounds
 from awale._study.study import Study
 
 # About a hundred moves, held twice while the parts are joined.
@@ -75,52 +78,86 @@ def compare(
     rule_sets, entries = labelled_variants(variants), labelled_entries(agents)
     counts, measured = _checked_counts(games, entries), checked_metrics(metrics)
     checkpoint = None if path is None else Checkpoint(path)
+    run, keep_games = Run(threads, progress, checkpoint, executor), flag("keep_games", keep_games)
     seed = seed_or_entropy(checkpoint.seed_or(seed) if checkpoint else seed)
-    plans = _plans(rule_sets, seed, start, opening_plies)
-    first = next(iter(plans.values()))
+    baseline = (
+        next(iter(rule_sets)) if baseline is None else find_label("baseline", baseline, rule_sets)
+    )
+    plans = _plans({baseline: rule_sets[baseline]} | rule_sets, seed, start, opening_plies)
     settings: dict[str, Any] = {
         "variants": {label: str(rules) for label, rules in rule_sets.items()},
         "agents": {},
         "games": counts,
         "metrics": list(measured),
-        "baseline": _checked_baseline(baseline, rule_sets),
+        "baseline": baseline,
         "seed": seed,
-        "opening_plies": first.opening_plies,
+        "opening_plies": plans[baseline].opening_plies,
         "version": __version__,
     }
     if start is not None:
-        settings["start"] = stored_starts(first.starts)
+        settings["start"] = stored_starts(plans[next(iter(rule_sets))].starts)
     if precision is not None:
         settings["precision"] = _checked_precision(precision, [*measured, "a_score"])
-    keep_games, executor = flag("keep_games", keep_games), checked_executor(executor)
     total = len(rule_sets) * sum(counts.values())
     if keep_games:
         way_out = "pass keep_games=False: aw.selfplay with the same seed plays any of them again"
         check_memory(f"{total:,} games with their moves", _BYTES_PER_KEPT_GAME * total, way_out)
-    call = LongCall(threads, progress, total=total, partial=lambda _: run.study(concat_later))
-    fixed = {
-        name: settings.get(name)
-        for name in ("variants", "metrics", "baseline", "seed", "start", "opening_plies")
-    }
-    fixed |= {"of": "compare", "keep_games": keep_games}
-
-    varies = are_alike(first.starts, first.opening_plies)
-    maker = Maker(rule_sets, entries, counts, Context(call.threads, progress), varies)
-    with contextlib.ExitStack() as stack:
-        with LongCall(partial=lambda _: None):
-            maker.make_all(checkpoint, fixed, stack)
+    if checkpoint:
+        _hold_to(checkpoint, settings, entries, keep_games)
+    functions = {name: function for name, function in measured.items() if function is not None}
+    rounds = Rounds(settings, plans, {}, functions, keep_games)
+    with LongCall(partial=lambda _: rounds.study(concat_later)), run:
+        rounds.players = make_players(entries, plans, checkpoint)
+        _settle_metrics(rounds)
+        _prepare(run, rounds)
         settings["agents"] = {
-            label: stored_entry(entry, maker.players[label]) for label, entry in entries.items()
+            label: stored_entry(entry, rounds.players[label]) for label, entry in entries.items()
         }
-        functions = {name: function for name, function in measured.items() if function is not None}
-        run = Run(settings, plans, maker.players, functions, keep_games)
-        _settle_metrics(run)
-        with call:
-            run.play(Schedule(executor, call, checkpoint))
-            study = run.study(Games.concat)
+        rounds.play(run)
+        study = rounds.study(Games.concat)
     assert study is not None
     warn(*study.warnings)
     return study
+
+
+def _hold_to(
+    checkpoint: Checkpoint, settings: dict[str, Any], entries: Iterable[str], keep_games: bool
+) -> None:
+    """More games, variants and agents may follow. Nothing else may change."""
+    checkpoint.expect("of", value="compare")
+    checkpoint.expect("keep_games", value=keep_games)
+    for name in "baseline", "seed", "start", "opening_plies":
+        checkpoint.expect(name, value=settings.get(name))
+    # An ending that a later release adds needs nothing stored.
+    stored = checkpoint.settings.get("metrics", settings["metrics"])
+    metrics = [n for n in settings["metrics"] if n in stored or not n.startswith("ends_by_")]
+    checkpoint.expect("metrics", value=metrics)
+    checkpoint.expect_all("agents", entries)
+    checkpoint.expect_all("variants", settings["variants"])
+    for label, rules in settings["variants"].items():
+        checkpoint.expect("variants", label, value=rules)
+
+
+def _prepare(run: Run, rounds: Rounds) -> None:
+    """Checks the user's functions against a checkpoint, and trains the experts."""
+    cells = [(each, v, rounds.plans[v].rules) for each in rounds.players.values() for v in each]
+    agents = [(agent, rules) for each, v, rules in cells for agent in seats(each[v])]
+    require_same_functions(run, agents)
+    for name, function in rounds.functions.items() if run.folder else ():
+        ask = functools.partial(_sample_values, name, function, cells[0][2])
+        require_same_answers(run, f"the metric {name!r}", ask, 10 / MILLION)
+    ready = iter(prepared(run, agents))
+    for each, variant, _ in cells:
+        is_pair = isinstance(each[variant], Versus)
+        each[variant] = Versus(next(ready), next(ready)) if is_pair else next(ready)
+
+
+def _sample_values(name: str, function: MetricFunction, rules: Rules) -> list[float]:
+    try:
+        return list(in_millionths(name, function, sample_games(rules, 32)) / MILLION)
+    except Exception:
+        # It may need the labels of the study's own games.
+        return []
 
 
 def _plans(
@@ -142,20 +179,21 @@ def _plans(
     return plans
 
 
-def _settle_metrics(run: Run) -> None:
+def _settle_metrics(rounds: Rounds) -> None:
     """Adds `a_score` for a `Versus`, and refuses what would measure nothing."""
-    metrics = run.settings["metrics"]
-    if any(map(run.is_paired, run.players)) and "a_score" not in metrics:
-        # Last, since a checkpoint's parts hold the metrics by their places.
+    metrics = rounds.settings["metrics"]
+    if any(map(rounds.is_paired, rounds.players)) and "a_score" not in metrics:
         metrics.append("a_score")
-    for label in run.players:
-        if not run.metrics_of(label):
+    for label in rounds.players:
+        if rounds.is_paired(label) and rounds.settings["games"][label] % 2:
+            raise ArgumentError(f"games must be even for {label!r}, which plays both seats in turn")
+        if not rounds.metrics_of(label):
             raise ArgumentError(
                 f"the agent {label!r} gives none of the metrics {', '.join(metrics)}: "
                 "add one that needs no score"
             )
-    for name in run.settings.get("precision", {}):
-        if not any(name in run.metrics_of(label) for label in run.players):
+    for name in rounds.settings.get("precision", {}):
+        if not any(name in rounds.metrics_of(label) for label in rounds.players):
             raise ArgumentError(f"precision names {name}, which none of these agents gives")
 
 
@@ -166,10 +204,6 @@ def _checked_precision(precision: object, metrics: list[str]) -> dict[str, float
         choice("metric in precision", name, metrics): real(f"precision[{name!r}]", width, low=1e-9)
         for name, width in precision.items()
     }
-
-
-def _checked_baseline(baseline: object, variants: dict[str, Rules]) -> str:
-    return next(iter(variants)) if baseline is None else find_label("baseline", baseline, variants)
 
 
 def _checked_counts(games: Any, agents: dict[str, Entry]) -> dict[str, int]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import itertools
 import math
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -168,9 +169,10 @@ class _Results:
         for agent, by_metric in self._effects.items():
             cells = [self._cells[variant, agent] for variant in grid.places]
             for name, sums in by_metric.items():
-                metric, sides = cells[0].metric(name), [cell.values[name] for cell in cells]
+                metric = cells[0].metric(name)
+                sides = functools.reduce(Sums.join, (cell.values[name] for cell in cells))
                 found = [
-                    contrast(metric, each, *sides, variants=term.differences, order=term.order)
+                    contrast(metric, each, sides, variants=term.differences, order=term.order)
                     for term, each in zip(terms, sums, strict=False)
                 ]
                 rows += [

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import base64
 import collections
 import dataclasses
 from typing import Any
 
 from awale._agents.stored import KINDS
-from awale._common import files
+from awale._common import document, files
+from awale._common.document import in_order, require
 from awale._core import Rules
 from awale._games import lines
-from awale._runs import document
-from awale._runs.document import in_order, require
-from awale._runs.part import games_as_bytes, games_from_bytes
+from awale._games.games import from_base64, to_base64
 from awale._stats.factorial import Grid
 from awale._stats.metrics import METRICS
 from awale._stats.sums import Sums
@@ -128,7 +126,7 @@ def _write_cell(variant: str, agent: str, cell: Cell) -> dict[str, Any]:
         "plies": sorted(cell.plies.items()),
         "margins": sorted(cell.margins.items()),
         "entropy": cell.entropy,
-        "kept": None if cell.kept is None else base64.b64encode(games_as_bytes(cell.kept)).decode(),
+        "kept": None if cell.kept is None else to_base64(cell.kept),
     }
 
 
@@ -149,9 +147,7 @@ def _read_cell(entry: dict[str, Any], metrics: list[str]) -> Cell:
         margins=histogram("margins"),
         distinct=distinct,
         entropy=tuple(map(float, entry.get("entropy", ()))),
-        kept=None
-        if entry["kept"] is None
-        else games_from_bytes(base64.b64decode(entry["kept"], validate=True)),
+        kept=None if entry["kept"] is None else from_base64(entry["kept"]),
     )
 
 

@@ -20,16 +20,16 @@ _MOST_HASH_MEGABYTES = 4096
 
 
 class Server:
-    """`agent_for` makes the player for some rules. `None` is the strongest."""
+    """With no `agent`, the strongest player for the rules is served."""
 
     def __init__(
         self,
         rules: Rules,
         tablebase: Tablebase | None,
         output: BinaryIO,
-        agent_for: Callable[[Rules], Agent] | None = None,
+        agent: Agent | None = None,
     ) -> None:
-        self._tablebase, self._agent_for = tablebase, agent_for or _strongest
+        self._tablebase, self._given = tablebase, agent
         self._agent = self._checked_agent(rules)
         self._rules, self._output, self._output_lock = rules, output, threading.Lock()
         # `None` after a `position` that was refused, so that the one before it is not searched.
@@ -153,7 +153,7 @@ class Server:
         ] = go
 
     def _checked_agent(self, rules: Rules) -> Agent:
-        agent = self._agent_for(rules)
+        agent = self._given._for(rules) if self._given else _strongest(rules)
         agent._native(rules)
         return agent
 
