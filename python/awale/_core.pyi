@@ -11,7 +11,8 @@ from awale._agents.uci.go import Report
 from awale._common.long_call import LongCall
 from awale._dataset.rows import Cut
 from awale._games.columns import Columns
-from awale._games.plan import Plan, Progress
+from awale._games.plan import Plan
+from awale._games.progress import Progress
 from awale._games.starts import Start
 from awale._reason import Reason
 from awale._vec_env.settings import EnvSettings
@@ -267,11 +268,11 @@ def measure_research(
     games: Columns, score: NDArray[np.float32], move_scores: NDArray[np.float32], call: LongCall
 ) -> NDArray[np.int64]: ...
 def count_games(
-    games: dict[str, Any], baseline: dict[str, Any], call: LongCall
+    games: Columns, baseline: Columns, call: LongCall
 ) -> tuple[dict[int, int], dict[int, int], int]: ...
 def sum_metrics(
     metrics: list[str | int],
-    variants: list[dict[str, Any]],
+    variants: list[tuple[Columns, list[NDArray[np.int64]]]],
     weights: list[list[tuple[int, bool]]],
     paired: bool,
     call: LongCall,
@@ -349,7 +350,7 @@ def selfplay(
     starts: NDArray[np.int8],
     games: int,
     place: tuple[int, bool],
-    seconds: float | None,
+    pause: tuple[float | None, int | None],
     progress: Progress | None,
     call: LongCall,
 ) -> tuple[dict[str, Any], Progress | None]: ...
@@ -382,9 +383,6 @@ def fingerprint_games(
 def score_games(
     rules: Rules, result: NDArray[np.int8], final_seeds: NDArray[np.int16]
 ) -> tuple[NDArray[np.int16], NDArray[np.int16]]: ...
-def pad_rows(
-    rows: NDArray[np.uint8], offsets: NDArray[np.int64], length: int, out: NDArray[np.uint8]
-) -> None: ...
 def gather_rows(
     rows: NDArray[np.uint8],
     offsets: NDArray[np.int64],

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
 
-use super::split::{Split, board_key, position_key};
+use super::split::{Split, Unit};
 use crate::Result;
 use crate::games::replay::GamesRef;
 use crate::runtime::Signal;
@@ -130,7 +130,7 @@ impl Counter {
             let end = games.replay(game, |_, state, legal, _| {
                 part.rows.forced += u64::from(legal.len() == 1);
                 part.rows.outcomes[(result.signum() * state.player.sign() + 1) as usize] += 1;
-                let (position, board) = (position_key(state, 0), board_key(state.board, 0));
+                let (position, board) = (Unit::Position.key(state, 0), Unit::Board.key(state, 0));
                 if position <= ceilings[0] {
                     part.positions.push((position, held_out));
                 }

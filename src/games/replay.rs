@@ -255,23 +255,6 @@ pub(crate) fn replay_game(start: Position, moves: &[i8], reason: i8, result: i8)
     }
 }
 
-/// Copies each game's first `length` rows, of `width` bytes, to the start of its share of `out`.
-pub(crate) fn pad(
-    rows: &[u8],
-    width: usize,
-    offsets: &[i64],
-    length: usize,
-    out: &mut [u8],
-) -> Result<()> {
-    for (ends, share) in offsets.windows(2).zip(out.chunks_exact_mut((length * width).max(1))) {
-        let [start, end] = [ends[0], ends[1]].map(|row| (row as usize).saturating_mul(width));
-        let game = rows.get(start..end).ok_or_else(uneven_lengths)?;
-        let size = game.len().min(share.len());
-        share[..size].copy_from_slice(&game[..size]);
-    }
-    Ok(())
-}
-
 /// Copies the rows, of `width` bytes each, of the games with these indices into `out`.
 pub(crate) fn gather(
     rows: &[u8],

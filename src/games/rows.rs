@@ -3,12 +3,71 @@
 use std::ops::Range;
 
 use super::replay::{GamesRef, uneven_lengths};
+use crate::game::board::{self, Board, MoveSet};
+use crate::game::state::State;
 use crate::rules::by_pits;
 use crate::runtime::Signal;
-use crate::{Player, Result};
+use crate::{Player, Result, Rules};
 
 /// Work of this many rows is not split further among threads.
 const ROWS_PER_TASK: usize = 1 << 16;
+
+/// One move and its position, in half a cache line. Every field follows from it and its [`Source`].
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(32))]
+pub(super) struct Row {
+    board: [u64; 2],
+    won: [u8; 2],
+    player: u8,
+    legal: u8,
+    pit: u32,
+    /// The index of its source.
+    source: u32,
+    pub ply: u32,
+}
+
+// SAFETY: it holds only integers, which leave no padding.
+unsafe impl bytemuck::Zeroable for Row {}
+// SAFETY: likewise.
+unsafe impl bytemuck::Pod for Row {}
+
+impl Row {
+    #[inline(always)]
+    pub fn new(source: usize, ply: usize, state: &State, legal: MoveSet, pit: u8) -> Self {
+        let (board, player) = ([state.board.own.0, state.board.other.0], state.player as u8);
+        let (source, ply) = (source as u32, ply as u32);
+        Self { board, won: state.won, player, legal: legal.0, pit: pit.into(), source, ply }
+    }
+
+    #[inline(always)]
+    fn state(&self) -> State {
+        let [own, other] = self.board.map(board::Row);
+        let player = if self.player == 0 { Player::South } else { Player::North };
+        State { board: Board { own, other }, won: self.won, player }
+    }
+}
+
+/// What the rows of one game share.
+pub(super) struct Source {
+    id: i64,
+    plies: i32,
+    result: i8,
+    margin: i16,
+    rule_set: i16,
+}
+
+impl Source {
+    pub fn new(games: &GamesRef, game: usize, rule_set: usize) -> Self {
+        let (id, result, margin) = (games.id(game), games.result[game], games.margin(game));
+        Self {
+            id,
+            plies: games.moves(game).len() as i32,
+            result,
+            margin,
+            rule_set: rule_set as i16,
+        }
+    }
+}
 
 macro_rules! fields {
     ($pits:ident; $($name:ident: $type:ty, $width:expr;)*) => {
@@ -20,7 +79,7 @@ macro_rules! fields {
                 true $(&& [0, rows * $width].contains(&self.$name.len()))*
             }
 
-            fn split_off_front(&mut self, rows: usize, $pits: usize) -> Self {
+            pub(super) fn split_off_front(&mut self, rows: usize, $pits: usize) -> Self {
                 Self { $($name: self.$name.split_off_mut(..rows * $width).unwrap_or_default(),)* }
             }
         }
@@ -41,6 +100,41 @@ fields! {
     board: i8, 2 * pits + 2;
     gain: i8, 1;
     rule_set: i16, 1;
+}
+
+impl Fields<'_> {
+    /// Fills as many of its first rows as there are `rows`.
+    pub(super) fn write(self, rows: &[Row], sources: &[Source], rule_sets: &[Rules]) {
+        // With the row length known to the compiler, a row is written by a few stores.
+        by_pits!(rule_sets[0].row_len(), PITS => self.write_with::<PITS>(rows, sources, rule_sets))
+    }
+
+    fn write_with<const PITS: usize>(self, rows: &[Row], sources: &[Source], rule_sets: &[Rules]) {
+        fn cells<T>(column: &mut [T], rows: &[Row], cell: impl Fn(&Row) -> T) {
+            column.iter_mut().zip(rows).for_each(|(slot, row)| *slot = cell(row));
+        }
+        let source = |row: &Row| &sources[row.source as usize];
+        let rules = |row: &Row| &rule_sets[source(row).rule_set as usize];
+        let sign = |row: &Row| row.state().player.sign();
+        for (cells, row) in self.obs.chunks_exact_mut(2 * PITS + 2).zip(rows) {
+            row.state().write_observation(cells);
+        }
+        for (cells, row) in self.board.chunks_exact_mut(2 * PITS + 2).zip(rows) {
+            row.state().seen_by(Player::South).write_observation(cells);
+        }
+        for (cells, row) in self.mask.chunks_exact_mut(PITS).zip(rows) {
+            MoveSet(row.legal).write_mask(cells);
+        }
+        cells(self.action, rows, |row| row.pit.into());
+        cells(self.player, rows, |row| row.player as i8);
+        cells(self.ply, rows, |row| row.ply as i32);
+        cells(self.plies_left, rows, |row| source(row).plies - row.ply as i32);
+        cells(self.game, rows, |row| source(row).id);
+        cells(self.outcome, rows, |row| source(row).result.wrapping_mul(sign(row)));
+        cells(self.margin, rows, |row| source(row).margin.wrapping_mul(sign(row).into()));
+        cells(self.gain, rows, |row| row.state().board.play(rules(row), row.pit as u8).gain as i8);
+        cells(self.rule_set, rows, |row| source(row).rule_set);
+    }
 }
 
 /// With a `length`, each game has that many rows, and fills as many as it has moves for.
@@ -65,8 +159,9 @@ fn fill_range(
     signal: &Signal,
 ) -> Result<()> {
     signal.check()?;
-    let (pits, rows) = (games.rules.row_len(), games.offset(range.end) - games.offset(range.start));
-    if rows > ROWS_PER_TASK && range.len() > 1 {
+    let (pits, count) =
+        (games.rules.row_len(), games.offset(range.end) - games.offset(range.start));
+    if count > ROWS_PER_TASK && range.len() > 1 {
         let middle = range.start.midpoint(range.end);
         let front = out.split_off_front(first_row(middle) - first_row(range.start), pits);
         let (first, second) = rayon::join(
@@ -75,58 +170,15 @@ fn fill_range(
         );
         return first.and(second);
     }
-    // With the row length known to the compiler, a row is written by a few stores.
-    let fill_game: fn(&GamesRef, usize, Fields) -> Result<()> =
-        by_pits!(pits, PITS => fill_game::<PITS>);
+    let (mut rows, rule_sets) = (Vec::new(), std::slice::from_ref(&games.rules));
     for game in range {
-        let room = first_row(game + 1) - first_row(game);
-        let rows = out
-            .split_off_front(room, pits)
-            .split_off_front(room.min(games.moves(game).len()), pits);
-        fill_game(games, game, rows)?;
-    }
-    signal.advance(rows);
-    Ok(())
-}
-
-fn fill_game<const PITS: usize>(games: &GamesRef, game: usize, out: Fields) -> Result<()> {
-    let moves = games.moves(game);
-    out.game.fill(games.id(game));
-    out.action.iter_mut().zip(moves).for_each(|(action, &pit)| *action = pit.into());
-    out.ply.iter_mut().enumerate().for_each(|(ply, cell)| *cell = ply as i32);
-    out.plies_left
-        .iter_mut()
-        .enumerate()
-        .for_each(|(ply, cell)| *cell = (moves.len() - ply) as i32);
-    let (result, margin, width) = (games.result[game], games.margin(game), 2 * PITS + 2);
-    let final_state = games.replay(game, |ply, state, legal, _| {
-        if let Some(row) = out.obs.get_mut(ply * width..(ply + 1) * width) {
-            state.write_observation(row);
-        }
-        if let Some(row) = out.mask.get_mut(ply * PITS..(ply + 1) * PITS) {
-            legal.write_mask(row);
-        }
-        if let Some(cell) = out.player.get_mut(ply) {
-            *cell = state.player as i8;
-        }
-        if let Some(cell) = out.outcome.get_mut(ply) {
-            *cell = result.wrapping_mul(state.player.sign());
-        }
-        if let Some(cell) = out.margin.get_mut(ply) {
-            *cell = margin.wrapping_mul(state.player.sign().into());
-        }
-    });
-    // A pass of their own, so that the usual fields do not pay for these.
-    if !(out.board.is_empty() && out.gain.is_empty()) {
-        games.replay(game, |ply, state, _, pit| {
-            if let Some(row) = out.board.get_mut(ply * width..(ply + 1) * width) {
-                state.seen_by(Player::South).write_observation(row);
-            }
-            if let Some(cell) = out.gain.get_mut(ply) {
-                *cell = state.board.play(&games.rules, pit).gain as i8;
-            }
+        rows.clear();
+        games.replay(game, |ply, state, legal, pit| {
+            rows.push(Row::new(0, ply, state, legal, pit))
         })?;
+        let room = out.split_off_front(first_row(game + 1) - first_row(game), pits);
+        room.write(&rows, &[Source::new(games, game, 0)], rule_sets);
     }
-    out.rule_set.fill(0);
-    final_state.map(drop)
+    signal.advance(count);
+    Ok(())
 }

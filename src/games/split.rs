@@ -3,7 +3,6 @@
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::Result;
-use crate::game::board::Board;
 use crate::game::state::State;
 use crate::games::replay::GamesRef;
 use crate::runtime::Signal;
@@ -17,16 +16,14 @@ pub(crate) enum Unit {
     Board,
 }
 
-#[inline]
-pub(super) fn board_key(board: Board, seed: u64) -> u64 {
-    xxh3_64_with_seed([board.own.0, board.other.0].map(u64::to_le_bytes).as_flattened(), seed)
-}
-
-/// A hash of the observation: the seat is left out, since a network does not see it.
-#[inline]
-pub(super) fn position_key(state: &State, seed: u64) -> u64 {
-    let words = [state.board.own.0, state.board.other.0, state.won[0].into()];
-    xxh3_64_with_seed(words.map(u64::to_le_bytes).as_flattened(), seed)
+impl Unit {
+    /// A hash of the pits, or of the observation: a network does not see the seat.
+    #[inline]
+    pub(super) fn key(self, state: &State, seed: u64) -> u64 {
+        let words = [state.board.own.0, state.board.other.0, state.won[0].into()];
+        let words = words.map(u64::to_le_bytes);
+        xxh3_64_with_seed(words[..if self == Self::Board { 2 } else { 3 }].as_flattened(), seed)
+    }
 }
 
 /// A split. A row's side depends on its own unit alone, so it stays put as a dataset grows.
@@ -57,11 +54,8 @@ impl Split {
                 );
                 return Ok(());
             }
-            let key = |state: &State| match self.unit {
-                Unit::Board => board_key(state.board, self.salt),
-                _ => position_key(state, self.salt),
-            };
-            games.replay(game, |_, state, _, _| flags.push(key(state) < self.below)).map(drop)
+            let is_held_out = |state: &State| self.unit.key(state, self.salt) < self.below;
+            games.replay(game, |_, state, _, _| flags.push(is_held_out(state))).map(drop)
         };
         let (mut all, rows) = (Vec::new(), games.offset(games.len()));
         Need { what: "the split", bytes: rows as f64, way_out: "use smaller shards" }

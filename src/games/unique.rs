@@ -1,9 +1,8 @@
 //! Finding the first row of each position or board, by 64-bit hashes.
 
 use super::replay::{GamesRef, uneven_lengths};
-use super::split::{board_key, position_key};
+use super::split::Unit;
 use crate::Result;
-use crate::game::state::State;
 use crate::runtime::Signal;
 use crate::runtime::memory::Need;
 
@@ -48,16 +47,16 @@ impl Table {
 
 pub(crate) struct Seen {
     tables: Vec<Table>,
-    by_board: bool,
+    unit: Unit,
 }
 
 impl Seen {
     /// Refuses at once if this many rows could not all be distinct.
-    pub fn new(by_board: bool, rows: usize) -> Result<Self> {
+    pub fn new(unit: Unit, rows: usize) -> Result<Self> {
         let (what, way_out) =
             (&format!("telling {rows} rows apart"), "use fewer games, or no unique=");
         Need { what, bytes: BYTES_PER_KEY * rows as f64, way_out }.check()?;
-        Ok(Self { tables: vec![Table { slots: vec![0; FIRST_SLOTS], len: 0 }; TABLES], by_board })
+        Ok(Self { tables: vec![Table { slots: vec![0; FIRST_SLOTS], len: 0 }; TABLES], unit })
     }
 
     /// Clears the flag of each flagged row that has been seen. Rows with another `salt` differ.
@@ -71,12 +70,9 @@ impl Seen {
         if flags.len() != games.moves.len() {
             return Err(uneven_lengths());
         }
-        let (Self { tables, by_board }, mut flags) = (self, flags.iter_mut());
+        let (Self { tables, unit }, mut flags) = (self, flags.iter_mut());
         let hash_game = |game: usize, keys: &mut Vec<u64>| {
-            let key = |state: &State| {
-                if *by_board { board_key(state.board, salt) } else { position_key(state, salt) }
-            };
-            games.replay(game, |_, state, _, _| keys.push(key(state).max(1))).map(drop)
+            games.replay(game, |_, state, _, _| keys.push(unit.key(state, salt).max(1))).map(drop)
         };
         games.fold_in_parts(signal, hash_game, |keys| {
             for (key, flag) in keys.into_iter().zip(&mut flags) {

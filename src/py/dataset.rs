@@ -106,7 +106,7 @@ struct PySeen(Seen);
 impl PySeen {
     #[new]
     fn new(by_board: bool, rows: usize) -> PyResult<Self> {
-        Ok(Self(Seen::new(by_board, rows)?))
+        Ok(Self(Seen::new(if by_board { Unit::Board } else { Unit::Position }, rows)?))
     }
 
     fn keep_new(

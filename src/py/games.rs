@@ -208,21 +208,7 @@ fn gather_rows(
     Ok(gather(c_slice(&rows)?, rows.shape()[1], offsets, indices, out.as_slice_mut()?)?)
 }
 
-/// Copies the bytes of each game's first `length` rows to the start of its share of `out`.
-#[pyfunction]
-fn pad_rows(
-    rows: PyReadonlyArray2<'_, u8>,
-    offsets: PyReadonlyArray1<'_, i64>,
-    length: usize,
-    mut out: PyReadwriteArrayDyn<'_, u8>,
-) -> PyResult<()> {
-    let (py, width) = (rows.py(), rows.shape()[1]);
-    let (rows, offsets, out) = (c_slice(&rows)?, c_slice(&offsets)?, out.as_slice_mut()?);
-    Ok(py.detach(|| replay::pad(rows, width, offsets, length, out))?)
-}
-
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(pad_rows, module)?)?;
     module.add_function(wrap_pyfunction!(describe_labels, module)?)?;
     module.add_function(wrap_pyfunction!(replay_game, module)?)?;
     module.add_function(wrap_pyfunction!(fill_positions, module)?)?;

@@ -117,15 +117,15 @@ fn read_progress(progress: &Progress<'_>, labels: &Labels) -> PyResult<Begun> {
     Ok(begun)
 }
 
-/// The unbroken run of games that were finished. If `seconds` ran out, or the call was stopped while
-/// it had them, also the progress of all. `place` is the first two fields of a [`Context`].
+/// The unbroken run of games that were finished. With a `pause`, which is some seconds or enough
+/// games, also the progress of all. `place` is the first two fields of a [`Context`].
 #[pyfunction]
 fn selfplay<'py>(
     plan: Plan<'py>,
     starts: PyReadonlyArray2<'py, i8>,
     games: usize,
     place: (usize, bool),
-    seconds: Option<f64>,
+    pause: (Option<f64>, Option<usize>),
     progress: Option<Progress<'py>>,
     call: LongCall,
 ) -> PyResult<(Bound<'py, PyDict>, Option<Bound<'py, PyDict>>)> {
@@ -133,13 +133,15 @@ fn selfplay<'py>(
     run.starts = read_starts(&plan.rules.0, c_slice(&starts)?)?;
     let script = plan.script.as_ref().map(Columns::replayable).transpose()?;
     script.iter().for_each(|script| run.follow(script));
-    let (labels, time) = (run.labels(), seconds.map(Duration::from_secs_f64));
+    let (labels, time) = (run.labels(), pause.0.map(Duration::from_secs_f64));
     let begun = progress.map_or(Ok(Begun::new()), |it| read_progress(&it, &labels))?;
     let play = |runner: &mut Runner| {
         script.iter().try_for_each(|script| runner.run(|signal| script.check_moves(signal)))?;
-        let context = Context { games_after: place.0, is_under_way: place.1, time, begun };
+        let context =
+            Context { games_after: place.0, is_under_way: place.1, time, enough: pause.1, begun };
         let collector = run.play_part(games, context, runner)?;
-        let progress = (time.is_some() && !collector.is_full()).then(|| collector.progress());
+        let progress =
+            (pause != (None, None) && !collector.is_full()).then(|| collector.progress());
         Ok((collector.take(), progress))
     };
     call.run(py, play, |(finished, progress)| {

@@ -1,46 +1,16 @@
 //! What `compare` asks of the core: measuring games, and sums over them.
 
-use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyInt;
 
 use super::arrays::{c_slice, matrix};
 use super::games::Columns;
 use super::long_call::LongCall;
-use super::rules::RulesArg;
 use crate::Result;
 use crate::games::metrics::{
     self, MOVE_METRICS, Measured, Metric, RESEARCH_METRICS, Sums, Weights,
 };
-
-/// What `awale._study.cell.combined_sums` makes of a variant's records.
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-struct MeasuredArg<'py> {
-    rules: RulesArg,
-    result: PyReadonlyArray1<'py, i8>,
-    final_seeds: PyReadonlyArray2<'py, i16>,
-    plies: PyReadonlyArray1<'py, i32>,
-    reason: PyReadonlyArray1<'py, i8>,
-    #[pyo3(default)]
-    of_moves: Option<PyReadonlyArray2<'py, i32>>,
-    given: Vec<PyReadonlyArray1<'py, i64>>,
-}
-
-impl MeasuredArg<'_> {
-    fn borrowed(&self) -> PyResult<Measured<'_>> {
-        let of_moves = self.of_moves.as_ref().map(c_slice).transpose()?.unwrap_or_default();
-        Ok(Measured {
-            rules: self.rules.0,
-            result: c_slice(&self.result)?,
-            final_seeds: c_slice(&self.final_seeds)?.as_chunks().0,
-            plies: c_slice(&self.plies)?,
-            reason: c_slice(&self.reason)?,
-            of_moves: of_moves.as_chunks().0,
-            given: self.given.iter().map(c_slice).collect::<Result<_, _>>()?,
-        })
-    }
-}
 
 /// A metric's name, or its index among those given.
 #[derive(FromPyObject)]
@@ -99,7 +69,7 @@ fn fields(py: Python<'_>, Sums { sums, zeros, least, most }: Sums) -> PyResult<F
 fn sum_metrics<'py>(
     py: Python<'py>,
     metrics: Vec<MetricArg>,
-    variants: Vec<MeasuredArg<'py>>,
+    variants: Vec<(Columns<'py>, Vec<PyReadonlyArray1<'py, i64>>)>,
     weights: Weights,
     paired: bool,
     call: LongCall,
@@ -109,8 +79,11 @@ fn sum_metrics<'py>(
         MetricArg::Named(name) => name.parse(),
     });
     let metrics: Vec<Metric> = metrics.collect::<Result<_>>()?;
-    let variants: Vec<Measured> =
-        variants.iter().map(MeasuredArg::borrowed).collect::<PyResult<_>>()?;
+    let variants = variants.iter().map(|(games, given)| {
+        let given = given.iter().map(c_slice).collect::<PyResult<_>>()?;
+        Ok(Measured { games: games.borrowed()?, given })
+    });
+    let variants: Vec<Measured> = variants.collect::<PyResult<_>>()?;
     call.run(
         py,
         |runner| runner.run(|signal| metrics::sum(&metrics, &variants, &weights, paired, signal)),
@@ -126,8 +99,8 @@ fn sum_metrics<'py>(
 #[pyfunction]
 fn count_games(
     py: Python<'_>,
-    games: MeasuredArg<'_>,
-    baseline: MeasuredArg<'_>,
+    games: Columns<'_>,
+    baseline: Columns<'_>,
     call: LongCall,
 ) -> PyResult<(metrics::Histogram, metrics::Histogram, usize)> {
     let (games, baseline) = (games.borrowed()?, baseline.borrowed()?);

@@ -165,7 +165,7 @@ impl<'a> Batch<'a> {
                 job.deliver(ended.index, ended.finished()?, self.signal)?;
                 has_room = true;
             }
-            if job.is_out_of_time() {
+            if job.should_pause() {
                 break;
             }
         }

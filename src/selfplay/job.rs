@@ -35,6 +35,8 @@ pub(crate) struct Context {
     pub is_under_way: bool,
     /// Searches stop after this long, once they have made a move, and keep their games so far.
     pub time: Option<Duration>,
+    /// They also stop once so many of the first games are finished.
+    pub enough: Option<usize>,
     /// Games that go on from where an earlier call left them.
     pub begun: Begun,
 }
@@ -87,7 +89,7 @@ impl Job<'_> {
             signal.check()?;
             let Some(epsilons) = self.run.lane_styles() else {
                 Batch::new(self, signal).play()?;
-                if self.is_out_of_time() {
+                if self.should_pause() {
                     break;
                 }
                 self.wait_for_the_slowest();
@@ -155,10 +157,11 @@ impl Job<'_> {
 
     /// Whether unfinished games are handed back, to go on in another call.
     pub fn keeps_unfinished(&self) -> bool {
-        self.context.time.is_some()
+        self.context.time.is_some() || self.context.enough.is_some()
     }
 
-    pub fn is_out_of_time(&self) -> bool {
+    pub fn should_pause(&self) -> bool {
         self.context.time.zip(self.started.get()).is_some_and(|(time, at)| at.elapsed() >= time)
+            || self.context.enough.is_some_and(|enough| self.collected.load(Relaxed) >= enough)
     }
 }

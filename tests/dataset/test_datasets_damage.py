@@ -217,13 +217,13 @@ def test_links_and_pipes(folder, tmp_path):
     second.unlink()
     os.mkfifo(second)
     before = snapshot(tmp_path / "outside")
-    with pytest.raises(aw.CorruptDataError, match="leads outside.*\n.*not a regular file"):
+    with pytest.raises(aw.CorruptDataError, match="^[^\n]*3.npz: it is not a regular file[^\n]*$"):
         aw.Dataset(folder).verify()
     assert aw.generate(folder, 9).verify()
     assert snapshot(tmp_path / "outside") == before
 
     (folder / "shards").symlink_to((folder / "shards").rename(tmp_path / "moved"))
-    with pytest.raises(aw.CorruptDataError, match="leads outside"):
+    with pytest.raises(aw.CorruptDataError, match="nothing is written through"):
         aw.generate(folder, 12)
 
 

@@ -18,6 +18,7 @@ from awale._core import __version__
 from awale._dataset.manifest import MANIFEST, SHARDS, Entry, Manifest, Shard, shard_file
 from awale._games import old_parts
 from awale._games.play import Part, Play
+from awale._games.progress import progress_within
 from awale._runs.folder import NETWORKS, PROGRESS, Folder
 from awale._runs.run import Run
 from awale._runs.unit import Unit
@@ -146,7 +147,7 @@ class DatasetFolder(Folder):
         if not (is_free and unit and part and unit.resumes) or unit.first in self.listed:
             return
         if 0 < (done := len(part.games)) < unit.size:
-            rest = part.extras | {"index": part.extras["index"] - done}
+            rest = progress_within(part.extras, done, unit.size)
             later = unit.part(unit.first + done, unit.end)
             self.store(later, later.unfinished(rest))
             self.store(unit.part(unit.first, later.first), Part(part.games, {}))

@@ -78,7 +78,7 @@ class _Ask(Unit[list[float]]):
 
     agent: Agent
     rules: Rules
-    size, calls_back = 1, True
+    size, company = 1, 0
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -87,7 +87,9 @@ class _Ask(Unit[list[float]]):
     def work(self, state: object, seconds: object, call: LongCall) -> list[float]:
         obs = sample_games(self.rules, 4).positions("obs", threads=1, progress=False)["obs"]
         few = obs[:: -(-len(obs) // _POSITIONS) or 1]
-        labels = label(few, _caller(self.agent) or self.agent, self.rules, seed=0, threads=1, progress=False).values()
+        labels = label(
+            few, _caller(self.agent) or self.agent, self.rules, seed=0, threads=1, progress=False
+        ).values()
         return [round(float(x), 4) for rows in labels for x in np.nan_to_num(rows).ravel()]
 
     def is_finished(self, state: object) -> bool:

@@ -42,10 +42,7 @@ Selection = slice | Sequence[int] | Sequence[bool] | NDArray[np.integer[Any]] | 
 
 
 def _column(name: str) -> Any:
-    return property(
-        lambda games: getattr(games._columns, name),
-        lambda games, value: setattr(games._columns, name, value),
-    )
+    return property(lambda games: getattr(games._columns, name))
 
 
 class Games:
@@ -130,10 +127,6 @@ class Games:
     def ids(self) -> NDArray[np.int64]:
         """int64 `(n,)`. With the settings and the seed, an id gives its game again."""
         return self._columns.id_array
-
-    @ids.setter
-    def ids(self, ids: NDArray[np.int64]) -> None:
-        self._columns.ids = self._columns.id_array = np.ascontiguousarray(ids, np.int64)
 
     @property
     def offsets(self) -> NDArray[np.int64] | None:
@@ -331,7 +324,7 @@ def played(plan: Plan, games: int, threads: SupportsIndex | None, progress: bool
     """In one call of the core, with nothing stored."""
 
     def result(found: Any) -> Any:
-        return found and as_games(found[0], plan.games_settings())
+        return found and as_games(plan.columns(found[0]), plan.games_settings())
 
     with Run(threads, progress) as run, LongCall(partial=result):
         plan = plan.prepared(run)

@@ -18,6 +18,7 @@ from awale._games.games import as_games
 from awale._games.npz import ArrayReader
 from awale._games.play import Part, Play
 from awale._runs.folder import PROGRESS
+from awale._stats.metrics import OF_MOVES
 
 
 def load(folder: Path, unit: Play) -> Part | None:
@@ -28,10 +29,13 @@ def load(folder: Path, unit: Play) -> Part | None:
             columns = read_games(io.BytesIO(arrays["games"].tobytes()))[0]
         else:
             columns = plan.columns({name: arrays[name] for name in PER_GAME})
-        # Metrics were stored by their places in a list.
+        # Metrics were stored by their places: those of moves as columns, and others in a list.
+        of_moves = zip(OF_MOVES, arrays["of_moves"].T, strict=True) if "of_moves" in arrays else ()
+        extras = {f"metric {name}": column.astype("int64") for name, column in of_moves}
         given = sorted((n for n in arrays if n.startswith("given_")), key=lambda n: int(n[6:]))
-        extras: dict[str, Any] = {n: arrays[n] for n in ("lines", "of_moves") if n in arrays}
-        extras |= {name: arrays[old] for name, old in zip(unit.given, given, strict=True)}
+        names = [name for name in unit.given if name not in extras]
+        extras |= {name: arrays[old] for name, old in zip(names, given, strict=True)}
+        extras |= {name: arrays[name] for name in arrays.keys() & {"lines"}}
         return unit.checked(Part(as_games(columns, settings), extras))
     run = plan.settings() | {"first_id": None, "start": None, "labels": sorted(plan.labels)}
     name = hashlib.sha256(json.dumps(run, sort_keys=True).encode()).hexdigest()[:16]

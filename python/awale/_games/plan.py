@@ -14,15 +14,12 @@ from awale._agents.base import Agent, checked_agent, labels_for
 from awale._agents.expert import prepared
 from awale._agents.labels import USUAL
 from awale._common.args import flag, integer, seed_or_entropy
-from awale._common.errors import Interrupted
 from awale._common.long_call import LongCall
 from awale._core import Rules
 from awale._games.columns import Columns
+from awale._games.progress import Progress
 from awale._games.starts import Start, are_alike, checked_starts, require_some, stored_starts
 from awale._runs.run import Run
-
-# The games of a call that was cut short: `index`, `plies`, `moves` and each label, all flat.
-Progress = dict[str, NDArray[Any]]
 
 
 class Profile(NamedTuple):
@@ -185,6 +182,16 @@ class Plan:
         turns = (self.turns_taken + np.arange(games)) // (1 + self.paired) % len(self.starts)
         return self.starts[turns]
 
+    def joined(self, plans: list[tuple[Self, int]]) -> Self:
+        """For these numbers of games of each plan, which follow each other from this one on."""
+        if len(plans) == 1:
+            return self
+        rows = [np.broadcast_to(p._starts(n), (n, self.starts.shape[1])) for p, n in plans]
+        scripts = [plan.script for plan, _ in plans if plan.script is not None]
+        script = Columns.concat(scripts, sum(s.rows for s in scripts), ()) if scripts else None
+        starts = np.ascontiguousarray(np.concatenate(rows))
+        return dataclasses.replace(self, starts=starts, turns_taken=None, script=script)
+
     def columns(self, arrays: dict[str, Any]) -> Columns:
         """Its first games, from the arrays that the core returned."""
         count, script = len(arrays["plies"]), self.script
@@ -199,15 +206,9 @@ class Plan:
         games: int,
         call: LongCall,
         place: tuple[int, bool] = (0, False),
-        seconds: float | None = None,
+        pause: tuple[float | None, int | None] = (None, None),
         progress: Progress | None = None,
-    ) -> tuple[Columns, Progress | None]:
-        """The first games that were finished and, if `seconds` ran out, the progress of all."""
-        try:
-            played = _core.selfplay(
-                self, self._starts(games), games, place, seconds, progress, call
-            )
-        except Interrupted as stop:
-            stop.partial = stop.partial and (self.columns(stop.partial[0]), stop.partial[1])
-            raise
-        return self.columns(played[0]), played[1]
+    ) -> tuple[dict[str, Any], Progress | None]:
+        """The arrays of the first games that were finished. If it pauses, after some seconds or
+        once enough games are finished, also the progress of all."""
+        return _core.selfplay(self, self._starts(games), games, place, pause, progress, call)

@@ -17,7 +17,8 @@ from awale._games import file as games_file
 from awale._games.columns import Columns
 from awale._games.games import Games, as_games, columns_of
 from awale._games.header import as_stored
-from awale._games.plan import Plan, Progress
+from awale._games.plan import Plan
+from awale._games.progress import Progress, finished_within, joined_progress, progress_within
 from awale._runs.folder import PARTS, PROGRESS, cut
 from awale._runs.run import Run
 from awale._runs.unit import Unit
@@ -28,6 +29,8 @@ QUICK_GAMES, SEARCHED_GAMES = 32_768, 1_024
 _TASKS_PER_WORKER, _FEWEST_TASKS = 4, 64
 # Playouts lose little speed down to this many games at a time.
 _NARROWEST_BATCH = 128
+# The longest game of a unit lasts as long as several others.
+_BATCHES_AHEAD = 8
 
 
 class Part(NamedTuple):
@@ -75,24 +78,48 @@ class Play(Unit[Part]):
         return []
 
     @property
-    def calls_back(self) -> bool:
-        return self.plan.profile.calls_back
+    def company(self) -> int | None:
+        per_thread, calls_back, _ = self.plan.profile
+        return _BATCHES_AHEAD * per_thread if calls_back else None
 
     def work(self, state: Part | None, seconds: float | None, call: LongCall) -> Part:
-        def as_part(played: Any) -> Part:
-            games = as_games(played[0], self.plan.games_settings())
-            return (
-                self.measure(games, call)
-                if len(games) == self.size
-                else Part(games, played[1] or {})
-            )
-
         try:
-            played = self.plan.play(self.size, call, self.place, seconds, state and state.extras)
+            return self.work_together([(self, state)], seconds, call)[0]
         except Interrupted as stop:
-            stop.partial = stop.partial and as_part(stop.partial)
+            stop.partial = stop.partial and stop.partial[0]
             raise
-        return as_part(played)
+
+    def work_together(
+        self, jobs: list[tuple[Self, Part | None]], seconds: float | None, call: LongCall
+    ) -> list[Part]:
+        """As its own games end, those that follow them in the series fill the batch."""
+        units = [self]
+        for unit, _ in jobs[1:]:
+            if (unit.key, unit.first) != (self.key, units[-1].end):
+                break
+            units.append(unit)
+        plan = self.plan.joined([(unit.plan, unit.size) for unit in units])
+        begun = [
+            progress_within(state.extras, 0, unit.size, to=unit.first - self.first)
+            for unit, state in jobs[: len(units)]
+            if state
+        ]
+        games, pause = units[-1].end - self.first, (seconds, self.size if units[1:] else None)
+        place = max(self.place[0] + self.size - games, 0), self.place[1]
+        try:
+            played = plan.play(games, call, place, pause, joined_progress(begun))
+        except Interrupted as stop:
+            stop.partial = stop.partial and [u._share(self, stop.partial, call) for u in units]
+            raise
+        return [unit._share(self, played, call) for unit in units]
+
+    def _share(self, lead: Play, played: tuple[Any, Progress | None], call: LongCall) -> Part:
+        (arrays, progress), span = played, (self.first - lead.first, self.end - lead.first)
+        columns = self.plan.columns(finished_within(arrays, *span))
+        games = as_games(columns, self.plan.games_settings())
+        if len(games) == self.size:
+            return self.measure(games, call)
+        return Part(games, progress_within(progress or {}, *span))
 
     def measure(self, games: Games, call: LongCall) -> Part:
         """Makes the result, where the games were played."""

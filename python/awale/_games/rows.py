@@ -10,7 +10,7 @@ from awale import _core
 from awale._common.args import flag, integer
 from awale._common.long_call import LongCall
 from awale._games import fields as field
-from awale._games.columns import Columns, as_bytes
+from awale._games.columns import Columns
 
 Fields = str | Iterable[str] | None
 
@@ -61,6 +61,7 @@ def sequences(
             for name, (dtype, shape) in layouts.items()
         }
         _core.fill_positions(games, out, length, call)
+        valid = np.arange(length, dtype=np.int32) < games.plies[:, None]
         for name in layouts.keys() - field.REPLAYED:
-            _core.pad_rows(as_bytes(games.label(name)), offsets, length, as_bytes(out[name]))
-        return out | {"valid": np.arange(length, dtype=np.int32) < games.plies[:, None]}
+            out[name][valid] = games.label(name)[(offsets[:-1, None] + np.arange(length))[valid]]
+        return out | {"valid": valid}

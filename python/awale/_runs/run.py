@@ -5,8 +5,10 @@ from __future__ import annotations
 import collections
 import concurrent.futures
 import contextlib
+import itertools
 import queue
 import sys
+import time
 from collections.abc import Callable, Generator, Iterable
 from typing import Any, Self, SupportsIndex
 
@@ -68,6 +70,8 @@ class _Job(LongCall):
         # What it waits for: the work, or its storing. `None` once it is over.
         self.future: Any = None
         self.is_working = False
+        # It waits for the calling thread, and its state may be newer than the stored one.
+        self.is_due = False
         self.watch: Callable[[], None] = lambda: None
 
     def report(self, done: int) -> None:
@@ -85,6 +89,7 @@ class _Schedule:
         self._waiters = concurrent.futures.ThreadPoolExecutor(sys.maxsize, "awale-wait")
         self._jobs: collections.deque[_Job] = collections.deque()
         self._ready: queue.SimpleQueue[_Job] = queue.SimpleQueue()
+        self._saved_at = time.monotonic()
 
     def results(self, wanted: Iterable[Unit[State]]) -> Generator[State, None, None]:
         jobs, wanted = self._jobs, iter(wanted)
@@ -96,7 +101,9 @@ class _Schedule:
                     self._go_on(job)
                 if not jobs:
                     return
-                if jobs[0].future is not None:
+                if jobs[0].is_due:
+                    self._work_here()
+                elif jobs[0].future is not None:
                     self._report()
                     with contextlib.suppress(queue.Empty):
                         self._go_on(self._ready.get(timeout=_SECONDS_BETWEEN_REPORTS))
@@ -112,11 +119,11 @@ class _Schedule:
         jobs = self._jobs
         if self._workers:
             return len(jobs) < self._workers.limit
+        if jobs and (company := jobs[-1].unit.company) is not None:
+            return sum(job.unit.size for job in jobs) - jobs[0].unit.size < company
         # Enough work must wait behind the first to keep every thread busy as that one ends.
         behind = [job.unit.width for job in jobs if job.is_working][1:]
-        return len(jobs) < 2 * self._pool.threads + 2 and (
-            sum(behind) < self._pool.threads and not (jobs and jobs[-1].unit.calls_back)
-        )
+        return len(jobs) < 2 * self._pool.threads + 2 and sum(behind) < self._pool.threads
 
     def _go_on(self, job: _Job) -> None:
         """Takes in what the job has waited for, and starts its next step: work, store, work..."""
@@ -129,24 +136,38 @@ class _Schedule:
                 self._folder.record()
                 job.future = self._waiters.submit(self._folder.store, job.unit, job.state)
             elif job.state is None or not job.unit.is_finished(job.state):
-                job.future, job.is_working = self._start_work(job), True
+                self._start_work(job)
         except Exception as error:
             job.future, job.is_working, job.error = None, False, error
         if job.future is not None:
             job.future.add_done_callback(lambda _: self._ready.put(job))
 
-    def _start_work(self, job: _Job) -> Any:
+    def _start_work(self, job: _Job) -> None:
         seconds = units.SECONDS_BETWEEN_SAVES if self._folder and job.unit.resumes else None
         if self._workers:
-            return self._workers.submit(job.unit, job.state, seconds, self._run.threads or 1)
-        if not job.unit.calls_back:
-            return self._waiters.submit(job.unit.work, job.state, seconds, job)
-        job.watch, done = self._report, concurrent.futures.Future[Any]()
+            job.future = self._workers.submit(job.unit, job.state, seconds, self._run.threads or 1)
+        elif job.unit.company is None:
+            job.future = self._waiters.submit(job.unit.work, job.state, seconds, job)
+        job.is_working, job.is_due = job.future is not None, job.future is None
+
+    def _work_here(self) -> None:
+        due = list(itertools.takewhile(lambda job: job.is_due, self._jobs))
+        lead, save_at = due[0], self._saved_at + units.SECONDS_BETWEEN_SAVES
+        lead.watch, seconds = self._report, max(save_at - time.monotonic(), 0)
         try:
-            done.set_result(job.unit.work(job.state, seconds, job))
+            pairs = [(job.unit, job.state) for job in due]
+            states = lead.unit.work_together(pairs, seconds if self._folder else None, lead)
         except Interrupted as stop:
-            done.set_exception(stop)
-        return done
+            for job, state in zip(due, stop.partial or (), strict=False):
+                job.state = state
+            raise
+        if saves := time.monotonic() >= save_at:
+            self._saved_at = time.monotonic()
+        for job, state in zip(due, states, strict=False):
+            job.state, job.is_due = state, False
+            if saves or job.unit.is_finished(state):
+                self._keep(job, state)
+            job.is_due = not job.unit.is_finished(job.state)
 
     def _report(self) -> None:
         self._bar.report(sum(job.done for job in self._jobs))
@@ -166,6 +187,8 @@ class _Schedule:
                     self._keep(
                         job, getattr(error, "partial", None) if error else job.future.result()
                     )
+                elif job.is_due:
+                    self._keep(job, job.state)
         if self._jobs:
             self._run.stopped_at = self._jobs[0].unit, self._jobs[0].state
 

@@ -1,7 +1,7 @@
 """The unit of work of every long run."""
 
 import abc
-from typing import Any, BinaryIO, Generic, TypeVar
+from typing import Any, BinaryIO, Generic, Self, TypeVar
 
 from awale._common.long_call import LongCall
 
@@ -39,13 +39,20 @@ class Unit(abc.ABC, Generic[State]):
         return True
 
     @property
-    def calls_back(self) -> bool:
-        """Whether it runs users' code, which belongs on the thread that made the call."""
-        return False
+    def company(self) -> int | None:
+        """`None` unless it runs users' code, which belongs on the thread that made the call. It is
+        then given to `work_together`, with later units of about this size in all."""
+        return None
 
     @abc.abstractmethod
     def work(self, state: State | None, seconds: float | None, call: LongCall) -> State:
         """Does some more, for about `seconds` if given. After Ctrl-C, `partial` may be a state."""
+
+    def work_together(
+        self, jobs: list[tuple[Self, State | None]], seconds: float | None, call: LongCall
+    ) -> list[State]:
+        """The new states of itself, which is the first of `jobs`, and perhaps of the next few."""
+        return [self.work(jobs[0][1], seconds, call)]
 
     @abc.abstractmethod
     def is_finished(self, state: State) -> bool: ...

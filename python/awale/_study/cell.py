@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 import dataclasses
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,17 +12,18 @@ from numpy.typing import NDArray
 from awale import _core
 from awale._common.long_call import LongCall
 from awale._games import lines
-from awale._games.columns import PER_GAME
-from awale._games.games import Games
+from awale._games.columns import Columns
+from awale._games.games import Games, columns_of
 from awale._games.play import Part
 from awale._stats.metrics import Metric, metric_named
 from awale._stats.sums import Sums
 from awale._study.measure import key_of
 
 
-def _for_the_core(part: Part, given: Sequence[str] = ()) -> dict[str, Any]:
-    facts = {name: getattr(part.games, name) for name in ("rules", *PER_GAME)}
-    return part.extras | facts | {"given": [part.extras[key] for key in given]}
+def _endings(part: Part) -> Columns:
+    """Without the moves and the starts, which the core would check."""
+    columns = columns_of(part.games)
+    return dataclasses.replace(columns.without_moves(), starts=columns.starts[:1])
 
 
 def combined_sums(
@@ -39,7 +39,7 @@ def combined_sums(
     """
     given = [key for key in map(key_of, metrics) if all(key in part.extras for part in variants)]
     wanted = [given.index(key_of(name)) if key_of(name) in given else name for name in metrics]
-    arrays = [_for_the_core(variant, given) for variant in variants]
+    arrays = [(_endings(part), [part.extras[key] for key in given]) for part in variants]
     sums = _core.sum_metrics(wanted, arrays, weights, paired, LongCall(threads))
     count = len(variants[0].games) // (1 + paired)
     return {
@@ -75,7 +75,7 @@ class Cell:
         paired: bool,
         threads: int | None,
     ) -> Cell:
-        pair = _for_the_core(measured), _for_the_core(baseline or measured)
+        pair = _endings(measured), _endings(baseline or measured)
         plies, margins, changed = _core.count_games(*pair, LongCall(threads))
         cell = cls(len(measured.games), winner_changed=changed)
         cell.plies, cell.margins = collections.Counter(plies), collections.Counter(margins)

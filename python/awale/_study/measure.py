@@ -28,7 +28,7 @@ def key_of(metric: str) -> str:
 
 @dataclasses.dataclass(eq=False)
 class Measure(Play):
-    """Its `extras` are `lines`, `of_moves`, and each metric that the core cannot work out later."""
+    """Its `extras` are `lines`, and each metric that the core cannot work out later."""
 
     metrics: tuple[str, ...] = ()
     functions: dict[str, MetricFunction | None] = dataclasses.field(default_factory=dict)
@@ -40,12 +40,12 @@ class Measure(Play):
 
     @property
     def needs_moves(self) -> bool:
-        replayed = any(name in OF_MOVES or name in RESEARCH for name in self.metrics)
-        return replayed or self.keeps_games or bool(self.functions) or self.first < lines.SAMPLE
+        replayed = any(key != key_of("a_score") for key in self.given)
+        return replayed or self.keeps_games or self.first < lines.SAMPLE
 
     @property
     def given(self) -> list[str]:
-        names = (*RESEARCH, *self.functions, "a_score")
+        names = (*OF_MOVES, *RESEARCH, *self.functions, "a_score")
         return [key_of(name) for name in self.metrics if name in names]
 
     def measure(self, games: Games, call: LongCall) -> Part:
@@ -55,27 +55,22 @@ class Measure(Play):
         quietly.pool = None if self.resumes else call.pool
         if self.first < lines.SAMPLE:
             extras["lines"] = lines.fingerprints(games, len(games), quietly)
-        if any(name in OF_MOVES for name in self.metrics):
-            extras["of_moves"] = _core.measure_moves(columns, quietly)
-        if any(name in RESEARCH for name in self.metrics):
+        found: dict[str, NDArray[Any]] = {}
+        if OF_MOVES.keys() & self.metrics:
+            found |= zip(OF_MOVES, _core.measure_moves(columns, quietly).T, strict=True)
+        if RESEARCH.keys() & self.metrics:
             none = np.empty(0, np.float32)
             score, by_move = (columns.labels.get(n, none).ravel() for n in ("score", "move_scores"))
-            found = zip(
-                RESEARCH, _core.measure_research(columns, score, by_move, quietly).T, strict=True
-            )
-            extras |= {key_of(name): row.copy() for name, row in found if name in self.metrics}
+            rows = _core.measure_research(columns, score, by_move, quietly).T
+            found |= zip(RESEARCH, rows, strict=True)
+        extras |= {key_of(n): row.astype(np.int64) for n, row in found.items() if n in self.metrics}
         if "a_score" in self.metrics:
             extras[key_of("a_score")] = 1 + games.result * (1 - 2 * (games.ids % 2))
         return Part(games if self.functions else self._trimmed(games), extras)
 
     def checked(self, part: Part) -> Part:
-        needed = {
-            "lines": self.first < lines.SAMPLE,
-            "of_moves": bool(OF_MOVES.keys() & self.metrics),
-        }
-        if any(needed[name] and name not in part.extras for name in needed) or (
-            self.keeps_games and part.games.moves is None
-        ):
+        lacks_lines = self.first < lines.SAMPLE and "lines" not in part.extras
+        if lacks_lines or (self.keeps_games and part.games.moves is None):
             raise CorruptDataError("it lacks some of what is measured")
         return super().checked(part)
 

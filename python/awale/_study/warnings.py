@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from awale._common.text import counted
 from awale._core import Rules
 from awale._games import lines
 from awale._stats.metrics import CHANGED_BY_PLAYING_ON
@@ -14,64 +15,27 @@ _MANY_DUPLICATES = 0.2
 
 
 def warnings_about(settings: dict[str, Any], cells: Cells) -> list[str]:
-    advice = {
-        key: how
-        for key in cells
-        if (how := lines.advice(settings["opening_plies"], stored_cell(settings, *key)))
-    }
-    found = (
-        _duplicates(cells, advice),
-        _few_lines(cells, advice),
-        _openings(settings, cells),
-        _majority(settings, cells),
-    )
+    found = _few_lines(settings, cells), _openings(settings, cells), _majority(settings, cells)
     return [warning for warning in found if warning]
 
 
-def _sampled(cell: Cell) -> int:
-    return min(cell.games, lines.SAMPLE)
-
-
-def _repeated_share(cell: Cell) -> float:
-    return 1 - cell.distinct / _sampled(cell)
-
-
-def _likewise(faulty: Cells) -> str:
-    others = len(faulty) - 1
-    return f", and likewise in {others} other cell{'s' * (others > 1)}" if others else ""
-
-
-def _duplicates(cells: Cells, advice: dict[tuple[str, str], str]) -> str | None:
-    faulty = {key: cells[key] for key in advice if _repeated_share(cells[key]) > _MANY_DUPLICATES}
-    if not faulty:
+def _few_lines(settings: dict[str, Any], cells: Cells) -> str | None:
+    """Only where the user has taken away the variety that agents have by default."""
+    faults = []
+    for (variant, agent), cell in cells.items():
+        how = lines.advice(settings["opening_plies"], stored_cell(settings, variant, agent))
+        count, whose = min(cell.games, lines.SAMPLE), f"by {agent!r} under {variant!r}"
+        if how and cell.distinct < (1 - _MANY_DUPLICATES) * count:
+            text = f"duplicates: {cell.distinct:,} of the first {count:,} {whose} are distinct"
+            faults.append((cell.distinct / count, text, how))
+        elif how and cell.entropy and lines.are_few(entropy := cell.entropy[-1], count):
+            text = "near-duplicates: " + lines.few_lines_text(entropy, f"{count:,} games {whose}")
+            faults.append((1 + entropy, text, how))
+    if not faults:
         return None
-    (variant, agent), cell = max(faulty.items(), key=lambda item: _repeated_share(item[1]))
-    return (
-        f"many games are duplicates: {cell.distinct:,} of the first {_sampled(cell):,} by "
-        f"{agent!r} under {variant!r} are distinct{_likewise(faulty)}. The figures describe "
-        f"few lines of play: {advice[variant, agent]}"
-    )
-
-
-def _few_lines(cells: Cells, advice: dict[tuple[str, str], str]) -> str | None:
-    faulty = {
-        key: cell
-        for key, cell in cells.items()
-        if key in advice
-        and cell.entropy
-        and lines.are_few(cell.entropy[-1], _sampled(cell))
-        and _repeated_share(cell) <= _MANY_DUPLICATES
-    }
-    if not faulty:
-        return None
-    (variant, agent), cell = min(faulty.items(), key=lambda item: item[1].entropy[-1])
-    played = lines.few_lines_text(
-        cell.entropy[-1], f"{_sampled(cell):,} games by {agent!r} under {variant!r}"
-    )
-    return (
-        f"many games are near-duplicates: {played}{_likewise(faulty)}. The figures describe those "
-        f"lines, and not the rules: {advice[variant, agent]}"
-    )
+    _, text, how = min(faults, key=lambda fault: fault[0])
+    others = f", and likewise in {counted(len(faults) - 1, 'other cell')}" * (len(faults) > 1)
+    return f"many games are {text}{others}. The figures describe few lines of play: {how}"
 
 
 def _openings(settings: dict[str, Any], cells: Cells) -> str | None:

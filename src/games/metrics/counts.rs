@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::Measured;
 use crate::Result;
-use crate::games::replay::uneven_lengths;
+use crate::games::replay::{GamesRef, uneven_lengths};
 
 const GAMES_PER_TASK: usize = 8192;
 /// Nearly every length and every margin is in this range, which is counted in an array.
@@ -23,18 +22,17 @@ pub(crate) struct Counts {
 }
 
 impl Counts {
-    pub fn of(games: &Measured, baseline: &Measured) -> Result<Self> {
-        let count = games.plies.len();
-        if !(games.hold(count, &[]) && baseline.hold(count, &[])) {
+    pub fn of(games: &GamesRef, baseline: &GamesRef) -> Result<Self> {
+        let count = games.len();
+        if baseline.len() != count {
             return Err(uneven_lengths());
         }
         let count_task = |first: usize| {
             let range = first..count.min(first + GAMES_PER_TASK);
-            let margin = |&[south, north]: &[i16; 2]| i32::from(south) - i32::from(north);
             let results = games.result[range.clone()].iter().zip(&baseline.result[range.clone()]);
             Self {
                 plies: histogram(games.plies[range.clone()].iter().copied()),
-                margins: histogram(games.final_seeds[range].iter().map(margin)),
+                margins: histogram(range.map(|game| games.margin(game).into())),
                 winner_changed: results.filter(|(ours, theirs)| ours != theirs).count(),
             }
         };

@@ -93,7 +93,7 @@ pub(crate) fn sum(
     paired: bool,
     signal: &Signal,
 ) -> Result<Vec<Vec<Sums>>> {
-    let count = variants.first().map_or(0, |first| first.plies.len());
+    let count = variants.first().map_or(0, |first| first.games.len());
     if !variants.iter().all(|variant| variant.hold(count, metrics)) || paired && count % 2 == 1 {
         return Err(uneven_lengths());
     }
