@@ -42,6 +42,7 @@ from awale._perft import perft
 from awale._reason import Reason
 from awale._records import read_games, write_games
 from awale._study.compare import compare
+from awale._study.find import find_rules
 from awale._study.study import Study
 from awale._tables.build import TableEstimate
 from awale._tables.probe import Probe
@@ -96,6 +97,7 @@ __all__ = [
     "duel",
     "encode",
     "expert",
+    "find_rules",
     "generate",
     "label",
     "legal_mask",

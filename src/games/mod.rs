@@ -3,6 +3,7 @@
 mod columns;
 pub(crate) mod counts;
 pub(crate) mod metrics;
+mod partings;
 pub(crate) mod replay;
 pub(crate) mod rows;
 pub(crate) mod shuffle;

@@ -1,12 +1,13 @@
 //! What `compare` asks of the core: measuring games, and sums over them.
 
-use numpy::{PyArray2, PyReadonlyArray1};
+use numpy::{PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyInt;
 
-use super::arrays::{c_slice, matrix};
+use super::arrays::{c_slice, column, matrix};
 use super::games::Columns;
 use super::long_call::LongCall;
+use super::rules::RulesArg;
 use crate::Result;
 use crate::games::metrics::{
     self, MOVE_METRICS, Measured, Metric, RESEARCH_METRICS, Sums, Weights,
@@ -108,9 +109,23 @@ fn count_games(
     call.run(py, |runner| runner.run(count), |it| Ok((it.plies, it.margins, it.winner_changed)))
 }
 
+#[pyfunction]
+fn find_partings<'py>(
+    py: Python<'py>,
+    games: Columns<'py>,
+    rules: RulesArg,
+    own_start: bool,
+    call: LongCall,
+) -> PyResult<Bound<'py, PyArray1<i32>>> {
+    let games = games.replayable()?;
+    let find = |signal: &_| games.partings(&rules.0, own_start, signal);
+    call.run(py, |runner| runner.run(find), |plies| Ok(column(py, plies)))
+}
+
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(measure_moves, module)?)?;
     module.add_function(wrap_pyfunction!(measure_research, module)?)?;
+    module.add_function(wrap_pyfunction!(find_partings, module)?)?;
     module.add_function(wrap_pyfunction!(count_games, module)?)?;
     module.add_function(wrap_pyfunction!(sum_metrics, module)?)
 }

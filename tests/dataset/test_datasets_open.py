@@ -193,7 +193,7 @@ def test_a_dataset_is_relabelled_here_or_on_workers_and_resumes(tmp_path):
     assert np.array_equal(
         *(lambda rows: (rows["score"], rows["ply"] % 9))(finished.games().positions())
     )
-    with pytest.raises(aw.ArgumentError, match="other labels"):
+    with pytest.raises(aw.ArgumentError, match="its labels"):
         source.relabel(tmp_path / "stopped", agent)
 
 

@@ -30,7 +30,7 @@ def expert(
 
     Args:
         rules: `None` learns whatever rules it is asked to play.
-        effort: As for `train`. `None` is 1.
+        effort: As for `train`. `None` is 1, or a study's own choice.
         threads, progress: For a training that no call with its own arranges, as on `choose`.
 
     The other arguments are those of `AlphaBeta` and `train`.
@@ -38,7 +38,7 @@ def expert(
     network = LazyNetwork(
         None if rules is None else Rules(rules),
         None if effort is None else checked_effort(effort),
-        seed_or_entropy(seed),
+        None if seed is None else seed_or_entropy(seed),
         (LongCall(threads, progress).threads, progress),
     )
     return AlphaBeta(

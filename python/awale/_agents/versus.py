@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from awale._agents.base import Agent, checked_agent
-from awale._core import Rules
+from awale._networks.network import Network
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,8 +24,8 @@ class Versus:
     def _varied(self) -> Versus:
         return Versus(self.a._varied(), self.b._varied())
 
-    def _for(self, rules: Rules) -> Versus:
-        return Versus(self.a._for(rules), self.b._for(rules))
+    def _with_networks(self, change: Callable[[Network], Network]) -> Versus:
+        return Versus(self.a._with_networks(change), self.b._with_networks(change))
 
     def _settings(self) -> dict[str, Any]:
         return {"type": "Versus", "a": self.a._settings(), "b": self.b._settings()}

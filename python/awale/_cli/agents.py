@@ -61,7 +61,7 @@ def parse(text: str, _: object = None) -> Agent:
         option = choice(f"option of {name}", option.strip() or names[0], names)
         if option in options:
             raise ArgumentError(f"{option} is given twice in the agent {text!r}")
-        options[option] = readers.get(option, _parse_value)(value.strip())
+        options[option] = readers.get(option, parse_value)(value.strip())
     if name in _EXAMPLES and names[0] not in options:
         raise ArgumentError(
             f"the agent {text!r} needs its {names[0]}, as in {name}:{_EXAMPLES[name]}"
@@ -90,7 +90,7 @@ def _from_python(name: str) -> Agent:
     return Player(found, name=name)
 
 
-def _parse_value(text: str) -> object:
+def parse_value(text: str) -> object:
     for number in int, float:
         try:
             return number(text)
@@ -101,9 +101,9 @@ def _parse_value(text: str) -> object:
 
 def _parse_fast(text: str) -> object:
     share, slash, simulations = text.partition("/")
-    if not slash and _parse_value(text) is not None:
+    if not slash and parse_value(text) is not None:
         raise ArgumentError(f"write fast=SHARE/SIMULATIONS, as in fast=0.75/20, not {text[:80]!r}")
-    return (_parse_value(share), _parse_value(simulations)) if slash else None
+    return (parse_value(share), parse_value(simulations)) if slash else None
 
 
 def _parse_evaluation(text: str) -> str | Network:

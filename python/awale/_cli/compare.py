@@ -5,7 +5,7 @@ import itertools
 import json
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from awale._cli import agents, common
 from awale._common.args import choice
@@ -13,6 +13,7 @@ from awale._common.errors import ArgumentError, warn
 from awale._common.extras import require
 from awale._common.files import writable_path
 from awale._study.compare import compare
+from awale._study.find import find_rules
 from awale._study.study import Study
 
 
@@ -43,15 +44,26 @@ def register(commands: common.Commands) -> None:
         action="append",
         dest="agents",
         metavar="AGENT",
-        help=f"{agents.HELP}; repeat it for several (default: random)",
+        help=f"{agents.HELP}; repeat it for several (default: random, or expert with --target)",
     )
     parser.add_argument(
         "--games",
         action=_Counts,
         nargs="+",
-        default=[10_000],
         metavar="N",
-        help="games under each variant: one count, or one for each agent (default: 10000)",
+        help="games under each variant: one count, or one for each agent (default: 10000, or 2000 with --target)",
+    )
+    parser.add_argument(
+        "--replicates",
+        type=int,
+        metavar="N",
+        help="trainings of each variant's expert (default: 12)",
+    )
+    parser.add_argument(
+        "--target",
+        action="append",
+        metavar="METRIC=VALUE",
+        help="screen the rules for this value, max or min, and study the best three",
     )
     parser.add_argument(
         "--metrics",
@@ -76,13 +88,14 @@ def register(commands: common.Commands) -> None:
         "--path", metavar="DIR", help="keep checkpoints; run it again to resume or extend"
     )
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw it, as .png, .svg or .pdf")
+    parser.add_argument("--report", type=Path, metavar="FILE", help="write it up, as HTML")
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
     if not options.variants:
         raise ArgumentError("name the rules to compare, as in: awale compare abapa awale_ci")
-    texts = options.agents or ["random"]
+    texts = options.agents or ["expert" if options.target else "random"]
     players = {text: agents.parse(text) for text in texts}
     if len(players) < len(texts):
         raise ArgumentError(f"the agent {max(texts, key=texts.count)!r} is given twice")
@@ -91,24 +104,33 @@ def run(options: argparse.Namespace) -> None:
         # The study's warnings are printed with it, without Python's file and line.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             warnings.filterwarnings("default", "the network")
-            study = compare(
-                options.variants,
-                players,
-                options.games[0] if len(options.games) == 1 else options.games,
-                metrics=[name.strip() for name in options.metrics.split(",")],
-                baseline=options.baseline,
-                seed=options.seed,
-                opening_plies=options.opening_plies,
-                start=options.start,
-                path=options.path,
-                threads=options.threads,
-            )
+            study = _study(options, players)
     except BaseException as stop:
-        if partial := getattr(stop, "partial", None):
+        if isinstance(partial := getattr(stop, "partial", None), Study):
             _deliver(partial, options)
+        elif partial is not None:
+            print(partial.to_string(index=False))
         raise
     with options.stop.saving():
         _deliver(study, options)
+
+
+def _study(options: argparse.Namespace, players: dict[str, Any]) -> Study:
+    given = {name: getattr(options, name) for name in ("seed", "path", "threads")}
+    if counts := options.games:
+        given["games"] = counts[0] if len(counts) == 1 else counts
+    own = {n: getattr(options, n) for n in ("replicates", "baseline", "opening_plies", "start")}
+    metrics = [name.strip() for name in options.metrics.split(",")]
+    if not options.target:
+        return compare(options.variants, players, metrics=metrics, **given, **own)
+    if any(own.values()) or metrics != ["default"] or len(counts or ()) > 1:
+        raise ArgumentError(
+            "--target takes one count of --games, and no --replicates, --metrics, --baseline, "
+            "--opening-plies or --start"
+        )
+    pairs = (text.partition("=") for text in options.target)
+    targets: Any = {name.strip(): agents.parse_value(goal.strip()) for name, _, goal in pairs}
+    return find_rules(options.variants, targets, cast(Any, players), **given)
 
 
 def _check_outputs(options: argparse.Namespace) -> None:
@@ -117,6 +139,8 @@ def _check_outputs(options: argparse.Namespace) -> None:
     if options.plot:
         options.plot = writable_path("--plot", options.plot)
         choice("kind of picture", options.plot.suffix.lower(), (".png", ".svg", ".pdf"))
+    options.report = options.report and writable_path("--report", options.report)
+    if options.plot or options.report:
         require("matplotlib", "notebook").use("agg")
 
 
@@ -126,6 +150,8 @@ def _deliver(study: Study, options: argparse.Namespace) -> None:
             study.save(options.out)
         if options.plot:
             study.plot().savefig(options.plot, dpi=150)
+        if options.report:
+            study.report(options.report)
     finally:
         warn(*study.warnings)
         if options.csv:

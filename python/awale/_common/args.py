@@ -1,6 +1,7 @@
 """Checking arguments, with errors that name them."""
 
 import difflib
+import hashlib
 import io
 import math
 import numbers
@@ -80,3 +81,8 @@ def choice(kind: str, value: object, names: Collection[str]) -> str:
 def seed_or_entropy(seed: SupportsIndex | None) -> int:
     # 53 bits survive JSON readers and spreadsheets that hold numbers as floats.
     return secrets.randbits(53) if seed is None else integer("seed", seed, high=2**64 - 1)
+
+
+def mixed_seed(*parts: int | str) -> int:
+    """A seed that follows from these and is unrelated to them. Every library takes 31 bits."""
+    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:4]) >> 1

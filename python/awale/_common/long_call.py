@@ -29,13 +29,14 @@ class LongCall:
         *,
         total: int | None = None,
         unit: str = "games",
+        title: str = "",
         partial: Callable[[Any], object] | None = None,
     ) -> None:
         self.threads = None if threads is None else integer("threads", threads, 1, _MAX_THREADS)
         # Threads that it shares with other calls, in place of its own.
         self.pool: Pool | None = None
         self.done_before = 0
-        self._total, self._unit, self._partial = total, unit, partial
+        self._total, self._unit, self._title, self._partial = total, unit, title, partial
         self._bar: Any = None
         self._started = time.monotonic()
         if progress is None:
@@ -48,7 +49,7 @@ class LongCall:
         if self._bar is not None:
             self._bar.update(done - self._bar.n)
         elif time.monotonic() - self._started >= self._delay:
-            self._bar = _new_bar(self._total, unit=f" {self._unit}", initial=done)
+            self._bar = _new_bar(self._total, unit=f" {self._unit}", initial=done, desc=self._title)
 
     def advance(self, units: int) -> None:
         """Counts a step that has finished."""
@@ -75,7 +76,7 @@ class LongCall:
             raise stop from None
         if isinstance(error, Exception) and self._partial is not None:
             vars(error)["partial"] = found = self._partial(None)
-            if found:
+            if found is not None:
                 error.add_note(about_partial(found))
 
 

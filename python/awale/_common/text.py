@@ -74,3 +74,9 @@ def size_text(size: float) -> str:
     units = {"PB": 1e15, "TB": 1e12, "GB": 1e9, "MB": 1e6}
     unit = next((unit for unit, scale in units.items() if size >= scale), "kB")
     return f"{size / units.get(unit, 1e3):,.1f} {unit}"
+
+
+def duration_text(seconds: float) -> str:
+    units = {"day": 86_400, "hour": 3_600, "minute": 60}
+    unit = next((unit for unit, scale in units.items() if seconds >= 1.5 * scale), "second")
+    return counted(max(round(seconds / units.get(unit, 1)), 1), unit)

@@ -9,9 +9,10 @@ from typing import Any, BinaryIO
 
 from awale import _core
 from awale._common import document
-from awale._common.args import real
+from awale._common.args import real, seed_or_entropy
 from awale._common.errors import CorruptDataError
 from awale._common.long_call import LongCall
+from awale._common.text import counted, duration_text
 from awale._core import Rules
 from awale._networks.network import Network, as_network
 from awale._runs.folder import NETWORKS
@@ -22,6 +23,8 @@ GENERATIONS = _core.Training.GENERATIONS
 
 # Goes up in a release that changes the weights that a seed gives.
 _REVISION = 1
+# On one core of an ordinary computer. The bar soon has an estimate of its own.
+_MINUTES_PER_EFFORT = 0.5
 _MOST_REMEMBERED = 256
 _remembered: dict[Recipe, Network] = {}
 
@@ -100,7 +103,10 @@ def trained(run: Run, recipes: Iterable[Recipe], stores: bool = True) -> dict[Re
             run.folder.record()
             run.folder.store(recipe, networks[recipe])
     if missing := [recipe for recipe in wanted if recipe not in networks]:
-        with run.bar(sum(recipe.size for recipe in missing), "batches") as bar:
+        cores = max(run.workers.count, 1) if run.workers else _core.Pool(run.threads).threads
+        minutes = _MINUTES_PER_EFFORT * sum(recipe.effort + 0.01 for recipe in missing) / cores
+        title = f"Training {counted(len(missing), 'network')}, about {duration_text(60 * minutes)}"
+        with run.bar(sum(recipe.size for recipe in missing), "batches", title) as bar:
             for recipe, network in zip(missing, run.results(missing, bar, stores), strict=True):
                 networks[recipe] = _remembered[recipe] = network
     for recipe in list(_remembered)[:-_MOST_REMEMBERED]:
@@ -115,9 +121,17 @@ class LazyNetwork(Network):
     """
 
     def __init__(
-        self, rules: Rules | None, effort: float | None, seed: int, run: tuple[Any, Any]
+        self, rules: Rules | None, effort: float | None, seed: int | None, run: tuple[Any, Any]
     ) -> None:
-        self._given, self._effort, self._seed, self._run = rules, effort, seed, run
+        self._given, self._effort, self._run = rules, effort, run
+        # A study mixes the user's seed with its own.
+        self._own_seed, self._seed = seed, seed_or_entropy(seed)
+
+    def _replicate(self, rules: Rules, effort: float, own_seed: int, seed: int) -> LazyNetwork:
+        """These rules and this effort apply if it was given none."""
+        network = LazyNetwork(self._given or rules, self._effort or effort, seed, self._run)
+        network._own_seed = own_seed
+        return network
 
     @property
     def _rules(self) -> Rules | None:

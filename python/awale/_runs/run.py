@@ -47,8 +47,8 @@ class Run:
     def __exit__(self, *error: Any) -> None:
         self._stack.__exit__(*error)
 
-    def bar(self, total: int | None, unit: str = "games") -> LongCall:
-        return LongCall(self.threads, self.progress, total=total, unit=unit)
+    def bar(self, total: int | None, unit: str = "games", title: str = "") -> LongCall:
+        return LongCall(self.threads, self.progress, total=total, unit=unit, title=title)
 
     def results(
         self, wanted: Iterable[Unit[State]], bar: LongCall, stores: bool = True
@@ -111,7 +111,8 @@ class _Schedule:
                     raise jobs[0].error
                 else:
                     yield jobs[0].state
-                    self._bar.advance(jobs.popleft().unit.size)
+                    self._bar.done_before += jobs.popleft().unit.size
+                    self._report()
         finally:
             self._stop()
 

@@ -1,12 +1,52 @@
 """Samples that come in groups, whose members resemble each other."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from awale._stats.sums import t_quantile
+from awale._stats.sums import Z95, Estimate, t_quantile
+
+
+class Finding(NamedTuple):
+    """A mean or a difference, with its 95% interval and the p-value of its being 0."""
+
+    estimate: float
+    low: float
+    high: float
+    p: float = math.nan
+    # The share of its variance that lies between replicates, beyond what their games explain.
+    between: float = math.nan
+
+    @property
+    def half_width(self) -> float:
+        return (self.high - self.low) / 2
+
+
+def over_replicates(
+    by_games: Estimate, p: float, sizes: ArrayLike, totals: ArrayLike, bounds: tuple[float, float]
+) -> Finding:
+    """Widens what the games alone give, by the spread of the replicates' means.
+
+    It is the cluster jackknife, which for equal sizes is Student's t on those means (Ibragimov and
+    Müller, 2010). Unequal ones count as Kish's effective number of replicates.
+    """
+    from scipy.special import stdtr, stdtrit
+
+    counts, sums = np.asarray(sizes, float), np.asarray(totals, float)
+    if len(counts) == 1:
+        return Finding(*by_games, p)
+    counts, sums, mean = counts[counts > 0], sums[counts > 0], by_games.estimate
+    if (freedom := counts.sum() ** 2 / math.fsum(counts**2) - 1) < 0.1:
+        return Finding(mean, *bounds, 1.0)
+    without = (math.fsum(sums) - sums) / (counts.sum() - counts)
+    error = math.sqrt((1 - 1 / len(counts)) * math.fsum((without - mean) ** 2))
+    radius = float(stdtrit(freedom, 0.975)) * error
+    low, high = min(by_games.low, mean - radius), max(by_games.high, mean + radius)
+    own_p = 2 * float(stdtr(freedom, -abs(mean) / error)) if error else 0.0
+    between = max(0.0, 1 - (by_games.half_width / Z95 / error) ** 2) if error else 0.0
+    return Finding(mean, max(low, bounds[0]), min(high, bounds[1]), max(p, own_p), between)
 
 
 def cluster_error(sizes: ArrayLike, totals: ArrayLike) -> float:

@@ -2,8 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from awale._common.text import option_text
 from awale._core import Rules
@@ -67,16 +69,21 @@ class Grid:
                     terms.append(Term(name, order, dict(zip(chosen, levels, strict=True)), count))
         return terms
 
-    def weights(self, label: str, terms: list[Term]) -> list[tuple[int, bool]]:
-        """The index of each term that a variant takes part in, and whether it is added."""
-        place, firsts = self.places[label], [levels[0] for levels in self.levels.values()]
-        signs = (
-            math.prod(
-                (place[i] == level) - (place[i] == firsts[i]) for i, level in term.levels.items()
-            )
-            for term in terms
-        )
-        return [(index, sign > 0) for index, sign in enumerate(signs) if sign]
+    def weights(self, labels: Iterable[str], terms: list[Term]) -> list[list[tuple[int, bool]]]:
+        """For each variant, the index of each term that it is in, and whether it is added."""
+        rows = [self.places[label] for label in labels]
+        # By option and level: 1 for each variant that has it, and -1 for those with the first.
+        signs = {
+            (index, level): np.array([(p[index] == level) - (p[index] == levels[0]) for p in rows])
+            for index, levels in enumerate(self.levels.values())
+            for level in levels[1:]
+        }
+        weights: list[list[tuple[int, bool]]] = [[] for _ in rows]
+        for index, term in enumerate(terms):
+            product = math.prod((signs[each] for each in term.levels.items()), start=np.ones(1))
+            for variant in np.flatnonzero(product).tolist():
+                weights[variant].append((index, bool(product[variant] > 0)))
+        return weights
 
 
 def level_text(option: str, level: object) -> str:

@@ -23,8 +23,10 @@ from awale._games.starts import Start, for_any_rules, stored_starts
 from awale._runs.executor import Executor
 from awale._runs.run import Run
 from awale._stats.metrics import MILLION, MetricFunction, Metrics, checked_metrics
-from awale._study.entries import Entries, Entry, labelled_entries, make_players, stored_entry
+from awale._study.entries import Entries, Entry, labelled_entries, stored_entry
+from awale._study.lineups import Lineups, listed_networks
 from awale._study.measure import in_millionths
+from awale._study.report.call import entry_code
 from awale._study.rounds import Rounds
 from awale._study.study import Study
 
@@ -39,6 +41,7 @@ def compare(
     agents: Entries = Random(),
     games: Counts = 10_000,
     *,
+    replicates: SupportsIndex | None = None,
     metrics: Metrics = "default",
     baseline: Rules | str | None = None,
     seed: SupportsIndex | None = None,
@@ -61,6 +64,8 @@ def compare(
         agents: One entry, a list, or a `{label: entry}` dict. An entry is an agent, a `Versus`, or
             a function from `Rules` to either, such as `aw.expert`.
         games: How many in each cell, or a `{agent label: count}` dict.
+        replicates: How many times each variant's expert is trained afresh. They share `games`.
+            `None` is 12, and 1 for agents that train nothing.
         metrics: "default", "all", "research", or a list of names. It may be, or hold, a dict
             `{name: function}`, where the function gets a `Games` and returns a number a game.
         baseline: The variant that the others are tested against. `None` is the first.
@@ -69,7 +74,8 @@ def compare(
         opening_plies: How many plies at the start of each game are random.
         precision: `{metric: half-width}`. An agent stops once its contrasts, or a lone variant's
             estimates, are that precise. `games` is then the most to play.
-        path: A folder of checkpoints. The same call resumes; more games or variants extend it.
+        path: A folder of checkpoints. The same call resumes; more games, replicates or
+            variants extend it.
         keep_games: Keeps every game for `Study.games`. Otherwise memory does not grow with `games`.
         executor: A `concurrent.futures.Executor` or a Dask `Client`. The figures do not change.
         threads: `None` is every core that this process may use; with an executor, one a task.
@@ -77,6 +83,7 @@ def compare(
     """
     rule_sets, entries = labelled_variants(variants), labelled_entries(agents)
     counts, measured = _checked_counts(games, entries), checked_metrics(metrics)
+    replicates = None if replicates is None else integer("replicates", replicates, 1, 10_000)
     checkpoint = None if path is None else Checkpoint(path)
     run, keep_games = Run(threads, progress, checkpoint, executor), flag("keep_games", keep_games)
     seed = seed_or_entropy(checkpoint.seed_or(seed) if checkpoint else seed)
@@ -107,12 +114,15 @@ def compare(
     functions = {name: function for name, function in measured.items() if function is not None}
     rounds = Rounds(settings, plans, {}, functions, keep_games)
     with LongCall(partial=lambda _: rounds.study(concat_later)), run:
-        rounds.players = make_players(entries, plans, checkpoint)
+        rounds.players = lineups = Lineups(plans, seed, replicates, checkpoint).of(entries, counts)
+        settings["replicates"] = {label: len(each[baseline]) for label, each in lineups.items()}
+        codes = {label: entry_code(each, rule_sets) for label, each in lineups.items()}
+        settings["call"] = {"agents": codes, "replicates": replicates, "keep_games": keep_games}
         _settle_metrics(rounds)
         _prepare(run, rounds)
-        settings["agents"] = {
-            label: stored_entry(entry, rounds.players[label]) for label, entry in entries.items()
-        }
+        settings["agents"] = {n: stored_entry(entry, lineups[n]) for n, entry in entries.items()}
+        networks = {label: listed_networks(each) for label, each in lineups.items()}
+        settings["networks"] = {n: each for n, each in networks.items() if any(each.values())}
         rounds.play(run)
         study = rounds.study(Games.concat)
     assert study is not None
@@ -140,16 +150,20 @@ def _hold_to(
 
 def _prepare(run: Run, rounds: Rounds) -> None:
     """Checks the user's functions against a checkpoint, and trains the experts."""
-    cells = [(each, v, rounds.plans[v].rules) for each in rounds.players.values() for v in each]
-    agents = [(agent, rules) for each, v, rules in cells for agent in seats(each[v])]
+    cells = [
+        (each, replicate, rounds.plans[variant].rules)
+        for lineup in rounds.players.values()
+        for variant, each in lineup.items()
+        for replicate in range(len(each))
+    ]
+    agents = [(agent, rules) for each, r, rules in cells for agent in seats(each[r])]
     require_same_functions(run, agents)
     for name, function in rounds.functions.items() if run.folder else ():
         ask = functools.partial(_sample_values, name, function, cells[0][2])
         require_same_answers(run, f"the metric {name!r}", ask, 10 / MILLION)
     ready = iter(prepared(run, agents))
-    for each, variant, _ in cells:
-        is_pair = isinstance(each[variant], Versus)
-        each[variant] = Versus(next(ready), next(ready)) if is_pair else next(ready)
+    for each, r, _ in cells:
+        each[r] = Versus(next(ready), next(ready)) if isinstance(each[r], Versus) else next(ready)
 
 
 def _sample_values(name: str, function: MetricFunction, rules: Rules) -> list[float]:
@@ -185,8 +199,13 @@ def _settle_metrics(rounds: Rounds) -> None:
     if any(map(rounds.is_paired, rounds.players)) and "a_score" not in metrics:
         metrics.append("a_score")
     for label in rounds.players:
-        if rounds.is_paired(label) and rounds.settings["games"][label] % 2:
+        games, pair = rounds.settings["games"][label], 1 + rounds.is_paired(label)
+        if games % pair:
             raise ArgumentError(f"games must be even for {label!r}, which plays both seats in turn")
+        if games < (least := pair * rounds.settings["replicates"][label]):
+            raise ArgumentError(
+                f"games is shared among the replicates, so {label!r} needs at least {least:,}"
+            )
         if not rounds.metrics_of(label):
             raise ArgumentError(
                 f"the agent {label!r} gives none of the metrics {', '.join(metrics)}: "

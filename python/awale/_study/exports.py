@@ -7,10 +7,15 @@ import csv
 import io
 import json
 import math
+import statistics
+import textwrap
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from awale._common.html import NO_FORMULAS, text_html
 from awale._common.text import counted, escaped, finite_or_none
+from awale._games.lines import SAMPLE
 from awale._stats.metrics import metric_named
 from awale._stats.sums import wilson_interval
 from awale._study.entries import stored_cell
@@ -23,19 +28,14 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 
 _KEY = ["variant", "agent", "metric"]
-_SIGNIFICANT = 0.05
+SIGNIFICANT = 0.05
+_WIDTH = 100
 _MOST_VARIANT_COLUMNS = 6
 # Beyond this, a printout has a line for each variant, and only the first few metrics.
 _MOST_VARIANTS_IN_FULL = 12
 _BRIEF_METRICS = 4
-_CONTRAST_COLUMNS = {
-    "difference": "difference",
-    "low": "difference_low",
-    "high": "difference_high",
-    "p": "p",
-    "p_holm": "p_holm",
-    "winner_changed": "winner_changed",
-}
+_OF_CELLS = ["winner_changed", "rule_arose"]
+_CONTRAST = ["difference", "difference_low", "difference_high", "p", "p_holm"]
 
 
 def as_dict(study: _Results) -> dict[str, Any]:
@@ -56,10 +56,11 @@ def as_csv(study: _Results) -> str:
     shared = started | {
         name: settings[name] for name in ("baseline", "opening_plies", "seed", "version")
     }
-    columns = [*_KEY, "estimate", "low", "high", "games", *_CONTRAST_COLUMNS.values()]
+    columns = [*_KEY, "estimate", "low", "high", "games", *_CONTRAST, *_OF_CELLS]
     columns += ["rules", "agent_settings", *shared]
     lines = [_csv_line(columns)]
-    for (variant, agent, _), row in _rows(study).items():
+    for (variant, agent, _), row in rows_of(study).items():
+        row |= _of_cell(study, variant, agent) if variant != study.baseline else {}
         agent_settings = json.dumps(stored_cell(settings, variant, agent), ensure_ascii=False)
         row |= {"rules": settings["variants"][variant], "agent_settings": agent_settings, **shared}
         lines.append(_csv_line([row.get(name) for name in columns]))
@@ -67,42 +68,97 @@ def as_csv(study: _Results) -> str:
 
 
 def as_text(study: _Results) -> str:
-    rows, variants = _rows(study), list(study.variants)
+    rows, variants = rows_of(study), list(study.variants)
     lines = [f"Study of {study._title()}. Intervals are 95%."]
     for agent in study.agents:
         played = [variant for variant in variants if (variant, agent) in study._cells]
-        base = study._cells[study.baseline, agent]
-        metrics = [name for name in study._worth_showing() if name in base.values] or list(
-            base.values
-        )
-        cells = {metric: [rows[variant, agent, metric] for variant in played] for metric in metrics}
+        cells = {m: [rows[variant, agent, m] for variant in played] for m in shown(study, agent)}
         against = f", against {escaped(study.baseline)}" if len(played) > 1 else ""
-        lines += ["", f"{escaped(agent)}, {counted(base.games, 'game')} a variant{against}"]
-        lines += (
-            _in_full(cells, base.games)
-            if len(variants) <= _MOST_VARIANTS_IN_FULL
-            else _in_brief(cells)
-        )
+        lines += ["", f"{escaped(agent)}, {amount(study, agent)}{against}"]
+        is_brief = len(variants) > _MOST_VARIANTS_IN_FULL
+        lines += _in_brief(cells) if is_brief else _in_full(study, agent, cells)
+        lines += textwrap.wrap(escaped(about_training(study, agent, rows)), _WIDTH)
+    notes = [*verdicts(study), *(f"Note: {text}." for text in _old_warnings(study))]
+    lines += [""] * bool(notes) + [textwrap.fill(escaped(note), _WIDTH) for note in notes]
     return "\n".join(lines)
 
 
-def _in_full(cells: dict[str, list[Row]], games: int) -> list[str]:
+def shown(study: _Results, agent: str) -> list[str]:
+    given = study._cells[study.baseline, agent].values
+    return [name for name in study._worth_showing() if name in given] or list(given)
+
+
+def amount(study: _Results, agent: str) -> str:
+    base = study._cells[study.baseline, agent]
+    replicates = f" in {len(base.replicates)} replicates" * (len(base.replicates) > 1)
+    return f"{counted(base.games, 'game')} a variant{replicates}"
+
+
+def about_training(study: _Results, agent: str, rows: dict[tuple[str, ...], Row]) -> str:
+    """Where the uncertainty comes from, or why there are no intervals."""
+    variants = [variant for variant, its_agent in study._cells if its_agent == agent]
+    if study._rests_on_one_training(agent, *variants):
+        return (
+            "These variants were played with different networks, one each. The luck of training "
+            "cannot be told from the rules, so their differences have no interval, and an "
+            "estimate's holds for its network alone. Use aw.expert with several replicates, or "
+            "a function that takes seed."
+        )
+    if len(study._cells[study.baseline, agent].replicates) < 2:
+        return ""
+    tested = [variant for variant in variants if variant != study.baseline] or variants
+    metrics = shown(study, agent)
+    shares = {
+        name: statistics.fmean(np.nan_to_num([rows[v, agent, name]["between"] for v in tested]))
+        for name in dict.fromkeys([metrics[0], *{"plies"}.intersection(metrics)])
+    }
+    parts = (
+        f"{share:.0%} from training and {1 - share:.0%} from games in {name}"
+        for name, share in shares.items()
+    )
+    return (
+        f"The variance comes about {'; '.join(parts)}. More replicates shrink the part from "
+        "training, and more games the rest."
+    )
+
+
+def verdicts(study: _Results) -> list[str]:
+    """After `find_rules`, what a deep search makes of each start, beside the players' score."""
+    found, lines = study.settings.get("search", {}).get("verdicts", {}), []
+    for (variant, _), cell in study._cells.items():
+        if variant in found:
+            score = cell.estimate("south_score")
+            score_text = figure("south_score", score.estimate, score.half_width)
+            lines.append(f"{variant}: South scores {score_text}. {found[variant]}")
+    return lines
+
+
+def _old_warnings(study: _Results) -> list[str]:
+    """Others were issued when the study was played."""
+    return [text for text in study.warnings if "luck of training" in text]
+
+
+def _in_full(study: _Results, agent: str, cells: dict[str, list[Row]]) -> list[str]:
     table = [["", "estimate", "interval", "difference", "interval", "p (Holm)"]]
     for metric, rows in cells.items():
-        table += [[metric], *map(_text_cells, rows)]
-    if changed := [row for row in rows if "winner_changed" in row]:
-        table.append(["winner_changed"])
-        for row in changed:
-            low, high = wilson_interval(games * row["winner_changed"], games)
-            table.append(
-                [
-                    f"  {escaped(row['variant'])}",
-                    figure("draw_rate", row["winner_changed"], (high - low) / 2),
-                ]
-            )
-    else:
-        table[0] = table[0][:3]
+        table += [[metric], *map(text_cells, rows)]
+    others = [row["variant"] for row in rows if "difference" in row]
+    games = study._cells[study.baseline, agent].games
+    for name, count in zip(_OF_CELLS, (games, min(games, SAMPLE)), strict=True):
+        shares = {variant: _of_cell(study, variant, agent)[name] for variant in others}
+        known = [
+            [f"  {escaped(variant)}", share_text(share, count)]
+            for variant, share in shares.items()
+            if not math.isnan(share)
+        ]
+        table += [[name], *known] if known else []
+    table[0] = table[0] if others else table[0][:3]
     return aligned(table)
+
+
+def share_text(share: float, games: int) -> str:
+    low, high = wilson_interval(games * share, games)
+    return figure("draw_rate", share, (high - low) / 2)
 
 
 def _in_brief(cells: dict[str, list[Row]]) -> list[str]:
@@ -110,7 +166,7 @@ def _in_brief(cells: dict[str, list[Row]]) -> list[str]:
     shown, others = list(cells)[:_BRIEF_METRICS], list(cells)[_BRIEF_METRICS:]
     table, labels = [["", *shown]], ["variant"]
     for rows in zip(*(cells[metric] for metric in shown), strict=True):
-        marks = ["*" if row.get("p_holm", 1) < _SIGNIFICANT else " " for row in rows]
+        marks = ["*" if row.get("p_holm", 1) < SIGNIFICANT else " " for row in rows]
         table.append(
             ["", *(plus_minus(row, " ") + mark for row, mark in zip(rows, marks, strict=True))]
         )
@@ -124,7 +180,7 @@ def _in_brief(cells: dict[str, list[Row]]) -> list[str]:
 def as_html(study: _Results) -> str:
     import pandas as pd
 
-    rows, tables = _rows(study), []
+    rows, tables = rows_of(study), []
     for agent in study.agents:
         variants = [variant for variant in study.variants if (variant, agent) in study._cells]
         cells = {
@@ -137,9 +193,11 @@ def as_html(study: _Results) -> str:
         }
         frame = pd.DataFrame(cells)
         frame = frame if len(variants) <= _MOST_VARIANT_COLUMNS else frame.T
-        games = counted(study._cells[study.baseline, agent].games, "game")
-        tables.append(f"<p><b>{text_html(agent)}</b>, {games} a variant</p>")
+        tables.append(f"<p><b>{text_html(agent)}</b>, {amount(study, agent)}</p>")
         tables.append(frame.to_html(escape=False, border=0))
+        if training := about_training(study, agent, rows):
+            tables.append(f"<p><small>{text_html(training)}</small></p>")
+    tables += [f"<p>{text_html(verdict)}</p>" for verdict in verdicts(study)]
     about = f"Study of {study._title()}, with 95% intervals."
     if len(study.variants) > 1:
         about += f" Bold figures differ from {study.baseline} (p < 0.05 after Holm's correction)."
@@ -182,49 +240,60 @@ def _records(frame: pd.DataFrame) -> list[Row]:
     return [{str(k): v for k, v in row.items()} for row in frame.to_dict("records")]
 
 
-def _rows(study: _Results) -> dict[tuple[str, ...], Row]:
+def rows_of(study: _Results) -> dict[tuple[str, ...], Row]:
     """Each estimate with its contrast, if it has one, by variant, agent and metric."""
-    rows = {tuple(row[name] for name in _KEY): row for row in _records(study.table())}
-    for row in _records(study.contrasts()):
-        renamed = {new: row[old] for old, new in _CONTRAST_COLUMNS.items()}
-        rows[tuple(row[name] for name in _KEY)].update(renamed)
+    rows: dict[tuple[str, ...], Row] = {}
+    for (variant, agent), cell in study._cells.items():
+        for name in cell.values:
+            found = cell.estimate(name)._asdict() | {"games": cell.games, "p": None}
+            rows[variant, agent, name] = {
+                "variant": variant,
+                "agent": agent,
+                "metric": name,
+            } | found
+    for key, (test, p_holm) in study._tests().items():
+        rows[key] |= dict(zip(_CONTRAST, (*test[:4], p_holm), strict=True), between=test.between)
     return rows
 
 
-def _with_interval(row: Row, is_difference: bool = False) -> list[str]:
-    names = (
-        ("difference", "difference_low", "difference_high")
-        if is_difference
-        else ("estimate", "low", "high")
-    )
+def _of_cell(study: _Results, variant: str, agent: str) -> dict[str, float]:
+    shares = study._winner_changed(variant, agent), study._rule_arose(variant, agent)
+    return dict(zip(_OF_CELLS, shares, strict=True))
+
+
+def with_interval(row: Row, is_difference: bool = False) -> list[str]:
+    names = _CONTRAST[:3] if is_difference else ("estimate", "low", "high")
     value, low, high = (row[name] for name in names)
+    if math.isnan(low):
+        return [figure(row["metric"], value, (row["high"] - row["low"]) / 2, True), "none"]
     texts = [figure(row["metric"], x, (high - low) / 2, is_difference) for x in (value, low, high)]
     return [texts[0], f"{texts[1].removesuffix(' pp')} to {texts[2]}"]
 
 
-def _text_cells(row: Row) -> list[str]:
-    cells = [f"  {escaped(row['variant'])}", *_with_interval(row)]
-    if "difference" in row:
-        cells += [
-            *_with_interval(row, True),
-            "<0.001" if row["p_holm"] < 0.001 else f"{row['p_holm']:.3f}",
-        ]
-    return cells
+def p_text(p: float) -> str:
+    return "" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def text_cells(row: Row) -> list[str]:
+    test = [*with_interval(row, True), p_text(row["p_holm"])] if "difference" in row else []
+    return [f"  {escaped(row['variant'])}", *with_interval(row), *test]
 
 
 def _html_cell(row: Row) -> str:
-    value, interval = _with_interval(row)
-    value = f"<b>{value}</b>" if row.get("p_holm", 1) < _SIGNIFICANT else value
+    value, interval = with_interval(row)
+    value = f"<b>{value}</b>" if row.get("p_holm", 1) < SIGNIFICANT else value
     return f'{value} <small style="opacity:0.7;white-space:nowrap">({interval})</small>'
 
 
 def _csv_line(values: list[Any]) -> str:
     # The writer quotes a carriage return only if its own lines end in one.
     line = io.StringIO()
-    csv.writer(line, lineterminator="\r\n").writerow(map(_not_a_formula, values))
+    csv.writer(line, lineterminator="\r\n").writerow(map(_csv_value, values))
     return line.getvalue().removesuffix("\r\n") + "\n"
 
 
-def _not_a_formula(value: Any) -> Any:
+def _csv_value(value: Any) -> Any:
+    """NaN is empty, and text is never a formula."""
+    value = None if isinstance(value, float) and math.isnan(value) else value
     runs = isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n"))
     return f"'{value}" if runs else value

@@ -26,10 +26,10 @@ def store(checkpoint: Checkpoint, label: str, players: Players, function: Any) -
             network.save(checkpoint.path / NETWORKS / f"{network.name}.safetensors")
 
 
-def load(checkpoint: Checkpoint, label: str, variant: str, function: Any) -> Players | None:
+def load(checkpoint: Checkpoint, keys: tuple[str, ...], function: Any) -> Players | None:
     """`None` if the function must be asked: it has made no network, or it has changed."""
-    settings = checkpoint.settings.get("agents", {}).get(label, {}).get(variant)
-    code = checkpoint.settings.get("functions", {}).get(label)
+    settings = functools.reduce(lambda table, key: table.get(key, {}), keys, checkpoint.settings)
+    code = checkpoint.settings.get("functions", {}).get(keys[1])
     if "'net-" not in str(settings) or code not in (
         None,
         document.checksum({"": [*_code(function)]}),

@@ -16,6 +16,7 @@ from awale._games import lines
 from awale._games.games import Games, as_games, columns_of
 from awale._games.play import Part, Play
 from awale._stats.metrics import MILLION, OF_MOVES, RESEARCH, MetricFunction
+from awale._study import openings
 
 # With a few thousand variants, an effect's sum of millionths then stays within 64 bits.
 _LARGEST_VALUE = 1e9
@@ -28,11 +29,12 @@ def key_of(metric: str) -> str:
 
 @dataclasses.dataclass(eq=False)
 class Measure(Play):
-    """Its `extras` are `lines`, and each metric that the core cannot work out later."""
+    """Its `extras` are `lines`, `openings`, and each metric that the core cannot work out later."""
 
     metrics: tuple[str, ...] = ()
     functions: dict[str, MetricFunction | None] = dataclasses.field(default_factory=dict)
     keeps_games: bool = False
+    is_baseline: bool = False
 
     def __getstate__(self) -> dict[str, Any]:
         """The user's functions run in the calling process, so they need not pickle."""
@@ -55,6 +57,7 @@ class Measure(Play):
         quietly.pool = None if self.resumes else call.pool
         if self.first < lines.SAMPLE:
             extras["lines"] = lines.fingerprints(games, len(games), quietly)
+            extras["openings"] = openings.codes(columns)
         found: dict[str, NDArray[Any]] = {}
         if OF_MOVES.keys() & self.metrics:
             found |= zip(OF_MOVES, _core.measure_moves(columns, quietly).T, strict=True)
@@ -84,7 +87,10 @@ class Measure(Play):
         labels = {name: array for name, array in columns.labels.items() if name in USUAL}
         kept = dataclasses.replace(columns, labels=labels)
         settings = {name: value for name, value in games.settings.items() if name != "labels"}
-        return as_games(kept if self.keeps_games else columns.without_moves(), settings)
+        if not self.keeps_games:
+            is_sample = self.is_baseline and self.first < lines.SAMPLE
+            kept = dataclasses.replace(kept, labels={}, moves=kept.moves if is_sample else None)
+        return as_games(kept, settings)
 
 
 def in_millionths(name: str, function: MetricFunction, games: Games) -> NDArray[np.int64]:

@@ -8,33 +8,42 @@ import itertools
 import math
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+import numpy as np
+
 from awale._agents.naming import find_label
 from awale._agents.stored import with_defaults
 from awale._common.args import choice, flag, integer
 from awale._common.errors import ArgumentError
 from awale._common.text import counted, option_text
-from awale._core import Rules
+from awale._core import Game, Rules
 from awale._games import lines
 from awale._games.games import Games
+from awale._stats.clusters import Finding
 from awale._stats.factorial import Grid
-from awale._stats.metrics import METRICS
-from awale._stats.sums import Estimate, Sums, contrast, estimate, holm
+from awale._stats.metrics import METRICS, metric_named
+from awale._stats.sums import Sums, contrast, holm
+from awale._study import openings
 from awale._study.cell import Cell
-from awale._study.entries import Entry
+from awale._study.entries import Entry, networks_differ, stored_cell
+from awale._study.partings import MOST_EXAMPLES, Examples, Partings
 from awale._study.warnings import warnings_about
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_TOO_OLD = "this study was saved by a release that kept nothing for {}: it must be played again"
+TOO_OLD = "this study was saved by a release that kept nothing for {}: it must be played again"
 
 _LABELS = {"variant": str, "agent": str, "metric": str}
 _ESTIMATES = {**_LABELS, **dict.fromkeys(["estimate", "low", "high"], float), "games": "int64"}
 _CONTRASTS = _LABELS | dict.fromkeys(
-    ["difference", "low", "high", "p", "p_holm", "winner_changed"], float
+    ["difference", "low", "high", "p", "p_holm", "winner_changed", "rule_arose"], float
 )
 _EFFECTS = {"agent": str, "metric": str, "term": str} | dict.fromkeys(
     ["effect", "low", "high", "p", "p_holm"], float
+)
+_REPLICATES = {"variant": str, "agent": str, "replicate": "int64", "metric": str, "estimate": float}
+_OPENINGS = {"variant": str, "agent": str, "line": str} | dict.fromkeys(
+    ["share", "south_score", "low", "high"], float
 )
 _DIVERSITY = {"variant": str, "agent": str, "ply": "int64", "entropy": float, "lines": float}
 
@@ -50,18 +59,24 @@ class _Results:
     _cells: dict[tuple[str, str], Cell]
     # `None` in a study of the first release, which kept no such sums.
     _effects: Effects | None = None
+    # The rows of `screening`.
+    _screening: list[dict[str, Any]] | None = None
 
     def __init__(self) -> None:
         raise TypeError("a Study is made by aw.compare or aw.Study.load")
 
     @classmethod
     def _from_cells(
-        cls, settings: dict[str, Any], cells: dict[tuple[str, str], Cell], effects: Effects | None
+        cls,
+        settings: dict[str, Any],
+        cells: dict[tuple[str, str], Cell],
+        effects: Effects | None,
+        screening: list[dict[str, Any]] | None = None,
     ) -> Self:
         study = cls.__new__(cls)
         keys = itertools.product(settings["variants"], settings["agents"])
         study.settings, study._cells = settings, {key: cells[key] for key in keys if key in cells}
-        study._effects = effects
+        study._effects, study._screening = effects, screening
         return study
 
     @property
@@ -107,9 +122,9 @@ class _Results:
         regression on these rows has wrong standard errors: use `effects`.
         """
         rows = [
-            (*key, name, *estimate(cell.metric(name), values), cell.games)
+            (*key, name, *cell.estimate(name)[:3], cell.games)
             for key, cell in self._cells.items()
-            for name, values in cell.values.items()
+            for name in cell.values
         ]
         table = self._frame(rows, _ESTIMATES)
         if flag("options", options):
@@ -125,28 +140,28 @@ class _Results:
         """Each variant minus the baseline, game by game: `difference`, `low`, `high` and `p`.
 
         `p_holm` is `p` after Holm's correction over the variants, within one agent and metric.
-        `winner_changed` is the share of games whose result differs from the baseline's, and is the
-        same in all of a cell's rows.
+        `winner_changed` is the share of games whose result differs from the baseline's, or NaN if
+        the players differ. `rule_arose` is the share of the baseline's first 10,000 games that meet
+        any difference when their moves are replayed under the variant.
         """
-        cells = {key: cell for key, cell in self._cells.items() if key[0] != self.baseline}
-        tests: dict[Any, tuple[float, ...]] = {}
-        for agent in self.agents:
-            base = self._cells[self.baseline, agent]
-            family = {key: cell for key, cell in cells.items() if key[1] == agent}
-            for name, values in base.values.items():
-                found = [
-                    contrast(base.metric(name), c.changes[name], c.values[name], values)
-                    for c in family.values()
-                ]
-                tests |= {
-                    (key, name): row for key, row in zip(family, _corrected(found), strict=True)
-                }
         rows = [
-            (*key, name, *tests[key, name], cell.winner_changed / cell.games)
-            for key, cell in cells.items()
-            for name in cell.values
+            (*key, name, *found[:4], p_holm, self._winner_changed(*key), self._rule_arose(*key))
+            for (*key, name), (found, p_holm) in self._tests().items()
         ]
         return self._frame(rows, _CONTRASTS)
+
+    def replicates(self) -> pd.DataFrame:
+        """Each `replicate`'s own `estimate`: the mean over the games of one training."""
+        rows = [
+            (*key, number, name, total / (games * metric_named(name).unit))
+            for key, cell in self._cells.items()
+            for number, (games, totals) in enumerate(
+                [(each.games, each.values) for each in cell.replicates]
+                or [(cell.games, {name: sums.total for name, sums in cell.values.items()})]
+            )
+            for name, total in totals.items()
+        ]
+        return self._frame(rows, _REPLICATES)
 
     def effects(self, order: int = 2) -> pd.DataFrame:
         """For a full grid, each option's `effect`, game by game, with `low`, `high` and `p`.
@@ -157,7 +172,7 @@ class _Results:
         """
         order = integer("order", order, 1, 2)
         if self._effects is None:
-            raise ArgumentError(_TOO_OLD.format("effects"))
+            raise ArgumentError(TOO_OLD.format("effects"))
         grid = Grid({label: Rules(text) for label, text in self.settings["variants"].items()})
         if fault := grid.fault():
             raise ArgumentError(
@@ -168,18 +183,68 @@ class _Results:
         terms, rows = [term for term in grid.terms() if term.order <= order], []
         for agent, by_metric in self._effects.items():
             cells = [self._cells[variant, agent] for variant in grid.places]
+            weights = grid.weights(grid.places, terms) if cells[0].replicates else []
+            is_luck = self._rests_on_one_training(agent, *grid.places)
             for name, sums in by_metric.items():
-                metric = cells[0].metric(name)
+                metric, found = cells[0].metric(name), []
                 sides = functools.reduce(Sums.join, (cell.values[name] for cell in cells))
-                found = [
-                    contrast(metric, each, sides, variants=term.differences, order=term.order)
-                    for term, each in zip(terms, sums, strict=False)
-                ]
+                totals = np.zeros((len(terms), len(cells[0].replicates)))
+                for cell, its_terms in zip(cells, weights, strict=False):
+                    own = np.array([each.values[name] for each in cell.replicates], float)
+                    for index, is_added in its_terms:
+                        totals[index] += own if is_added else -own
+                for term, each, total in zip(terms, sums, totals, strict=False):
+                    test = contrast(
+                        metric, each, sides, variants=term.differences, order=term.order
+                    )
+                    span, means = term.order * (metric.high - metric.low), total / term.differences
+                    found.append(cells[0].over_replicates(name, *test, list(means), (-span, span)))
+                tests = _corrected(
+                    [Finding(f.estimate, *[math.nan] * 2) if is_luck else f for f in found]
+                )
                 rows += [
-                    (agent, name, t.name, *row)
-                    for t, row in zip(terms, _corrected(found), strict=True)
+                    (agent, name, t.name, *f[:4], p) for t, (f, p) in zip(terms, tests, strict=True)
                 ]
         return self._frame(rows, _EFFECTS)
+
+    def openings(self, plies: int = 1) -> pd.DataFrame:
+        """Each `line` of the first one to three plies: its `share` of the games, and `south_score`
+        with `low` and `high`. They count a cell's first 10,000 games."""
+        plies, rows = integer("plies", plies, 1, openings.PLIES), []
+        if isinstance(start := self.settings.get("start"), dict):
+            raise ArgumentError("these games have different starts, so they share no openings")
+        for (variant, agent), cell in self._cells.items():
+            if cell.openings is None:
+                raise ArgumentError(TOO_OLD.format("openings"))
+            position = Game(self.settings["variants"][variant], start).position
+            rows += [
+                (variant, agent, *row) for row in openings.lines(cell.openings, position, plies)
+            ]
+        return self._frame(rows, _OPENINGS)
+
+    def examples(
+        self, variant: Rules | str, agent: Entry | str | None = None, n: int = 3
+    ) -> list[Game]:
+        """Up to `n` of the baseline's games, at most 10, each cut where `variant` first differs.
+
+        Each one's last comment says what the two rule sets do there.
+        """
+        (variant, agent), n = self._key(variant, agent), integer("n", n, high=MOST_EXAMPLES)
+        if variant == self.baseline:
+            raise ArgumentError(f"{variant!r} is the baseline: name a variant that differs from it")
+        if (partings := self._partings(variant, agent)) is None:
+            raise ArgumentError(TOO_OLD.format("examples"))
+        pair = {
+            label: Rules(self.settings["variants"][label]) for label in (self.baseline, variant)
+        }
+        return Examples(partings.games(pair, "start" not in self.settings)[:n])
+
+    @property
+    def screening(self) -> pd.DataFrame | None:
+        """After `find_rules`, every candidate with the `round` that it reached; else `None`."""
+        import pandas as pd
+
+        return None if self._screening is None else pd.DataFrame(self._screening)
 
     def diversity(self) -> pd.DataFrame:
         """For the first 4, 10 and 20 plies: the `entropy` of the lines played, and `lines`.
@@ -188,7 +253,7 @@ class _Results:
         games, so `lines` cannot exceed those.
         """
         if not all(cell.entropy for cell in self._cells.values()):
-            raise ArgumentError(_TOO_OLD.format("diversity"))
+            raise ArgumentError(TOO_OLD.format("diversity"))
         rows = [
             (*key, ply, entropy, math.exp(entropy))
             for key, cell in self._cells.items()
@@ -208,6 +273,12 @@ class _Results:
 
     def games(self, variant: Rules | str, agent: Entry | str | None = None) -> Games:
         """A cell's games, if `keep_games=True`. `agent` may be left out if there is only one."""
+        kept = self._cells[self._key(variant, agent)].kept
+        if kept is None:
+            raise ArgumentError("this study kept no games: call compare with keep_games=True")
+        return kept
+
+    def _key(self, variant: Rules | str, agent: Entry | str | None) -> tuple[str, str]:
         if agent is None and len(self.agents) > 1:
             raise ArgumentError(f"say which agent: {', '.join(map(repr, self.agents))}")
         variant = find_label("variant", variant, self.variants)
@@ -215,17 +286,52 @@ class _Results:
         agent = find_label("agent", agent, self.settings["agents"])
         if (variant, agent) not in self._cells:
             raise ArgumentError(f"the study was stopped before {agent!r} finished {variant!r}")
-        kept = self._cells[variant, agent].kept
-        if kept is None:
-            raise ArgumentError("this study kept no games: call compare with keep_games=True")
-        return kept
+        return variant, agent
+
+    def _tests(self) -> dict[tuple[str, str, str], tuple[Finding, float]]:
+        """By variant, agent and metric: each contrast, and its p-value after Holm's correction."""
+        cells = {key: cell for key, cell in self._cells.items() if key[0] != self.baseline}
+        tests: dict[tuple[str, str, str], tuple[Finding, float]] = {}
+        for agent in self.agents:
+            base, family = self._cells[self.baseline, agent], [v for v, a in cells if a == agent]
+            lucky = {v for v in family if self._rests_on_one_training(agent, self.baseline, v)}
+            for name in base.values:
+                found = {v: cells[v, agent].contrast(name, base) for v in family}
+                found |= {v: Finding(found[v].estimate, math.nan, math.nan) for v in lucky}
+                keys = ((variant, agent, name) for variant in family)
+                tests |= dict(zip(keys, _corrected(list(found.values())), strict=True))
+        return {(*key, n): tests[*key, n] for key, cell in cells.items() for n in cell.values}
+
+    def _rests_on_one_training(self, agent: str, *variants: str) -> bool:
+        """A study of an earlier release keeps its figures, and has a warning instead."""
+        is_single = min(len(self._cells[variant, agent].replicates) for variant in variants) < 2
+        is_new = "replicates" in self.settings
+        return is_new and is_single and networks_differ(self.settings, agent, *variants)
+
+    def _winner_changed(self, variant: str, agent: str) -> float:
+        ours, theirs = (stored_cell(self.settings, v, agent) for v in (variant, self.baseline))
+        if ours != theirs or networks_differ(self.settings, agent, variant, self.baseline):
+            return math.nan
+        return self._cells[variant, agent].winner_changed / self._cells[variant, agent].games
+
+    def _rule_arose(self, variant: str, agent: str) -> float:
+        return math.nan if (found := self._partings(variant, agent)) is None else found.share
+
+    def _partings(self, variant: str, agent: str) -> Partings | None:
+        """Worked out when first needed, since replaying takes longer than playing random games."""
+        cell, sample = self._cells[variant, agent], self._cells[self.baseline, agent].sample
+        if cell.partings is None and sample is not None and variant != self.baseline:
+            rules = Rules(self.settings["variants"][variant])
+            cell.partings = Partings.of(sample, rules, "start" not in self.settings)
+        return cell.partings
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, _Results):
             return NotImplemented
-        # A study of the first release equals the same one played today, though it kept less.
+        # A study of an earlier release equals the same one played today, though it kept less.
         effects = [study._effects for study in (self, other) if study._effects is not None]
-        ours, theirs = (with_defaults(it.settings) | {"version": None} for it in (self, other))
+        ignored = dict.fromkeys(["version", "replicates", "networks", "call"])
+        ours, theirs = (with_defaults(it.settings) | ignored for it in (self, other))
         return ours == theirs and self._cells == other._cells and effects[:1] == effects[-1:]
 
     def __repr__(self) -> str:
@@ -260,7 +366,7 @@ class _Results:
         return frame
 
 
-def _corrected(tests: list[tuple[Estimate, float]]) -> list[tuple[float, ...]]:
-    """Each of a family of tests as a row, with its p-value before and after Holm's correction."""
-    adjusted = holm([p for _, p in tests])
-    return [(*found, p, p_holm) for (found, p), p_holm in zip(tests, adjusted, strict=True)]
+def _corrected(tests: list[Finding]) -> list[tuple[Finding, float]]:
+    """Each of a family of tests, with its p-value after Holm's correction."""
+    adjusted = iter(holm([test.p for test in tests if not math.isnan(test.p)]))
+    return [(test, math.nan if math.isnan(test.p) else next(adjusted)) for test in tests]

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from awale._agents.labels import USUAL
-from awale._agents.versus import Players, Versus, seats
+from awale._agents.versus import Versus, seats
 from awale._common.long_call import LongCall
 from awale._games import lines
 from awale._games.checkpoint import series_key
@@ -21,8 +19,8 @@ from awale._games.play import QUICK_GAMES, Part, Play, part_size, play_in_parts
 from awale._runs.run import Run
 from awale._stats.factorial import Grid
 from awale._stats.metrics import NEEDED_LABELS, MetricFunction
-from awale._stats.sums import contrast, estimate
 from awale._study.cell import Cell, combined_sums
+from awale._study.entries import Lineup
 from awale._study.measure import Measure
 from awale._study.results import Effects
 from awale._study.study import Study
@@ -34,6 +32,9 @@ _GAMES_PER_ROUND = 1 << 18
 _GAMES_HELD = 1 << 21
 # `precision` is checked after this many games, and then whenever a quarter more have been played.
 _FIRST_CHECK = 200
+# Each replicate has ids of its own, so that more replicates change none of its games.
+_IDS_PER_REPLICATE = 10**12
+_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 @dataclasses.dataclass
@@ -41,8 +42,8 @@ class Rounds:
     settings: dict[str, Any]
     # Each variant's games, but for who plays them. The baseline's come first.
     plans: dict[str, Plan]
-    # By agent, then by variant.
-    players: dict[str, dict[str, Players]]
+    # By agent.
+    players: dict[str, Lineup]
     functions: dict[str, MetricFunction]
     keep_games: bool
 
@@ -51,7 +52,7 @@ class Rounds:
         grid = Grid({label: self.plans[label].rules for label in self.settings["variants"]})
         terms = [] if grid.fault() else grid.terms()
         # For each variant, the terms that it is added to or taken from.
-        self._weights = [grid.weights(variant, terms) for variant in self.plans] if terms else []
+        self._weights = grid.weights(self.plans, terms) if terms else []
         # By variant and agent, as each stood at the end of its latest round.
         self._cells: dict[tuple[str, str], Cell] = {}
         self._kept: dict[tuple[str, str], list[Games]] = {}
@@ -60,7 +61,7 @@ class Rounds:
 
     def metrics_of(self, agent: str) -> tuple[str, ...]:
         """Those that this entry can give under every variant."""
-        each = self.players[agent].values()
+        each = [one for replicates in self.players[agent].values() for one in replicates]
         labels = frozenset.intersection(*(seat._labels for one in each for seat in seats(one)))
         return tuple(
             name
@@ -70,7 +71,7 @@ class Rounds:
         )
 
     def is_paired(self, agent: str) -> bool:
-        return isinstance(self.players[agent][self._baseline], Versus)
+        return isinstance(self.players[agent][self._baseline][0], Versus)
 
     def play(self, run: Run) -> None:
         with run.bar(len(self.plans) * sum(self.settings["games"].values())) as bar:
@@ -102,35 +103,33 @@ class Rounds:
         return Study._from_cells(self.settings, cells, effects) if cells else None
 
     def _play_agent(self, agent: str, run: Run, bar: LongCall) -> None:
-        metrics, paired, games = (
-            self.metrics_of(agent),
-            self.is_paired(agent),
-            self.settings["games"][agent],
-        )
-        held: dict[str, Part] = {}
-        sampled: dict[str, list[NDArray[np.uint64]]] = {variant: [] for variant in self.plans}
+        metrics, games = self.metrics_of(agent), self.settings["games"][agent]
+        paired, is_replicated = self.is_paired(agent), len(self.players[agent][self._baseline]) > 1
+        samples: dict[str, list[tuple[int, Part]]] = {variant: [] for variant in self.plans}
         results = play_in_parts(run, self._wholes(agent, run), len(self.plans) * games, bar)
         with contextlib.closing(results):
-            for end in self._round_ends(agent):
+            for done, replicate, _, _ in self._rounds(agent):
+                held: dict[str, Part] = {}
                 for variant, (_, part) in zip(self.plans, results, strict=False):
                     key, baseline = (variant, agent), held.get(self._baseline)
                     if self._weights or variant == self._baseline:
                         held[variant] = part
                     new = Cell.of(metrics, part, baseline, paired, run.threads)
-                    cell = self._cells.get(key, Cell()).join(new)
-                    if "lines" in part.extras:
-                        sampled[variant].append(part.extras["lines"])
-                        cell.count_lines(np.concatenate(sampled[variant]))
-                    if end >= min(lines.SAMPLE, games):
-                        sampled[variant] = []
+                    cell = self._cells.get(key, Cell()).join(
+                        new, replicate if is_replicated else None
+                    )
+                    if done <= lines.SAMPLE:
+                        samples[variant].append((replicate, part))
+                        cell.summarise(samples[variant])
+                    if done >= min(lines.SAMPLE, games):
+                        samples[variant] = []
                     self._cells[key] = cell
                     if self.keep_games:
                         self._kept.setdefault(key, []).append(part.games)
                 if self._weights:
                     self._add_effects(agent, metrics, list(held.values()), run.threads)
-                held.clear()
-                if end in self._checks(agent) and self._is_precise(agent):
-                    bar.advance(len(self.plans) * (games - end))
+                if done in self._checks(agent) and self._is_precise(agent):
+                    bar.advance(len(self.plans) * (games - done))
                     return
 
     def _checks(self, agent: str) -> list[int]:
@@ -141,36 +140,39 @@ class Rounds:
             games += 2 * (games // 8)
         return checks
 
-    def _round_ends(self, agent: str) -> Iterator[int]:
-        games, end, stops = self.settings["games"][agent], 0, [lines.SAMPLE, *self._checks(agent)]
+    def _rounds(self, agent: str) -> Iterator[tuple[int, int, int, int]]:
+        """The games that a cell has after each round, its replicate, and its span of that one's."""
+        games, done, stops = self.settings["games"][agent], 0, [lines.SAMPLE, *self._checks(agent)]
         held = 2 * (_GAMES_HELD // (2 * len(self.plans))) if self._weights else _GAMES_PER_ROUND
-        size = max(256, min(_GAMES_PER_ROUND, held))
-        while end < games:
-            yield (end := min(games, end + size - end % size, *(at for at in stops if at > end)))
+        size, pair = max(256, min(_GAMES_PER_ROUND, held)), 1 + self.is_paired(agent)
+        count = len(self.players[agent][self._baseline])
+        while done < games:
+            ends = done, min(games, done + size - done % size, *(at for at in stops if at > done))
+            for replicate in range(count):
+                # Games are dealt to the replicates in turn.
+                first, end = (pair * len(range(replicate, at // pair, count)) for at in ends)
+                if first < end:
+                    yield (done := done + end - first), replicate, first, end
 
     def _wholes(self, agent: str, run: Run) -> Iterator[tuple[Play, int]]:
         """Each variant's games of each round, and the size of their parts."""
-        games, metrics, first = self.settings["games"][agent], self.metrics_of(agent), 0
-        labels = (
-            *USUAL,
-            *sorted({NEEDED_LABELS[name] for name in metrics if name in NEEDED_LABELS}),
-        )
-        for end in self._round_ends(agent):
+        total, metrics = len(self.plans) * self.settings["games"][agent], self.metrics_of(agent)
+        labels = (*USUAL, *sorted({NEEDED_LABELS[n] for n in metrics if n in NEEDED_LABELS}))
+        for _, replicate, first, end in self._rounds(agent):
             for variant, plan in self.plans.items():
-                south, *north = seats(self.players[agent][variant])
-                plan = dataclasses.replace(plan.part(first, 0), agent=south, labels=labels)
+                south, *north = seats(self.players[agent][variant][replicate])
+                plan = dataclasses.replace(_of_replicate(plan, replicate, bool(north)), agent=south)
                 plan = plan.between(south, *north) if north else plan
-                unit = Measure(plan, first, end, series_key(variant, agent), metrics=metrics)
+                key = series_key(variant, agent, *[replicate] * (replicate > 0))
+                unit = Measure(plan.part(first, 0), first, end, key, metrics=metrics)
                 unit.functions, unit.keeps_games = dict(self.functions), self.keep_games
+                unit.is_baseline = variant == self._baseline
                 # A search needs its moves to be resumed, and beside it they cost nothing.
-                unit.plan = dataclasses.replace(plan, keep_moves=unit.needs_moves or unit.resumes)
+                keep_moves = unit.needs_moves or unit.resumes
+                unit.plan = dataclasses.replace(unit.plan, labels=labels, keep_moves=keep_moves)
                 # Moves are quicker to keep in small parts.
                 most = QUICK_GAMES // 2 if unit.needs_moves else _GAMES_PER_ROUND
-                yield (
-                    unit,
-                    part_size(run, plan, games * len(self.plans), None if unit.resumes else most),
-                )
-            first = end
+                yield unit, part_size(run, unit.plan, total, None if unit.resumes else most)
 
     def _add_effects(
         self, agent: str, metrics: tuple[str, ...], parts: list[Part], threads: int | None
@@ -190,10 +192,14 @@ class Rounds:
             name: width for name, width in self.settings["precision"].items() if name in base.values
         }
         for name, half_width in wanted.items():
-            metric, values = base.metric(name), base.values[name]
-            found = [
-                contrast(metric, cell.changes[name], cell.values[name], values)[0] for cell in cells
-            ]
-            if any(each.half_width > half_width for each in found or [estimate(metric, values)]):
+            found = [cell.contrast(name, base) for cell in cells] or [base.estimate(name)]
+            if any(each.half_width > half_width for each in found):
                 return False
         return bool(wanted)
+
+
+def _of_replicate(plan: Plan, replicate: int, is_paired: bool) -> Plan:
+    """Replicates enter a list of starts at places that are evenly spread, however many follow."""
+    entry = int(replicate * _GOLDEN % 1 * len(plan.starts)) * (1 + is_paired)
+    turns = None if plan.turns_taken is None else entry
+    return dataclasses.replace(plan, first_id=replicate * _IDS_PER_REPLICATE, turns_taken=turns)

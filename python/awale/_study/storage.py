@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import collections
 import dataclasses
+import functools
 from typing import Any
+
+import numpy as np
 
 from awale._agents.stored import KINDS
 from awale._common import document, files
@@ -15,12 +18,13 @@ from awale._games.games import from_base64, to_base64
 from awale._stats.factorial import Grid
 from awale._stats.metrics import METRICS
 from awale._stats.sums import Sums
-from awale._study.cell import Cell
+from awale._study.cell import Cell, Replicate
 from awale._study.entries import stored_cell
-from awale._study.results import Effects
+from awale._study.partings import Partings
+from awale._study.results import Effects, _Results
 from awale._study.warnings import Cells
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _SETTINGS = {
     "variants": dict,
@@ -48,17 +52,22 @@ _CELL_KEYS = [
 ]
 
 
-def save(given: object, settings: dict[str, Any], cells: Cells, effects: Effects | None) -> None:
+def save(given: object, study: _Results) -> None:
+    path, settings = files.writable_path("path", given), study.settings
     content = {
         "settings": settings,
         "order": {name: list(settings[name]) for name in ("variants", "agents")},
-        "cells": [_write_cell(*key, cell) for key, cell in cells.items()],
-        "effects": effects,
+        "cells": [
+            _write_cell(*key, cell) | {"partings": study._partings(*key)}
+            for key, cell in study._cells.items()
+        ],
+        "effects": study._effects,
+        "screening": [list(row.items()) for row in study._screening or ()],
     }
-    document.write(files.writable_path("path", given), "study", FORMAT_VERSION, content)
+    document.write(path, "study", FORMAT_VERSION, content)
 
 
-def load(given: object) -> tuple[dict[str, Any], Cells, Effects | None]:
+def load(given: object) -> tuple[dict[str, Any], Cells, Effects | None, Any]:
     path = files.existing_file("path", given, "to resume a checkpoint, call compare with that path")
     with document.reading(path, "study", FORMAT_VERSION, _is_sound) as (version, content):
         if version == 1 and list(content["settings"]) != list(_SETTINGS):
@@ -79,7 +88,8 @@ def load(given: object) -> tuple[dict[str, Any], Cells, Effects | None]:
                 for agent, by_metric in in_order(effects, list(settings["agents"])).items()
             }
         _check(settings, cells, effects or {})
-    return settings, cells, effects
+        screening = list(map(dict, content.get("screening", ()))) or None
+    return settings, cells, effects, screening
 
 
 def _is_sound(version: int, content: dict[str, Any], sha256: str) -> bool:
@@ -125,7 +135,9 @@ def _write_cell(variant: str, agent: str, cell: Cell) -> dict[str, Any]:
         "changes": cell.changes,
         "plies": sorted(cell.plies.items()),
         "margins": sorted(cell.margins.items()),
+        "replicates": [dataclasses.astuple(each) for each in cell.replicates],
         "entropy": cell.entropy,
+        "openings": None if cell.openings is None else cell.openings.tolist(),
         "kept": None if cell.kept is None else to_base64(cell.kept),
     }
 
@@ -138,7 +150,17 @@ def _read_cell(entry: dict[str, Any], metrics: list[str]) -> Cell:
         return collections.Counter(dict(map(_whole, entry[name])))
 
     games, distinct, changed = _whole([entry[n] for n in ("games", "distinct", "winner_changed")])
+    counts, partings = entry.get("openings"), entry.get("partings")
     return Cell(
+        replicates=tuple(
+            Replicate(
+                *_whole([count]),
+                *(dict(zip(t, _whole([*t.values()]), strict=True)) for t in totals),
+            )
+            for count, *totals in entry.get("replicates", ())
+        ),
+        openings=counts and np.array(list(map(_whole, counts)), np.int64).reshape(len(counts), 3),
+        partings=partings and Partings(float(partings[0]), [(s, m, p) for s, m, p in partings[1]]),
         games=games,
         values=sums("values"),
         changes=sums("changes"),
@@ -183,6 +205,10 @@ def _check(settings: dict[str, Any], cells: Cells, effects: Effects) -> None:
             and list(cell.values) == list(cells[baseline, agent].values)
             and list(cell.changes) == ([] if variant == baseline else list(cell.values))
             and counts == {cell.games}
+            and _replicates_add_up(cell)
+            and (
+                cell.openings is None or cell.openings[:, 2].sum() == min(cell.games, lines.SAMPLE)
+            )
             and 1 <= cell.distinct <= min(cell.games, lines.SAMPLE)
             and len(cell.entropy) in (0, len(lines.PLIES))
             and all(0 <= entropy < 100 for entropy in cell.entropy)
@@ -199,6 +225,12 @@ def _check(settings: dict[str, Any], cells: Cells, effects: Effects) -> None:
             ),
             f"the effects of {agent!r} do not fit together",
         )
+
+
+def _replicates_add_up(cell: Cell) -> bool:
+    totals = ({name: s.total for name, s in each.items()} for each in (cell.values, cell.changes))
+    whole = Replicate(cell.games, *totals)
+    return functools.reduce(Replicate.join, cell.replicates or [whole]) == whole
 
 
 def _are_possible(sums: Sums) -> bool:

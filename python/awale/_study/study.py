@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from awale._common.files import writable_path, write_whole
 from awale._study import exports, plots, storage
+from awale._study.report import page
 from awale._study.results import _Results
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -27,21 +29,28 @@ class Study(_Results):
     def plot(
         self,
         kind: Literal[
-            "estimates", "contrasts", "grid", "distributions", "effects", "skill"
+            "estimates", "contrasts", "grid", "distributions", "effects", "skill", "openings"
         ] = "estimates",
-        *,
         metrics: str | Iterable[str] | None = None,
+        *,
+        ax: Axes | Iterable[Axes] | None = None,
     ) -> Figure:
-        """A matplotlib figure.
+        """A matplotlib figure, 3.5 inches wide for one panel and otherwise 7.
 
         Args:
             kind: "estimates", "contrasts" and "effects" show intervals, in a panel per metric.
                 "grid" is a heat map of variants that differ in two options. "distributions" shows
-                lengths and margins. "skill" shows `a_score` along the `Versus` entries.
+                lengths and margins. "skill" shows `a_score` along the `Versus` entries, and
+                "openings" the first moves.
             metrics: Which to show. `None` is all but the endings that never occurred; for a grid,
                 the first; and with many variants or terms, the first three.
+            ax: Your own `Axes`, one for each panel.
         """
-        return plots.plot(self, kind, metrics)
+        return plots.plot(self, kind, metrics, ax)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write the method and the results as a short paper, in one HTML file."""
+        write_whole(writable_path("path", path), page.as_html(self).encode())
 
     def to_dict(self) -> dict[str, Any]:
         """The `settings`, `warnings`, `table` and `contrasts`, ready for JSON."""
@@ -60,7 +69,7 @@ class Study(_Results):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the whole study, with any games it kept, to one JSON file."""
-        storage.save(path, self.settings, self._cells, self._effects)
+        storage.save(path, self)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

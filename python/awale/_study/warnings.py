@@ -7,7 +7,7 @@ from awale._core import Rules
 from awale._games import lines
 from awale._stats.metrics import CHANGED_BY_PLAYING_ON
 from awale._study.cell import Cell
-from awale._study.entries import stored_cell
+from awale._study.entries import networks_differ, stored_cell
 
 Cells = dict[tuple[str, str], Cell]
 
@@ -15,8 +15,19 @@ _MANY_DUPLICATES = 0.2
 
 
 def warnings_about(settings: dict[str, Any], cells: Cells) -> list[str]:
-    found = _few_lines(settings, cells), _openings(settings, cells), _majority(settings, cells)
+    found = (check(settings, cells) for check in (_training, _few_lines, _openings, _majority))
     return [warning for warning in found if warning]
+
+
+def _training(settings: dict[str, Any], cells: Cells) -> str | None:
+    """Only a study of an earlier release has such intervals."""
+    for agent in () if "replicates" in settings else settings["agents"]:
+        if networks_differ(settings, agent, *(variant for variant, a in cells if a == agent)):
+            return (
+                f"{agent!r} played the variants with different networks, and these intervals leave "
+                "out the luck of training, which can outweigh the rules: play the study again"
+            )
+    return None
 
 
 def _few_lines(settings: dict[str, Any], cells: Cells) -> str | None:

@@ -7,14 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from awale._stats.metrics import metric_named
-from awale._study.plots.style import (
-    COLOURS,
-    DASHES,
-    legend,
-    new_panels,
-    wrapped,
-)
+from awale._study.plots.style import COLOURS, COLUMN, DASHES, Sheet
 from awale._study.results import _Results
 
 if TYPE_CHECKING:
@@ -41,20 +34,17 @@ def _bin_edges(histograms: list[Counter[int]]) -> Any:
     return np.arange(min(ends), max(ends) + width + 1, width) - step / 2
 
 
-def draw(study: _Results) -> Figure:
+def draw(sheet: Sheet, study: _Results, metrics: list[str]) -> Figure:
     from matplotlib.ticker import PercentFormatter
 
     variants, agents = list(study.variants), study.agents
     is_crowded = len(variants) > _MOST_IN_LEGEND
-    size = 9.0, 2.3 * len(agents) + 0.3 + 0.2 * math.ceil(min(len(variants), _MOST_IN_LEGEND) / 3)
-    figure, axes = new_panels(len(agents), 2, size)
+    axes = sheet.panels(len(agents), len(metrics), (COLUMN * len(metrics), 1.9 * len(agents)))
     handles = {}
-    for panels, agent in zip(axes, agents, strict=True):
+    for panels, agent, title in zip(axes, agents, sheet.short(agents, 40), strict=True):
         cells = {v: study._cells[v, agent] for v in variants if (v, agent) in study._cells}
-        for panel, metric, field in zip(
-            panels, ("plies", "margin"), ("plies", "margins"), strict=True
-        ):
-            histograms = {variant: getattr(cell, field) for variant, cell in cells.items()}
+        for panel, metric in zip(panels, metrics, strict=True):
+            histograms = {v: c.plies if metric == "plies" else c.margins for v, c in cells.items()}
             edges = _bin_edges(list(histograms.values()))
             for variant, histogram in histograms.items():
                 counts = np.histogram(list(histogram), edges, weights=list(histogram.values()))[0]
@@ -68,9 +58,7 @@ def draw(study: _Results) -> Figure:
                 if is_crowded and variant != study.baseline:
                     style, name = {"color": "0.6", "linewidth": 0.4}, "the other variants"
                 handles[name] = panel.stairs(counts / histogram.total(), edges, **style)
-            panel.set(xlabel=metric_named(metric).title, title=wrapped(agent))
+            panel.set(xlabel=sheet.title_of(metric), title=title)
             panel.yaxis.set_major_formatter(PercentFormatter(1))
-            panel.spines[["top", "right"]].set_visible(False)
         panels[0].set_ylabel("Share of games")
-    legend(figure, list(handles.values()), list(handles))
-    return figure
+    return sheet.finished("How games ended", handles)

@@ -8,15 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from awale._common.errors import ArgumentError
-from awale._common.text import option_text, printable
+from awale._common.text import option_text
 from awale._stats.factorial import Grid
 from awale._stats.metrics import metric_named
 from awale._study.exports import plus_minus
-from awale._study.plots.style import (
-    EVEN,
-    new_panels,
-    wrapped,
-)
+from awale._study.plots.style import COLUMN, EVEN, PAGE, Sheet
 from awale._study.results import _Results
 
 if TYPE_CHECKING:
@@ -45,14 +41,17 @@ def _grid_places(study: _Results) -> tuple[dict[str, list[Any]], dict[str, tuple
     return axes, places
 
 
-def draw(study: _Results, metrics: list[str]) -> Figure:
+def draw(sheet: Sheet, study: _Results, metrics: list[str]) -> Figure:
     from matplotlib.ticker import PercentFormatter
 
     options, places = _grid_places(study)
     (down, row_values), (across, column_values) = options.items()
     table, agents, shape = study.table(), study.agents, (len(row_values), len(column_values))
-    size = len(agents) * (0.95 * shape[1] + 0.3) + 2, len(metrics) * (0.55 * shape[0] + 1) + 0.3
-    figure, axes = new_panels(len(metrics), len(agents), size, sharey=True)
+    width = COLUMN if len(agents) * shape[1] <= 3 else PAGE
+    size = width, len(metrics) * min(0.45 * shape[0] + 0.8, PAGE)
+    axes = sheet.panels(len(metrics), len(agents), size, sharey=True)
+    # Beyond this, figures would run into each other, and the colours must do.
+    has_room = (width - 1.7) / (len(agents) * shape[1]) > 0.42 and shape[0] < 24
     for panels, metric in zip(axes, metrics, strict=True):
         rows = table[table["metric"] == metric]
         scale = {"vmin": rows["estimate"].min(), "vmax": rows["estimate"].max(), "cmap": "cividis"}
@@ -63,25 +62,26 @@ def draw(study: _Results, metrics: list[str]) -> Figure:
                 min(1, (rows["high"] - rows["low"]).max() / 2),
             )
             scale = {"vmin": even - reach, "vmax": even + reach, "cmap": "RdBu_r"}
-        for panel, agent in zip(panels, agents, strict=True):
+        for panel, agent, title in zip(panels, agents, sheet.short(agents), strict=True):
             cells = rows[rows["agent"] == agent].to_dict("records")
             values = np.full(shape, np.nan)
             for cell in cells:
                 values[places[cell["variant"]]] = cell["estimate"]
             image = panel.imshow(values, aspect="auto", **scale)
-            for cell in cells:
+            for cell in cells if has_room else ():
                 row, column = places[cell["variant"]]
                 red, green, blue, _ = image.to_rgba(cell["estimate"])
                 ink = "white" if 0.3 * red + 0.6 * green + 0.1 * blue < 0.5 else "black"
                 text = plus_minus({str(name): value for name, value in cell.items()}, "\n")
-                panel.text(column, row, text, color=ink, ha="center", va="center", fontsize=8)
-            panel.set_xticks(range(shape[1]), map(option_text, column_values))
-            panel.set_yticks(range(shape[0]), map(option_text, row_values))
-            panel.set(xlabel=across, title=wrapped(agent))
+                panel.text(column, row, text, color=ink, ha="center", va="center", fontsize=7)
+            ticks = sheet.short(map(option_text, column_values), 12)
+            is_tight = sum(map(len, ticks)) + len(ticks) > 12 * (width - 1.7) / len(agents)
+            panel.set_xticks(range(shape[1]), ticks, rotation=90 * is_tight)
+            panel.set_yticks(range(shape[0]), sheet.short(map(option_text, row_values), 12))
+            panel.set(xlabel=across, title=title)
         panels[0].set_ylabel(down)
-        ticks = PercentFormatter(1) if metric_named(metric).is_share else None
-        figure.colorbar(
-            image, ax=panels, format=ticks, label=printable(metric_named(metric).title), aspect=12
+        shares = PercentFormatter(1) if metric_named(metric).is_share else None
+        sheet.figure.colorbar(
+            image, ax=panels, format=shares, label=sheet.title_of(metric), aspect=12
         )
-    figure.suptitle("Estimates, with 95% intervals")
-    return figure
+    return sheet.finished("Estimates, with 95% intervals", {})

@@ -7,20 +7,8 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from awale._common.errors import ArgumentError
-from awale._common.text import printable
 from awale._stats.factorial import Grid, level_text
-from awale._study.plots.style import (
-    COLOURS,
-    EVEN,
-    GUIDE,
-    INCHES_PER_LETTER,
-    MARKERS,
-    distinct_labels,
-    legend,
-    new_panels,
-    show_unit,
-    tidy,
-)
+from awale._study.plots.style import COLOURS, COLUMN, EVEN, GUIDE, LINE, MARKERS, PAGE, Sheet
 from awale._study.results import _Results
 
 if TYPE_CHECKING:
@@ -31,17 +19,17 @@ if TYPE_CHECKING:
 
 # Beyond this, variants run along the page and are told apart by their options.
 _MOST_LABELLED = 24
-_TALLEST = 16.0
+_OF_OPENINGS = {"south_score": "South's score", "share": "Share of games"}
 _FEW_METRICS = 3
 
 
-def draw(study: _Results, kind: str, metrics: list[str] | None) -> Figure:
+def draw(sheet: Sheet, study: _Results, kind: str, metrics: list[str] | None) -> Figure:
     if kind == "effects":
         table = study.effects().rename(columns={"term": "variant", "effect": "estimate"})
         title = "Effects"
     elif kind == "contrasts":
         table = study.contrasts().rename(columns={"difference": "estimate"})
-        title = f"Differences from {printable(study.baseline, 60)}"
+        title = f"Differences from {sheet.short([study.baseline], 40)[0]}"
     else:
         table, title = study.table(), "Estimates"
     if table.empty:
@@ -51,12 +39,22 @@ def draw(study: _Results, kind: str, metrics: list[str] | None) -> Figure:
         metrics or study._worth_showing()[: _FEW_METRICS if count > _MOST_LABELLED // 2 else None]
     )
     if count > _MOST_LABELLED and kind != "effects":
-        figure, handles = _side_by_side(study, table, metrics, kind == "contrasts")
+        handles = _side_by_side(sheet, study, table, metrics, kind == "contrasts")
     else:
-        figure, handles = _labelled_rows(table, metrics, kind != "estimates")
-    figure.suptitle(f"{title}, with 95% intervals")
-    legend(figure, list(handles.values()), list(handles))
-    return figure
+        handles = _labelled_rows(sheet, table, metrics, kind != "estimates")
+    return sheet.finished(f"{title}, with 95% intervals", handles)
+
+
+def openings(sheet: Sheet, study: _Results, metrics: list[str]) -> Figure:
+    import pandas as pd
+
+    lines = study.openings().sort_values("line", kind="stable")
+    cells = lines["variant"] + (", " + lines["agent"] if len(study.agents) > 1 else "")
+    rows = lines.assign(variant=lines["line"], agent=cells)
+    scores = rows.assign(metric="south_score", estimate=rows["south_score"])
+    shares = rows.assign(metric="share", estimate=rows["share"], low=math.nan, high=math.nan)
+    handles = _labelled_rows(sheet, pd.concat([scores, shares]), metrics, False, _OF_OPENINGS)
+    return sheet.finished("First moves, with 95% intervals", handles)
 
 
 def _points(
@@ -77,22 +75,17 @@ def _points(
 
 
 def _labelled_rows(
-    table: pd.DataFrame, metrics: list[str], is_difference: bool
-) -> tuple[Figure, dict[str, Any]]:
+    sheet: Sheet,
+    table: pd.DataFrame,
+    metrics: list[str],
+    is_difference: bool,
+    titles: dict[str, str] | None = None,
+) -> dict[str, Any]:
     variants, agents = list(dict.fromkeys(table["variant"])), list(dict.fromkeys(table["agent"]))
-    # Many rows leave no room for labels of several lines.
-    labels = (
-        [*map(printable, variants)] if len(variants) > _MOST_LABELLED else distinct_labels(variants)
-    )
-    rows = math.ceil(len(metrics) / (3 if len(metrics) <= 9 else 4))
-    columns, lines = math.ceil(len(metrics) / rows), [label.split("\n") for label in labels]
-    band = max(0.12 * len(agents) + 0.12, 0.15 * max(map(len, lines)) + 0.08)
-    margin = INCHES_PER_LETTER * max(len(line) for label in lines for line in label)
-    size = (
-        max(5.5, margin + 2.7 * columns),
-        rows * (0.8 + min(band * len(variants), _TALLEST)) + 0.8,
-    )
-    figure, axes = new_panels(rows, columns, size, sharey=True)
+    rows = 1 if sheet.given is not None else math.ceil(len(metrics) / 3)
+    columns, band = math.ceil(len(metrics) / rows), max(0.09 * len(agents) + 0.1, LINE)
+    size = COLUMN if len(metrics) == 1 else PAGE, rows * (0.7 + band * len(variants))
+    axes, labels = sheet.panels(rows, columns, size, sharey=True), sheet.short(variants)
     handles: dict[str, Any] = {}
     places = {variant: place for place, variant in enumerate(variants)}
     for panel, metric in itertools.zip_longest(axes.flat, metrics):
@@ -104,17 +97,19 @@ def _labelled_rows(
             panel.axhspan(place - 0.5, place + 0.5, color="0.5", alpha=0.1, linewidth=0)
         if (even := 0 if is_difference else EVEN.get(metric)) is not None:
             panel.axvline(even, **GUIDE)
-        panel.set_title(show_unit(panel.xaxis, metric, is_difference))
+        # A share of the games is shown as a rate is.
+        title = sheet.title_of("draw_rate" if titles else metric, panel.xaxis, is_difference)
+        panel.set_title(titles[metric] if titles else title)
         panel.set_yticks(range(len(variants)), labels, parse_math=False)
         panel.set_ylim(len(variants) - 0.5, -0.5)
         panel.tick_params(axis="y", length=0)
-        tidy(panel)
-    return figure, handles
+        panel.locator_params(axis="x", nbins=3)
+    return handles
 
 
 def _side_by_side(
-    study: _Results, table: pd.DataFrame, metrics: list[str], is_difference: bool
-) -> tuple[Figure, dict[str, Any]]:
+    sheet: Sheet, study: _Results, table: pd.DataFrame, metrics: list[str], is_difference: bool
+) -> dict[str, Any]:
     """Variants in the order of the first metric, above a mark for each option that they set."""
     grid, agents = Grid(study.variants), list(dict.fromkeys(table["agent"]))
     first = table[table["metric"] == metrics[0]].groupby("variant", sort=False)["estimate"].last()
@@ -126,32 +121,36 @@ def _side_by_side(
         for i, (name, found) in enumerate(grid.levels.items())
         for level in found[1:]
     ]
-    heights = [1.9] * len(metrics) + [min(0.19 * len(levels) + 0.2, _TALLEST / 2)]
-    figure, axes = new_panels(
-        len(heights), 1, (11, sum(heights) + 1.2), sharex=True, height_ratios=heights
-    )
-    handles: dict[str, Any] = {}
-    *panels, marks = axes.flat
-    for panel, metric in zip(panels, metrics, strict=True):
+    heights = [1.6] * len(metrics) + [LINE * len(levels) + 0.2] * (sheet.given is None)
+    size, handles = (PAGE, sum(heights) + 0.4), dict[str, Any]()
+    panels = sheet.panels(len(heights), 1, size, sharex=True, height_ratios=heights).ravel()
+    for panel, metric in zip(panels, metrics, strict=False):
         handles |= _points(panel, table[table["metric"] == metric], agents, places, upright=True)
         if (even := 0 if is_difference else EVEN.get(metric)) is not None:
             panel.axhline(even, **GUIDE)
-        panel.set_ylabel(show_unit(panel.yaxis, metric, is_difference))
-        panel.spines[["top", "right"]].set_visible(False)
+        panel.set(ylabel=sheet.title_of(metric, panel.yaxis, is_difference), xticks=[])
+    if sheet.given is not None:
+        return handles
+    marks = panels[-1]
     for row, (index, _, level) in enumerate(levels):
         having = [
             place for variant, place in places.items() if grid.places[variant][index] == level
         ]
-        marks.plot(having, [row] * len(having), "s", color="0.2", markersize=3)
-    marks.set_yticks(range(len(levels)), [level_text(name, level) for _, name, level in levels])
+        marks.plot(having, [row] * len(having), "s", color="0.5", markersize=2)
+    marks.set_yticks(
+        range(len(levels)),
+        sheet.short([level_text(name, level) for _, name, level in levels] or [""], 34)[
+            : len(levels)
+        ],
+    )
     marks.set(xticks=[], ylim=(len(levels) - 0.4, -0.6), xlim=(-1, len(places)))
     marks.set_xlabel(
         f"{len(places):,} variants. An option without a mark is as in the first variant."
     )
-    return figure, handles
+    return handles
 
 
-def skill(study: _Results) -> Figure:
+def skill(sheet: Sheet, study: _Results) -> Figure:
     table = study.table().query("metric == 'a_score'")
     if table.empty:
         raise ArgumentError(
@@ -159,8 +158,8 @@ def skill(study: _Results) -> Figure:
         )
     rungs, variants = list(dict.fromkeys(table["agent"])), list(dict.fromkeys(table["variant"]))
     if len(variants) > len(COLOURS):
-        return draw(study, "estimates", ["a_score"])
-    figure, ((panel,),) = new_panels(1, 1, (max(5.5, 1.5 + 1.6 * len(rungs)), 4.2))
+        return draw(sheet, study, "estimates", ["a_score"])
+    ((panel,),) = sheet.panels(1, 1, (COLUMN if len(rungs) <= 4 else PAGE, 2.4))
     handles = []
     for number, variant in enumerate(variants):
         part = table[table["variant"] == variant]
@@ -175,11 +174,7 @@ def skill(study: _Results) -> Figure:
             linewidth=0.8,
         )
     panel.axhline(0.5, **GUIDE)
-    panel.set_xticks(
-        range(len(rungs)), [text.replace(" vs ", "\nvs ") for text in distinct_labels(rungs)]
-    )
-    panel.set(ylabel=show_unit(panel.yaxis, "a_score", False), xlim=(-0.5, len(rungs) - 0.5))
-    panel.spines[["top", "right"]].set_visible(False)
-    figure.suptitle("The reward for skill, with 95% intervals")
-    legend(figure, handles, variants)
-    return figure
+    panel.set_xticks(range(len(rungs)), sheet.short(rungs, 8))
+    panel.set(ylabel=sheet.title_of("a_score", panel.yaxis), xlim=(-0.5, len(rungs) - 0.5))
+    by_variant = dict(zip(variants, handles, strict=True))
+    return sheet.finished("The reward for skill, with 95% intervals", by_variant)
