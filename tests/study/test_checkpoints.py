@@ -98,7 +98,7 @@ def test_a_checkpoint_keeps_its_networks(tmp_path, monkeypatch):
         return aw.compare(["abapa pits=4", "abapa pits=5"], agents, 10, seed=0, path=tmp_path)
 
     first, before = study(), contents(tmp_path)
-    assert len(list(tmp_path.rglob("*.safetensors"))) == 2
+    assert len(list(tmp_path.rglob("*.safetensors"))) == 10
     monkeypatch.setattr(recipe.Recipe, "work", None)
     assert study() == first
     with pytest.raises(aw.ArgumentError, match="evaluation"):

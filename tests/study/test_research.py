@@ -202,15 +202,14 @@ def test_each_variant_gets_its_own_expert_on_an_executor_too():
     )
     options = {
         "games": 30,
+        "replicates": 2,
         "seed": 0,
         "metrics": ["plies", {"long": lambda games: games.plies > 50}],
     }
     study = aw.compare(variants, expert, **options)
     assert study.agents == ["expert(depth=2, effort=0.001)"]
-    assert (
-        study.table().estimate[2]
-        == aw.selfplay(30, expert(variants[1]), rules=variants[1], seed=0).plies.mean()
-    )
+    networks = study.settings["networks"][study.agents[0]]
+    assert len({each["name"] for variant in variants for each in networks[variant]}) == 4
     with ProcessPoolExecutor(2) as pool:
         assert aw.compare(variants, expert, executor=pool, **options) == study
 

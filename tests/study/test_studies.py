@@ -109,7 +109,7 @@ def test_contrasts_are_paired_t_tests_with_holms_correction():
     games = {"r": 20_000, "g": 9_000}
     study = aw.compare(SLAMS, agents, games, baseline=SLAMS[baseline], seed=2, keep_games=True)
     contrasts = study.contrasts().set_index(["variant", "agent", "metric"])
-    assert list(contrasts.columns) == ["difference", "low", "high", "p", "p_holm", "winner_changed"]
+    assert " ".join(contrasts.columns) == "difference low high p p_holm winner_changed rule_arose"
     for label, agent in agents.items():
         played = {v: aw.selfplay(games[label], agent, rules=SLAMS[v], seed=2) for v in labels}
         assert all(study.games(v, agent) == played[v] for v in labels)

@@ -53,7 +53,7 @@ def test_format_version_1_still_opens():
     agents = [aw.Random(), aw.Greedy()]
     new = aw.compare(["awale_es", "awale_ci"], agents, 12, metrics="all", seed=1, keep_games=True)
     pd.testing.assert_frame_equal(old.table(), new.table())
-    pd.testing.assert_frame_equal(old.contrasts(), new.contrasts())
+    pd.testing.assert_frame_equal(old.contrasts(), new.contrasts().assign(rule_arose=float("nan")))
     assert old.games("awale_ci", "Greedy()") == new.games("awale_ci", "Greedy()")
 
 
@@ -69,7 +69,7 @@ def resealed(change):
         stored = json.loads(data)
         change(stored)
         stored["sha256"] = checksum(
-            {k: stored[k] for k in ("settings", "order", "cells", "effects")}
+            {k: stored[k] for k in ("settings", "order", "cells", "effects", "screening")}
         )
         return json.dumps(stored).encode()
 
@@ -84,7 +84,7 @@ def resealed(change):
         (lambda data: pickle.dumps([1]), "is not a study, or is damaged"),
         (lambda data: b"[1]", "not a study that awale wrote"),
         (lambda data: data.replace(b'"games": 200', b'"games": 201'), "checksum"),
-        (resealed(lambda s: s.update(format_version=3)), "format version 3.*upgrade"),
+        (resealed(lambda s: s.update(format_version=4)), "format version 4.*upgrade"),
         (resealed(lambda s: s["settings"].pop("seed")), "lacks 'seed'"),
         (resealed(lambda s: s["cells"].pop(0)), "do not fit together"),
         (resealed(lambda s: s["cells"][0].update(games=0)), "do not fit together"),

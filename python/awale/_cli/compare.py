@@ -51,7 +51,8 @@ def register(commands: common.Commands) -> None:
         action=_Counts,
         nargs="+",
         metavar="N",
-        help="games under each variant: one count, or one for each agent (default: 10000, or 2000 with --target)",
+        help="games under each variant: one count, or one for each agent "
+        "(default: 10000, or 2000 with --target)",
     )
     parser.add_argument(
         "--replicates",

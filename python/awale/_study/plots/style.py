@@ -41,6 +41,7 @@ class Sheet:
 
     def panels(self, rows: int, columns: int, size: tuple[float, float], **options: Any) -> Any:
         import matplotlib.pyplot as plt
+        from matplotlib.axes import Axes
 
         if self.given is None:
             self.figure, self._axes = plt.subplots(
@@ -50,7 +51,7 @@ class Sheet:
             show_once(self.figure)
             return self._axes
         self._axes = np.array(self.given, object)
-        if not all(isinstance(panel, plt.Axes) for panel in self._axes.flat):
+        if not all(isinstance(panel, Axes) for panel in self._axes.flat):
             raise wrong_type("ax", "a matplotlib Axes, or a list of them", self.given)
         if self._axes.size != rows * columns:
             raise ArgumentError(
@@ -104,7 +105,7 @@ class Sheet:
         texts = [textwrap.fill(label, letters) for label in labels]
         widest = 0.6 + LETTER * max(map(len, labels), default=0)
         columns = max(1, min(len(labels), int(width / widest)))
-        # matplotlib may leave out a label that starts with an underscore, so they are set afterwards.
+        # matplotlib may leave out a label that starts with an underscore, so they are set later.
         entries = [*handles.values(), *[Patch(visible=False)] * len(self.key)], ["-"] * len(labels)
         style: dict[str, Any] = {"ncols": columns, "frameon": False}
         if self.given is None:

@@ -23,7 +23,7 @@ _STYLE = """
 body { font: 16px/1.5 Georgia, serif; max-width: 46em; margin: 2em auto; padding: 0 1em;
   overflow-wrap: break-word }
 h1, h2, h3 { font-family: system-ui, sans-serif; line-height: 1.2; break-after: avoid }
-table { border-collapse: collapse; font: 13px/1.4 system-ui, sans-serif; margin: 1em 0; width: 100% }
+table { border-collapse: collapse; font: 13px/1.4 system-ui, sans-serif; width: 100% }
 th, td { padding: 0.2em 0.6em; text-align: right; white-space: nowrap }
 th:first-child, td:first-child { text-align: left; white-space: normal; overflow-wrap: anywhere }
 thead th { border-bottom: 1px solid }
@@ -133,4 +133,4 @@ def _repeating(study: _Results) -> Iterator[str]:
     yield from _paragraphs([about, *(f"It cannot name everything: {text}." for text in unnamed)])
     yield f"<pre><code>{escape(code, quote=False)}</code></pre>"
     settings = escape(json.dumps(study.settings, indent=1), quote=False)
-    yield f"<details><summary>Every setting, and each network</summary><pre>{settings}</pre></details>"
+    yield f"<details><summary>Every setting and network</summary><pre>{settings}</pre></details>"

@@ -108,7 +108,7 @@ def _against_the_baseline(study: _Results, rows: list[dict[str, Any]]) -> str:
     if "is_found" not in rows[0]:
         return f"Nothing can be claimed of {variant} against the baseline."
     found = [
-        f"{_name(row)} came out {'higher' if row['difference'] > 0 else 'lower'}, {_figure(row, True)}"
+        f"{_name(row)} {'rose' if row['difference'] > 0 else 'fell'}: {_figure(row, True)}"
         for row in rows
         if row["is_found"]
     ]
