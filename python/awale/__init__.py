@@ -36,6 +36,9 @@ from awale._display.board import board
 from awale._games.games import Games
 from awale._games.selfplay import selfplay
 from awale._games.summary import Summary
+from awale._judging.assess import assess
+from awale._judging.ladder import ladder
+from awale._judging.puzzles import puzzles
 from awale._networks.network import Network
 from awale._networks.train import train
 from awale._perft import perft
@@ -92,6 +95,7 @@ __all__ = [
     "Versus",
     "__version__",
     "apply_moves",
+    "assess",
     "board",
     "compare",
     "duel",
@@ -100,9 +104,11 @@ __all__ = [
     "find_rules",
     "generate",
     "label",
+    "ladder",
     "legal_mask",
     "perft",
     "play_matches",
+    "puzzles",
     "read_games",
     "selfplay",
     "solve",

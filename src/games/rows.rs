@@ -100,6 +100,11 @@ fields! {
     board: i8, 2 * pits + 2;
     gain: i8, 1;
     rule_set: i16, 1;
+    next_obs: i8, 2 * pits + 2;
+    next_mask: bool, pits;
+    same_mover: bool, 1;
+    reward: f32, 1;
+    terminated: bool, 1;
 }
 
 impl Fields<'_> {
@@ -116,6 +121,19 @@ impl Fields<'_> {
         let source = |row: &Row| &sources[row.source as usize];
         let rules = |row: &Row| &rule_sets[source(row).rule_set as usize];
         let sign = |row: &Row| row.state().player.sign();
+        let is_last = |row: &Row| source(row).plies - row.ply as i32 == 1;
+        let next = |row: &Row| row.state().play(rules(row), row.pit as u8);
+        let outcome = |row: &Row| source(row).result.wrapping_mul(sign(row));
+        for (cells, row) in self.next_obs.chunks_exact_mut(2 * PITS + 2).zip(rows) {
+            next(row).write_observation(cells);
+        }
+        for (cells, row) in self.next_mask.chunks_exact_mut(PITS).zip(rows) {
+            let legal = (!is_last(row)).then(|| next(row).board.legal_moves(rules(row)));
+            legal.unwrap_or_default().write_mask(cells);
+        }
+        cells(self.same_mover, rows, |row| next(row).player == row.state().player);
+        cells(self.reward, rows, |row| if is_last(row) { outcome(row).into() } else { 0.0 });
+        cells(self.terminated, rows, is_last);
         for (cells, row) in self.obs.chunks_exact_mut(2 * PITS + 2).zip(rows) {
             row.state().write_observation(cells);
         }
@@ -130,7 +148,7 @@ impl Fields<'_> {
         cells(self.ply, rows, |row| row.ply as i32);
         cells(self.plies_left, rows, |row| source(row).plies - row.ply as i32);
         cells(self.game, rows, |row| source(row).id);
-        cells(self.outcome, rows, |row| source(row).result.wrapping_mul(sign(row)));
+        cells(self.outcome, rows, outcome);
         cells(self.margin, rows, |row| source(row).margin.wrapping_mul(sign(row).into()));
         cells(self.gain, rows, |row| row.state().board.play(rules(row), row.pit as u8).gain as i8);
         cells(self.rule_set, rows, |row| source(row).rule_set);

@@ -9,7 +9,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use super::arrays::{c_slice, matrix, observations};
+use super::arrays::{c_slice, column, matrix, observations};
 use super::game::PyGame;
 use super::games::label_arrays;
 use super::long_call::{LongCall, call_back};
@@ -259,11 +259,18 @@ impl PyAgent {
             |runner| {
                 self.0
                     .label(rules, rows, seed, labels.need_all_moves(), runner, |row| {
-                        labels.push(&mut found, row)
+                        labels.push(&mut found, row);
+                        found.moves.push(row.pit as i8);
                     })
                     .map(|()| found)
             },
-            |mut found| label_arrays(py, &labels, &mut found),
+            |mut found| {
+                let arrays = label_arrays(py, &labels, &mut found)?;
+                if names.iter().any(|name| name == "move") {
+                    arrays.set_item("move", column(py, found.moves))?;
+                }
+                Ok(arrays)
+            },
         )
     }
 }

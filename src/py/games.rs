@@ -136,7 +136,8 @@ pub(super) fn with_fields(
             fill(Fields { $($name: writable(&mut $name)?,)* })
         }};
     }
-    fill_fields!(obs mask action player ply plies_left game outcome margin board gain rule_set)
+    fill_fields!(obs mask action player ply plies_left game outcome margin board gain rule_set
+ next_obs next_mask same_mover reward terminated)
 }
 
 /// Fills the fresh arrays in `out`, a row per move; or so many rows per game, the rest left as they are.

@@ -183,6 +183,13 @@ class Agent(Shared, abc.ABC):
         """As it plays games that all start alike."""
         return self
 
+    def _steady(self) -> Self:
+        """With no temperature and no noise."""
+        changes = {n: v._steady() for n, v in vars(self).items() if isinstance(v, Agent)}
+        return self.replace(
+            **changes, **dict.fromkeys(vars(self).keys() & {"temperature", "noise"}, 0)
+        )
+
     def _settings(self) -> dict[str, Any]:
         """All that decides its play, ready for JSON."""
         options = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}

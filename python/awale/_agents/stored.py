@@ -1,6 +1,7 @@
 """Agents' settings as files hold them."""
 
 import dataclasses
+from pathlib import Path
 from typing import Any
 
 from awale._agents.base import Agent, Greedy, Random
@@ -8,7 +9,10 @@ from awale._agents.engine import Engine
 from awale._agents.perfect import Perfect
 from awale._agents.player import Player
 from awale._agents.search import MCTS, AlphaBeta, Policy
+from awale._agents.versus import Versus
+from awale._common import files
 from awale._common.errors import ArgumentError
+from awale._networks.network import Network
 
 KINDS: dict[str, type[Agent]] = {
     kind.__name__: kind
@@ -41,3 +45,18 @@ def require_named(settings: dict[str, Any]) -> None:
     for value in settings.values():
         if isinstance(value, dict):
             require_named(value)
+
+
+def rebuilt(settings: dict[str, Any], folder: Path) -> Any:
+    """With networks from `folder`. It raises if one is not there, or for a table or a function."""
+    if settings["type"] == "Versus":
+        return Versus(*(rebuilt(settings[seat], folder) for seat in "ab"))
+    options = {name: value for name, value in settings.items() if name not in ("type", "revision")}
+    for name in {"evaluation", "evaluator"} & options.keys():
+        if str(found := options[name] or None).startswith("net-"):
+            # Release 0.2.0 named these files otherwise.
+            paths = files.held(folder)
+            networks = map(Network.load, sorted(paths, key=lambda path: path.stem != found))
+            found = next((network for network in networks if network.name == found), False)
+        options[name] = found
+    return KINDS[settings["type"]](**options)

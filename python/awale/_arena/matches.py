@@ -190,7 +190,8 @@ def play_matches(
         while done < matches:
             # Lots grow, so that Ctrl-C loses at most a fifth of the work.
             count = min(matches - done, max(_FEWEST_AT_ONCE, done // 4))
-            yield from (Play(each.part(done, count), done, done + count) for each in plans)
+            for game, each in enumerate(plans):
+                yield Play(each.part(done, count), done, done + count, key=f"game {game}")
             done += count
 
     run = Run(threads, progress)

@@ -25,9 +25,8 @@ from awale._dataset.manifest import Shard
 from awale._dataset.rows import Piece, Selection, held_by, share, whole
 from awale._games import fields as field
 from awale._games.columns import Columns
-from awale._games.games import columns_of
+from awale._games.rows import Batch
 
-Batch = dict[str, NDArray[Any]]
 Part = tuple[SupportsIndex, SupportsIndex]
 
 _BUFFER_ROWS = 1 << 20
@@ -49,6 +48,8 @@ class Pass:
     parts: tuple[tuple[int, int], ...]
     drop_last: bool
     fields: list[str]
+    # Of `sequences`.
+    length: int | None = None
 
     @classmethod
     def checked(
@@ -92,7 +93,7 @@ class Batches(Iterator[Batch]):
     """
 
     _given: int
-    _turns: ForkSafeLock
+    _unit = "row"
 
     def __init__(self, options: Pass, epoch: int = 0, given: int = 0) -> None:
         seeded = dataclasses.replace(options, seed=seed_or_entropy(options.seed))
@@ -120,10 +121,13 @@ class Batches(Iterator[Batch]):
 
     def __repr__(self) -> str:
         order = f"shuffled with seed {self.seed}" if self._options.shuffle else "in order"
-        return f"<Batches of {counted(self._options.size, 'row')}, {order}>"
+        return f"<Batches of {counted(self._options.size, self._unit)}, {order}>"
 
     def _read_the_rest(self) -> Iterator[Batch]:
-        return itertools.islice(_Reader(self._options, self._epoch).read(), self._given, None)
+        return itertools.islice(self._read(), self._given, None)
+
+    def _read(self) -> Iterator[Batch]:
+        return _Reader(self._options, self._epoch).read()
 
 
 class _Reader:
@@ -131,8 +135,9 @@ class _Reader:
 
     def __init__(self, options: Pass, epoch: int) -> None:
         self._options, self._shards = options, options.selection.shards
-        self._labels = [name for name in options.fields if name not in field.REPLAYED]
-        self._layouts = options.layouts
+        self._layouts, own = options.layouts, held_by(options.selection.manifests)[1]
+        self._replayed = field.of_replay(self._layouts, own)
+        self._labels = [name for name in options.fields if name not in self._replayed]
         key = (epoch, *(number for part in options.parts for number in part))
         self._random = np.random.default_rng(np.random.SeedSequence(options.seed, spawn_key=key))
 
@@ -167,7 +172,8 @@ class _Reader:
             while filled < size and (len(buffer) or next(steps, False)):
                 rows = min(size - filled, len(buffer))
                 out = {name: array[filled : filled + rows] for name, array in batch.items()}
-                buffer.take(rows, out, [_bytes(out[name]) for name in self._labels])
+                stored = [_bytes(out.pop(name)) for name in self._labels]
+                buffer.take(rows, out, stored)
                 filled += rows
             if filled < size:
                 if filled and not options.drop_last:
@@ -178,7 +184,8 @@ class _Reader:
 
     def _refill(self, buffer: _core.ShuffleBuffer) -> Iterator[bool]:
         """Each step puts the next rows in the buffer."""
-        for window in self._windows():
+        random = self._random if self._options.shuffle else None
+        for window in windows(self._pieces, self._shards, random):
             opened = [self._open(piece) for piece in window]
             rows = sum(piece.rows for piece in opened)
             refills = max(1, -(-rows // _BUFFER_ROWS))
@@ -192,38 +199,42 @@ class _Reader:
             # Before the next window is read.
             del opened
 
-    def _windows(self) -> list[list[Piece]]:
-        if not self._options.shuffle:
-            return [[piece] for piece in self._pieces]
-        windows: list[list[Piece]] = [[]]
-        held = 0
-        for at in self._random.permutation(len(self._pieces)):
-            size, count = self._shards[self._pieces[at].shard].entry.bytes, len(windows[-1])
-            if count >= _MOST_IN_WINDOW or (
-                count >= _FEWEST_IN_WINDOW and held + size > _WINDOW_BYTES
-            ):
-                windows.append([])
-                held = 0
-            windows[-1].append(self._pieces[at])
-            held += size
-        if len(windows) > 1:
-            # The pass must not end on a shard or two alone.
-            last = windows[-2] + windows[-1]
-            windows[-2:] = last[::2], last[1::2]
-        return windows
-
     def _open(self, piece: Piece) -> "_OpenPiece":
         shard = self._shards[piece.shard]
-        games = columns_of(shard.load())
+        games = (replay := self._options.selection.replay(shard)).games
         with shard.blamed():
             keep = self._options.selection.flags(games, piece)
         order = np.arange(len(games), dtype=np.int64)
         if self._options.shuffle:
             self._random.shuffle(order)
         rows = shard.entry.rows if keep is None else int(np.count_nonzero(keep))
-        held = {*games.labels, *(["searched"] if games.label_names else [])}
-        labels = [_bytes(games.label(name)) if name in held else None for name in self._labels]
+        blank = (LABELS.keys() - games.labels.keys()) | (
+            set() if games.label_names else {"searched"}
+        )
+        labels = [None if name in blank else _bytes(replay.stored(name)) for name in self._labels]
         return _OpenPiece(shard, games, labels, keep, order, rows)
+
+
+def windows(
+    pieces: list[Piece], shards: list[Shard], random: np.random.Generator | None
+) -> list[list[Piece]]:
+    """The pieces that are held together. Without `random`, each alone and in order."""
+    if random is None:
+        return [[piece] for piece in pieces]
+    found: list[list[Piece]] = [[]]
+    held = 0
+    for at in random.permutation(len(pieces)):
+        size, count = shards[pieces[at].shard].entry.bytes, len(found[-1])
+        if count >= _MOST_IN_WINDOW or (count >= _FEWEST_IN_WINDOW and held + size > _WINDOW_BYTES):
+            found.append([])
+            held = 0
+        found[-1].append(pieces[at])
+        held += size
+    if len(found) > 1:
+        # The pass must not end on a shard or two alone.
+        last = found[-2] + found[-1]
+        found[-2:] = last[::2], last[1::2]
+    return found
 
 
 class _OpenPiece(NamedTuple):

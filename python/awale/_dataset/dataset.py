@@ -6,9 +6,12 @@ import abc
 import contextlib
 import dataclasses
 import json
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, SupportsIndex
+
+from numpy.typing import ArrayLike
 
 from awale import _core
 from awale._agents.base import Agent, checked_agent, labels_for
@@ -22,14 +25,18 @@ from awale._common.text import counted, escaped, size_text
 from awale._core import Rules
 from awale._dataset import parquet, store
 from awale._dataset.batches import Batches, Part, Pass
+from awale._dataset.card import card
 from awale._dataset.folder import DatasetFolder
 from awale._dataset.manifest import Manifest, digest
 from awale._dataset.report import Report, report
-from awale._dataset.rows import Cut, Selection, held_by
+from awale._dataset.rows import Cut, Kept, Selection, held_by
+from awale._dataset.sequences import Sequences
+from awale._dataset.where import kept_rows
 from awale._games import fields as field
 from awale._games.columns import Columns
 from awale._games.file import verify
 from awale._games.games import Games, as_games, columns_of, shared_settings
+from awale._games.rows import Batch, checked_length
 from awale._runs.executor import Executor
 from awale._runs.run import Run
 
@@ -39,11 +46,15 @@ _MIXED = "mixed_rules"
 
 
 class Rows(abc.ABC):
-    """What a dataset and a side of its split have in common."""
+    """What a dataset and a view of it have in common."""
 
     @property
     @abc.abstractmethod
-    def _folders(self) -> list[Manifest]: ...
+    def _view(self) -> Split: ...
+
+    @property
+    def _folders(self) -> list[Manifest]:
+        return self._view._dataset._manifests
 
     @property
     def rules(self) -> Rules:
@@ -104,6 +115,77 @@ class Rows(abc.ABC):
         )
         return Batches(options)
 
+    def sequences(
+        self,
+        size: SupportsIndex,
+        fields: str | Iterable[str] | None = None,
+        *,
+        length: SupportsIndex | None = None,
+        shuffle: bool = True,
+        seed: SupportsIndex | None = None,
+        part: Part = (0, 1),
+    ) -> Sequences:
+        """One pass over whole games, `size` at a time, as `Games.sequences` pads them.
+
+        `length` is by default that of each batch's longest game. The rest are as for `batches`.
+        """
+        options = Pass.checked(
+            self.rule_sets[0],
+            self._selection,
+            size,
+            shuffle=shuffle,
+            seed=seed,
+            part=part,
+            fields=fields,
+        )
+        return Sequences(dataclasses.replace(options, length=checked_length(length)))
+
+    def where(
+        self,
+        function: Callable[[Batch], ArrayLike],
+        *,
+        seed: SupportsIndex | None = 0,
+        progress: bool | None = None,
+    ) -> Split:
+        """A view of some rows, which are the same in every epoch.
+
+        `function` gets a dict of some rows' fields, and returns a bool, or a chance of keeping, for
+        each. It is asked here, once about every row, so it need not pickle.
+        """
+        if not callable(function):
+            raise wrong_type("function", "a function of a dict of rows", function)
+        view, seeds = self._view, (*self._view._seeds, seed_or_entropy(seed))
+        with LongCall(None, progress, total=len(view._dataset)) as call:
+            # A second filter with the same seed must draw afresh.
+            kept = kept_rows(self._selection, function, str(seeds), call)
+        return dataclasses.replace(view, _kept=kept, _seeds=seeds, _counts={})
+
+    def split(
+        self, fraction: float, *, by: str, seed: SupportsIndex | None = 0
+    ) -> tuple[Split, Split]:
+        """The rows for training, and about `fraction` of them for validation.
+
+        A row's side follows from a hash, so it stays the same as the dataset grows.
+
+        Args:
+            fraction: The share of the games, positions or boards that is held out.
+            by: `"game"` keeps each game on one side, so positions that games share leak.
+                `"position"` keeps each observation on one side, and `"board"` each arrangement
+                of the pits, so the outcomes of games leak.
+            seed: Another seed gives an unrelated split.
+        """
+        cut = _checked_cut(
+            choice("kind of split", by, ["game", "position", "board"]), fraction, seed
+        )
+        if self._view._cut:
+            raise ArgumentError(
+                "this is a side of a split already: choose among its rows with where"
+            )
+        train, held_out = (
+            dataclasses.replace(self._view, _cut=cut, _held_out=s) for s in (False, True)
+        )
+        return train, held_out
+
     def to_parquet(
         self,
         folder: files.StrPath,
@@ -111,6 +193,7 @@ class Rows(abc.ABC):
         *,
         layout: Literal["columns", "arrays"] = "columns",
         labels: str | Iterable[str] | None = None,
+        splits: Mapping[str, Rows] | None = None,
         progress: bool | None = None,
     ) -> Path:
         """Writes a row per position, or per game with `level="games"`, into a new folder.
@@ -121,15 +204,27 @@ class Rows(abc.ABC):
             layout: `"columns"` has a column for each pit, and `"arrays"` has list columns.
             labels: Exactly these labels and columns of your own, with nulls where games lack a
                 label. `None` is those that the games hold.
+            splits: `{name: view}`, to write a subfolder for each, under a `README.md` card.
         """
         level = choice("level", level, ["positions", "games"])
         as_arrays = choice("layout", layout, ["columns", "arrays"]) == "arrays"
+        views = {"": self._view} if splits is None else _checked_splits(splits)
+        # The folders of them all, which the column `source` counts.
+        whole = Dataset.__new__(Dataset)
+        sources = {m.folder: m for view in (self, *views.values()) for m in view._folders}
+        whole._mixed = any(view._dataset._mixed for view in views.values())
+        whole._hold(list(sources.values()))
+        path, sides = (
+            files.checked_path("folder", folder),
+            {n: v._selection for n, v in views.items()},
+        )
         with LongCall():
-            export = parquet.Export(self._folders, self._selection, level, as_arrays, labels)
-        path = files.checked_path("folder", folder)
-        total = self.rows if level == "positions" else sum(m.games for m in self._folders)
+            export = parquet.Export(whole._manifests, whole._selection, level, as_arrays, labels)
+        about = {name: (view.rows, view._code) for name, view in views.items()}
+        readme = card(whole._manifests, about, whole.report(), export) if splits else ""
+        total = sum(rows for rows, _ in about.values()) if level == "positions" else len(whole)
         with LongCall(None, progress, total=total, unit=level) as call:
-            export.write(path, call)
+            export.write(path, sides, readme, call)
         return path
 
 
@@ -208,8 +303,8 @@ class Dataset(Rows):
         return dataset
 
     @property
-    def _folders(self) -> list[Manifest]:
-        return self._manifests
+    def _view(self) -> Split:
+        return Split(self)
 
     @property
     def paths(self) -> list[Path]:
@@ -255,25 +350,6 @@ class Dataset(Rows):
             )
         shared = shared_settings([manifest.settings for manifest in self._manifests])
         return as_games(whole, {"rules": str(self.rules), **shared, "keep_moves": True})
-
-    def split(
-        self, fraction: float, *, by: str, seed: SupportsIndex | None = 0
-    ) -> tuple[Split, Split]:
-        """The rows for training, and about `fraction` of them for validation.
-
-        A row's side follows from a hash, so it stays the same as the dataset grows.
-
-        Args:
-            fraction: The share of the games, positions or boards that is held out.
-            by: `"game"` keeps each game on one side, so positions that games share leak.
-                `"position"` keeps each observation on one side, and `"board"` each arrangement
-                of the pits, so the outcomes of games leak.
-            seed: Another seed gives an unrelated split.
-        """
-        cut = _checked_cut(
-            choice("kind of split", by, ["game", "position", "board"]), fraction, seed
-        )
-        return Split(self, cut, held_out=False), Split(self, cut, held_out=True)
 
     def verify(self, *, threads: SupportsIndex | None = None, progress: bool | None = None) -> bool:
         """Checks every shard's checksum, and replays every game to its stored ending.
@@ -359,7 +435,9 @@ class Dataset(Rows):
     @property
     def _selection(self) -> Selection:
         rule_sets = tuple(self.rule_sets) if self._mixed else ()
-        return Selection(self._shards, rule_sets=rule_sets, counts=self._counts)
+        return Selection(
+            self._shards, rule_sets=rule_sets, folders=tuple(self.paths), counts=self._counts
+        )
 
     @property
     def _rules_text(self) -> str:
@@ -380,31 +458,74 @@ class Dataset(Rows):
         ]
 
 
+@dataclasses.dataclass(eq=False, repr=False)
 class Split(Rows):
-    """One side of `Dataset.split`. Its `rows`, and its parts, cost one pass over the dataset."""
+    """Some of a dataset's rows: a side of its `split`, those that `where` kept, or both.
 
-    def __init__(self, dataset: Dataset, cut: Cut, *, held_out: bool) -> None:
-        self._dataset, self._cut, self._held_out = dataset, cut, held_out
+    The `rows` of a side, and its parts, cost one pass over the dataset.
+    """
+
+    _dataset: Dataset
+    _cut: Cut | None = None
+    _held_out: bool = False
+    _kept: Kept | None = None
+    # The seed of each `where`, and what has been counted of the rows that they kept.
+    _seeds: tuple[int, ...] = ()
+    _counts: dict[object, int] | None = None
 
     @property
-    def _folders(self) -> list[Manifest]:
-        return self._dataset._folders
+    def _view(self) -> Split:
+        return self
 
     @property
     def seed(self) -> int:
-        """The seed of the split."""
-        return self._cut.seed
+        """The seed of the split, or else of the last `where`."""
+        return self._cut.seed if self._cut else self._seeds[-1]
+
+    @property
+    def _code(self) -> str:
+        """How it is made from `dataset`."""
+        cut, wheres = self._cut, (f".where(function, seed={seed})" for seed in self._seeds)
+        side = cut and f".split({cut.fraction}, by={cut.by!r}, seed={cut.seed})[{self._held_out:d}]"
+        return f"dataset{side or ''}{''.join(wheres)}"
 
     def __repr__(self) -> str:
-        cut, side = self._cut, "validation" if self._held_out else "training"
-        share = 100 * (cut.fraction if self._held_out else 1 - cut.fraction)
-        return (
-            f"<Split: {share:g}% for {side}, by {cut.by} with seed {cut.seed}, of {self._dataset}>"
-        )
+        parts = ["the rows that where() kept"] * bool(self._seeds)
+        if cut := self._cut:
+            side = "validation" if self._held_out else "training"
+            share = 100 * (cut.fraction if self._held_out else 1 - cut.fraction)
+            parts.append(f"{share:g}% for {side}, by {cut.by} with seed {cut.seed}")
+        return f"<Split: {', and '.join(parts)}, of {self._dataset}>"
 
     @property
     def _selection(self) -> Selection:
-        return dataclasses.replace(self._dataset._selection, cut=self._cut, held_out=self._held_out)
+        whole = self._dataset._selection
+        counts = whole.counts if self._counts is None else self._counts
+        return dataclasses.replace(
+            whole, cut=self._cut, held_out=self._held_out, kept=self._kept, counts=counts
+        )
+
+
+def _checked_splits(splits: object) -> dict[str, Split]:
+    if not isinstance(splits, Mapping):
+        raise wrong_type("splits", 'a dict, such as {"train": side, "test": side}', splits)
+    if not splits:
+        raise ArgumentError("splits is empty: name at least one, or leave it out")
+    for name, view in splits.items():
+        is_twice = [str(other).lower() for other in splits].count(str(name).lower()) > 1
+        if (
+            not (
+                isinstance(name, str) and re.fullmatch(r"(?!(?i:all)$)[A-Za-z]\w{0,99}", name, re.A)
+            )
+            or is_twice
+        ):
+            raise ArgumentError(
+                f"a split cannot be called {name!r}: use distinct names of letters, digits and "
+                "underscores, other than all"
+            )
+        if not isinstance(view, Rows):
+            raise wrong_type(f"the split {name!r}", "a dataset or a view of one", view)
+    return {name: view._view for name, view in splits.items()}
 
 
 def opened(folder: Path) -> Dataset | None:

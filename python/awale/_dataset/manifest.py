@@ -233,6 +233,10 @@ class Shard:
     manifest: Manifest
     entry: Entry
 
+    @property
+    def key(self) -> tuple[Path, int]:
+        return self.manifest.folder, self.entry.first_id
+
     def blamed(self) -> contextlib.AbstractContextManager[None]:
         return files.blaming(self._path, _REPAIR.format(_CALLS[self.manifest.origin]))
 

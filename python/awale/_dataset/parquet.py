@@ -1,8 +1,7 @@
-"""A dataset as a folder of Parquet files, and of nothing else."""
+"""A dataset as a folder of Parquet files, or as a folder of such folders under a card."""
 
 import contextlib
 import dataclasses
-import functools
 import itertools
 import json
 import os
@@ -20,12 +19,13 @@ from awale._common.errors import ArgumentError
 from awale._common.extras import require
 from awale._common.long_call import LongCall
 from awale._core import __version__
-from awale._dataset.batches import Batch, Batches, Pass
+from awale._dataset.batches import Batches, Pass
 from awale._dataset.manifest import Manifest
 from awale._dataset.rows import Selection, held_by
 from awale._games import fields
 from awale._games.columns import Columns, start_text
 from awale._games.games import Games, as_games, columns_of, game_table
+from awale._games.rows import Batch
 from awale._reason import Reason
 
 _GROUP_ROWS = 1 << 17
@@ -53,12 +53,11 @@ class Export:
             level,
             as_arrays,
         )
-        if level == "games" and selection.cut is not None and selection.cut.by != "game":
-            raise ArgumentError(
-                f'a split by {selection.cut.by} cuts through games: use level="positions"'
-            )
         held, own = held_by(manifests)
-        self._fills_with_nulls = labels is not None
+        self.options: dict[str, Any] = {
+            "level": level,
+            "layout": "arrays" if as_arrays else "columns",
+        }
         if labels is not None:
             if not is_collection(labels):
                 raise wrong_type("labels", "a list of names", labels)
@@ -67,88 +66,103 @@ class Export:
                 for n in ([labels] if isinstance(labels, str) else labels)
             }
             held, own = [n for n in LABELS if n in wanted], {n: own[n] for n in own if n in wanted}
+            self.options["labels"] = [*held, *own]
         self._layouts = fields.chosen(None, manifests[0].rules.pits, held, own)
         if selection.rule_sets:
             self._layouts |= fields.chosen("rule_set", 0, (), {})
-        self._empty = self._position_columns(fields.empty_rows(self._layouts, 0), manifests[0])
+        self._empty = self._position_columns(fields.empty_rows(self._layouts, 0))
 
-    def write(self, folder: Path, call: LongCall) -> None:
+    @property
+    def schema(self) -> Any:
+        return self._table(0, self._no_rows(), self._selection).schema
+
+    def write(self, folder: Path, sides: dict[str, Selection], card: str, call: LongCall) -> None:
+        """Each side goes in the subfolder of its name."""
+        for side in sides.values() if self._level == "games" else ():
+            side.require_whole_games()
         self._require_empty(folder)
-        with files.sole_writer(folder):
+        # The files get their names together, so that no reader takes half an export for the whole.
+        with files.sole_writer(folder), contextlib.ExitStack() as stack:
             self._require_empty(folder)
-            self._write_files(folder, call)
-        files.sync_folder(folder)
+            if card:
+                stack.enter_context(files.replacing(folder / "README.md")).write(card.encode())
+            for name, side in sides.items():
+                (folder / name).mkdir(exist_ok=True)
+                files.remove_temporaries(folder / name)
+                self._write_files(folder / name, side, stack, call)
+        for name in {"", *sides}:
+            files.sync_folder(folder / name)
 
     @staticmethod
     def _require_empty(folder: Path) -> None:
-        if held := files.held(folder):
+        # An export that was stopped may have left its subfolders.
+        if held := [
+            p for p in files.held(folder) if p.is_symlink() or p.is_file() or files.held(p)
+        ]:
             raise ArgumentError(
                 f"{folder} is not empty (it holds {held[0].name!r}), and readers take every "
                 "file in a folder for part of one table: use a new folder"
             )
 
-    def _write_files(self, folder: Path, call: LongCall) -> None:
-        tables = self._tables()
-        # The files get their names together, so that no reader takes half an export for the whole.
-        with contextlib.ExitStack() as stack:
-            for number, first in enumerate(tables):
-                file = stack.enter_context(files.replacing(folder / f"part-{number:06d}.parquet"))
-                with self._parquet.ParquetWriter(file, first.schema, compression="zstd") as writer:
-                    for table in itertools.chain(
-                        [first], itertools.islice(tables, _GROUPS_PER_FILE - 1)
-                    ):
-                        writer.write_table(table)
-                        call.advance(len(table))
-                file.flush()
-                os.fsync(file.fileno())
+    def _write_files(
+        self, folder: Path, side: Selection, stack: contextlib.ExitStack, call: LongCall
+    ) -> None:
+        tables = self._tables(side)
+        for number, first in enumerate(tables):
+            file = stack.enter_context(files.replacing(folder / f"part-{number:06d}.parquet"))
+            with self._parquet.ParquetWriter(file, first.schema, compression="zstd") as writer:
+                for table in itertools.chain(
+                    [first], itertools.islice(tables, _GROUPS_PER_FILE - 1)
+                ):
+                    writer.write_table(table)
+                    call.advance(len(table))
+            file.flush()
+            os.fsync(file.fileno())
 
-    def _tables(self) -> Iterator[Any]:
+    def _tables(self, side: Selection) -> Iterator[Any]:
         """At least one, so that an empty export has a schema."""
-        is_empty = True
-        for source, manifest in enumerate(self._manifests):
-            for columns in (
-                self._positions(manifest) if self._level == "positions" else self._games(manifest)
-            ):
+        is_empty, read = True, self._positions if self._level == "positions" else self._games
+        for folder, shards in itertools.groupby(side.shards, lambda shard: shard.manifest.folder):
+            rows = dataclasses.replace(
+                side, shards=list(shards), rule_sets=self._selection.rule_sets
+            )
+            for columns in read(rows):
                 is_empty = False
-                yield self._table(source, columns)
+                yield self._table(self._selection.folders.index(folder), columns, side)
         if is_empty:
-            no_games = as_games(Columns.empty(self._manifests[0].rules), {})
-            yield self._table(
-                0, self._empty if self._level == "positions" else _game_columns(no_games)
-            )
+            yield self._table(0, self._no_rows(), side)
 
-    def _positions(self, manifest: Manifest) -> Iterator[dict[str, Any]]:
-        if shards := manifest.shards():
-            rows = dataclasses.replace(self._selection, shards=shards)
-            options = Pass.checked(
-                manifest.rules, rows, _GROUP_ROWS, shuffle=False, fields=list(self._layouts)
-            )
-            yield from (self._position_columns(batch, manifest) for batch in Batches(options))
+    def _no_rows(self) -> dict[str, Any]:
+        no_games = as_games(Columns.empty(self._manifests[0].rules), {})
+        return self._empty if self._level == "positions" else _game_columns(no_games)
 
-    def _games(self, manifest: Manifest) -> Iterator[dict[str, Any]]:
-        for shard in manifest.shards():
+    def _positions(self, rows: Selection) -> Iterator[dict[str, Any]]:
+        rules, names = rows.manifests[0].rules, list(self._layouts)
+        options = Pass.checked(rules, rows, _GROUP_ROWS, shuffle=False, fields=names)
+        return map(self._position_columns, Batches(options))
+
+    def _games(self, rows: Selection) -> Iterator[dict[str, Any]]:
+        for shard in rows.shards:
             games = shard.load()
-            if (cut := self._selection.cut) is not None:
-                # One row for each game, so that a game without moves has a side too.
-                ones = np.ones(len(games), np.int32)
-                stubs = dataclasses.replace(
-                    columns_of(games), plies=ones, moves=ones.astype(np.int8), labels={}
-                )
-                games = games[cut.held_out(stubs, LongCall()) == self._selection.held_out]
-            yield _game_columns(games)
+            yield _game_columns(games[rows.whole_games(shard, columns_of(games))])
 
-    def _position_columns(self, batch: Batch, manifest: Manifest) -> dict[str, Any]:
+    def _position_columns(self, batch: Batch) -> dict[str, Any]:
+        if "policy" in batch:
+            # Zeros would pass for a label.
+            batch["policy"][~batch["policy"].any(axis=1)] = np.nan
         columns: dict[str, Any] = {}
+        # Some readers ignore case.
+        taken = {"source": "source", "rules": "rules"}
         for name in dict.fromkeys(["game", "ply", "plies_left", "player", *batch]):
-            is_absent = (
-                self._fills_with_nulls and name in LABELS and name not in manifest.held_labels
-            )
             for column, array in self._arrays(name, batch[name]).items():
-                if column in columns:
-                    raise ArgumentError(
-                        f'two columns would be called {column!r}: use layout="arrays"'
+                if (
+                    other := taken.setdefault(column.lower(), column)
+                ) != column or column in columns:
+                    way_out = (
+                        "leave yours out with labels=" if other != column else 'use layout="arrays"'
                     )
-                columns[column] = self._arrow.nulls(len(array), array.type) if is_absent else array
+                    raise ArgumentError(f"two columns would be called {other!r}: {way_out}")
+                columns[column] = array
         return columns
 
     def _arrays(self, name: str, array: NDArray[Any]) -> dict[str, Any]:
@@ -180,20 +194,19 @@ class Export:
         flat = np.ascontiguousarray(array.reshape(len(array), len(names)).T)
         return dict(zip(names, map(column, flat), strict=True))
 
-    def _table(self, source: int, columns: dict[str, Any]) -> Any:
+    def _table(self, source: int, columns: dict[str, Any], side: Selection) -> Any:
         """Ids repeat between folders, and metadata is lost on a rewrite: hence two more columns."""
         zeros = np.zeros(len(next(iter(columns.values()))), np.int32)
         rules = _words([str(self._manifests[source].rules)], zeros)
         table = self._arrow.table(columns | {"source": zeros + source, "rules": rules})
-        return table.replace_schema_metadata({"awale": self._metadata})
+        return table.replace_schema_metadata({"awale": self._metadata(side)})
 
-    @functools.cached_property
-    def _metadata(self) -> str:
+    def _metadata(self, rows: Selection) -> str:
         sources = [
             {**m.settings, "rules": str(m.rules), "version": m.package_version}
             for m in self._manifests
         ]
-        cut, side = self._selection.cut, "validation" if self._selection.held_out else "training"
+        cut, side = rows.cut, "validation" if rows.held_out else "training"
         split = cut and {"by": cut.by, "fraction": cut.fraction, "seed": cut.seed, "side": side}
         return json.dumps({"version": __version__, "sources": sources, "split": split})
 

@@ -1,8 +1,9 @@
-"""Which rows of which shards a reader takes: the side of a split, and its part."""
+"""Which rows of which shards a reader takes: those of a view, and its part of them."""
 
 import dataclasses
 import math
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,16 +11,22 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._agents.labels import LABELS
+from awale._common.errors import ArgumentError
 from awale._common.long_call import LongCall
 from awale._core import Rules
 from awale._dataset.manifest import Manifest, Shard
 from awale._games.columns import Columns
 from awale._games.fields import Layouts
 from awale._games.games import columns_of
+from awale._games.rows import Replay
 
 # Where shards are few, each part takes a slice of several, so that its batches still mix.
 _PIECES_PER_PART = 8
 _GOLDEN = (math.sqrt(5) - 1) / 2
+
+
+# By a shard's folder and first id: a bit for each of its rows, and how many are set.
+Kept = dict[tuple[Path, int], tuple[NDArray[np.uint8], int]]
 
 
 @dataclasses.dataclass(eq=False)
@@ -63,6 +70,9 @@ class Selection:
     rule_sets: tuple[Rules, ...] = ()
     # With `only_searched`, a folder that lacks one of these labels gives no rows.
     labels: tuple[str, ...] = ()
+    # What `where` has kept, and the folders that the field `source` counts.
+    kept: Kept | None = None
+    folders: tuple[Path, ...] = ()
     # The rows that have been counted, by shard and selection. Narrower selections share it.
     counts: dict[object, int] = dataclasses.field(default_factory=dict, compare=False)
 
@@ -88,7 +98,7 @@ class Selection:
                 for shard in self.shards:
                     games = columns_of(shard.load())
                     with shard.blamed():
-                        keep = self._on_side(games)
+                        keep = self.on_side(shard, games)
                         keep = np.ones(games.rows, np.bool_) if keep is None else keep
                         seen.keep_new(
                             games, keep, (*self.rule_sets, games.rules).index(games.rules), call
@@ -98,10 +108,41 @@ class Selection:
             unique.found = found
         return unique.found
 
-    def _on_side(self, games: Columns) -> NDArray[np.bool_] | None:
+    def replay(self, shard: Shard) -> Replay:
+        games, folder = shard.load(), shard.manifest.folder
+        source = self.folders.index(folder) if self.folders else 0
+        rule_set = (*self.rule_sets, games.rules).index(games.rules)
+        return Replay(columns_of(games), games.settings, source, rule_set)
+
+    def whole_games(self, shard: Shard, games: Columns) -> NDArray[np.int64]:
+        """The indices of the shard's selected games. Refuses a selection that cuts through any."""
+        if (keep := self.on_side(shard, games)) is None:
+            return np.arange(len(games))
+        kept = np.diff(np.concatenate([[0], np.cumsum(keep)])[games.kept_moves()[1]])
+        if ((kept > 0) & (kept < games.plies)).any():
+            raise ArgumentError(
+                "this view cuts through games: split by game, and let where() keep whole games"
+            )
+        is_chosen = kept > 0
+        if self.cut and self.kept is None and not games.plies.all():
+            # One row for each game, so that a game without moves has a side too.
+            ones = np.ones(len(games), np.int32)
+            stubs = dataclasses.replace(games, plies=ones, moves=ones.astype(np.int8), labels={})
+            is_chosen = self.cut.held_out(stubs, LongCall()) == self.held_out
+        return np.flatnonzero(is_chosen)
+
+    def require_whole_games(self) -> None:
+        if self.cut and self.cut.by != "game":
+            raise ArgumentError(f"a split by {self.cut.by} cuts through games: split by game")
+
+    def on_side(self, shard: Shard, games: Columns) -> NDArray[np.bool_] | None:
+        """A flag for each row, or `None` for all. `unique` plays no part."""
         keep = None
+        if self.kept is not None:
+            keep = np.unpackbits(self.kept[shard.key][0], count=shard.entry.rows).view(np.bool_)
         if self.cut is not None:
-            keep = self.cut.held_out(games, LongCall(threads=1)) == self.held_out
+            side = self.cut.held_out(games, LongCall(threads=1)) == self.held_out
+            keep = side if keep is None else keep & side
         if self.only_searched:
             searched = games.label("searched") & (games.labels.keys() >= set(self.labels))
             keep = searched if keep is None else keep & searched
@@ -109,6 +150,8 @@ class Selection:
 
     def most_rows(self) -> list[int]:
         """A bound on each shard's selected rows that costs no reading."""
+        if self.kept is not None:
+            return [self.kept[shard.key][1] for shard in self.shards]
         if self.only_searched:
             return [shard.entry.searched_rows or 0 for shard in self.shards]
         return [shard.entry.rows for shard in self.shards]
@@ -120,13 +163,13 @@ class Selection:
         if self.cut is None and not self.only_searched:
             return self.most_rows()
         side = self.cut and dataclasses.astuple(self.cut), self.held_out
-        keys = [(s.entry.sha256, side, self.only_searched, self.labels) for s in self.shards]
+        keys = [(s.key, side, self.only_searched, self.labels) for s in self.shards]
         with LongCall(None, None, total=sum(s.entry.games for s in self.shards)) as call:
             for shard, key in zip(self.shards, keys, strict=True):
                 if key not in self.counts:
                     games = columns_of(shard.load())
                     with shard.blamed():
-                        keep = self._on_side(games)
+                        keep = self.on_side(shard, games)
                     self.counts[key] = games.rows if keep is None else int(np.count_nonzero(keep))
                 call.advance(shard.entry.games)
         return [self.counts[key] for key in keys]
@@ -135,7 +178,7 @@ class Selection:
         """A flag for each row of the piece's shard, or `None` if the piece has them all."""
         rows = self.shards[piece.shard].entry.rows
         if self.unique is None:
-            keep = self._on_side(games)
+            keep = self.on_side(self.shards[piece.shard], games)
         else:
             keep = np.unpackbits(self._firsts(self.unique)[piece.shard][0], count=rows).view(
                 np.bool_

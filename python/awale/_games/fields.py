@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,9 @@ from awale._agents.labels import LABELS
 from awale._common.args import choice, is_collection, wrong_type
 from awale._common.errors import ArgumentError
 
-_ON_REQUEST = ("board", "gain", "rule_set")
+# A column of the user's may have one of these names, and then takes that field's place.
+_YIELDING = ("next_obs", "next_mask", "same_mover", "reward", "terminated", "played_by")
+_ON_REQUEST = ("board", "gain", "rule_set", *_YIELDING)
 _LONGEST_NAME = 200
 _MOST_AXES = 8
 
@@ -31,6 +33,7 @@ class Layout(NamedTuple):
 
 
 Layouts = dict[str, Layout]
+Value = TypeVar("Value")
 
 
 def replayed(pits: int) -> Layouts:
@@ -47,10 +50,20 @@ def replayed(pits: int) -> Layouts:
         "board": Layout("|i1", (2 * pits + 2,)),
         "gain": Layout("|i1"),
         "rule_set": Layout("<i2"),
+        "next_obs": Layout("|i1", (2 * pits + 2,)),
+        "next_mask": Layout("|b1", (pits,)),
+        "same_mover": Layout("|b1"),
+        "reward": Layout("<f4"),
+        "terminated": Layout("|b1"),
     }
 
 
-REPLAYED = frozenset(replayed(0))
+_REPLAYED = frozenset(replayed(0))
+
+
+def of_replay(fields: Mapping[str, Value], own: Layouts) -> dict[str, Value]:
+    """Those that the core writes. The others are stored, or follow from settings."""
+    return {name: value for name, value in fields.items() if name in _REPLAYED and name not in own}
 
 
 def known(pits: int, own: Mapping[str, Layout]) -> Layouts:
@@ -58,7 +71,10 @@ def known(pits: int, own: Mapping[str, Layout]) -> Layouts:
     labels = {
         name: Layout(np.dtype(label.dtype).str, label.shape(pits)) for name, label in LABELS.items()
     }
-    return replayed(pits) | labels | {"searched": Layout("|b1")} | dict(own)
+    others = {"searched": Layout("|b1"), "played_by": Layout("|i1"), "source": Layout("<i4")}
+    return {n: it for n, it in (replayed(pits) | labels | others).items() if n not in own} | dict(
+        own
+    )
 
 
 def chosen(
@@ -68,7 +84,7 @@ def chosen(
     layouts = known(pits, own)
     if fields is None:
         labels = list(labels)
-        wanted = {*REPLAYED - set(_ON_REQUEST), *labels, *own, *(["searched"] if labels else [])}
+        wanted = {*_REPLAYED - set(_ON_REQUEST), *labels, *own, *(["searched"] if labels else [])}
         return {name: layout for name, layout in layouts.items() if name in wanted}
     if not is_collection(fields):
         raise wrong_type("fields", "a list of names", fields)
@@ -97,7 +113,7 @@ def empty_rows(layouts: Layouts, rows: int) -> dict[str, NDArray[Any]]:
 
 def require_own_column(name: str, layout: Layout) -> None:
     # The last few are columns of `sequences` and of Parquet files.
-    if name in (*known(0, {}), "moves", "valid", "source", "rules"):
+    if name in (*known(0, {}), "moves", "valid", "rules") and name not in _YIELDING:
         raise ArgumentError(f"the name {name!r} is reserved: call your column something else")
     if not (name.strip() and name.isprintable() and len(name) <= _LONGEST_NAME):
         raise ArgumentError(f"a column cannot be called {name[:80]!r}")

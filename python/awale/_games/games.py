@@ -30,7 +30,7 @@ from awale._games import file
 from awale._games.columns import PER_GAME, Columns
 from awale._games.fields import Layout, require_own_column, require_same_columns
 from awale._games.plan import Plan
-from awale._games.rows import positions, sequences
+from awale._games.rows import Replay
 from awale._games.summary import Summary, summarise
 from awale._reason import Reason
 from awale._runs.run import Run
@@ -167,11 +167,16 @@ class Games:
         | `outcome`, `margin` | int8, int16: the final result and seed margin |
         | `policy`, `value`, `searched` | float32 `(m, pits)`, float32, bool |
         | `board`, `gain` | on request, int8: `obs` from South's side; what the move captured |
+        | `next_obs`, `next_mask`, `same_mover` | on request: after the move, from the next mover |
+        | `reward`, `terminated` | on request, float32, bool: the result on a game's last row |
+        | `played_by` | on request, int8: 0 for the agent, 1 the opponent, -1 a random opening |
 
         Labels, `searched` and your own columns come by default only if the games hold them. A row
         with no search behind it has an all-zero policy and a NaN value; `only_searched` drops it.
         """
-        return positions(self._columns, fields, only_searched, threads, progress)
+        return Replay(self._columns, self.settings).positions(
+            fields, only_searched, threads, progress
+        )
 
     def sequences(
         self,
@@ -185,7 +190,7 @@ class Games:
 
         `length` is by default that of the longest game. A longer game loses its last moves.
         """
-        return sequences(self._columns, fields, length, threads, progress)
+        return Replay(self._columns, self.settings).sequences(fields, length, threads, progress)
 
     def with_columns(self, /, **arrays: ArrayLike) -> Games:
         """The same games with your own numeric arrays, each with a row per move played."""
@@ -355,7 +360,9 @@ def shared_settings(each: list[dict[str, Any]]) -> dict[str, Any]:
     """The settings that all runs share, with the first run's `first_id`."""
     first, *others = map(with_defaults, each)
     same = [n for n in first if n == "first_id" or all(o.get(n, ...) == first[n] for o in others)]
-    return {name: copy.deepcopy(each[0][name]) for name in same}
+    # Where only some games swap seats, nothing tells who played South.
+    is_mixed = "paired" not in same and any("paired" in settings for settings in each)
+    return {n: copy.deepcopy(each[0][n]) for n in same if not (is_mixed and n == "opponent")}
 
 
 def game_table(games: Games) -> dict[str, Any]:

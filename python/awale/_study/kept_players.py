@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from awale._agents.base import Agent
-from awale._agents.stored import KINDS
-from awale._agents.versus import Players, Versus, seats
-from awale._common import document, files
+from awale._agents.stored import rebuilt
+from awale._agents.versus import Players, seats
+from awale._common import document
 from awale._common.errors import AwaleError
 from awale._core import Rules
 from awale._games.checkpoint import Checkpoint
-from awale._networks.network import SHIPPED, Network
+from awale._networks.network import SHIPPED
 from awale._networks.recipe import LazyNetwork
 from awale._runs.folder import NETWORKS
 
@@ -36,24 +36,10 @@ def load(checkpoint: Checkpoint, keys: tuple[str, ...], function: Any) -> Player
     ):
         return None
     try:
-        return cast(Players, _rebuilt(settings, checkpoint))
+        return cast(Players, rebuilt(settings, checkpoint.path / NETWORKS))
     except (AwaleError, LookupError, TypeError):
         # A file is damaged, or the agent holds a table or a function too.
         return None
-
-
-def _rebuilt(settings: dict[str, Any], checkpoint: Checkpoint) -> Any:
-    if settings["type"] == "Versus":
-        return Versus(*(_rebuilt(settings[seat], checkpoint) for seat in "ab"))
-    options = {name: value for name, value in settings.items() if name not in ("type", "revision")}
-    for name in {"evaluation", "evaluator"} & options.keys():
-        if str(found := options[name] or None).startswith("net-"):
-            # Release 0.2.0 named these files otherwise.
-            paths = files.held(checkpoint.path / NETWORKS)
-            networks = map(Network.load, sorted(paths, key=lambda path: path.stem != found))
-            found = next((network for network in networks if network.name == found), False)
-        options[name] = found
-    return KINDS[settings["type"]](**options)
 
 
 def _code(value: Any, depth: int = 3) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""Scoring a model: puzzles, and a ladder of opponents."""
