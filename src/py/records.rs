@@ -1,5 +1,6 @@
 //! Reading and writing game records.
 
+use std::borrow::Cow;
 use std::time::Instant;
 
 use pyo3::prelude::*;
@@ -10,9 +11,9 @@ use super::errors::wrong_type;
 use super::game::PyGame;
 use super::long_call::{LongCall, call_back};
 use super::rules::RulesArg;
-use crate::notation::{Doubt, Reading, Sink, is_draw, read_bytes};
+use crate::notation::{self, Doubt, Reading, Row, Sink, is_draw};
 use crate::runtime::WATCH_INTERVAL;
-use crate::runtime::memory::LONG_GAMES;
+use crate::runtime::memory::{Growing, LONG_GAMES};
 use crate::{Error, Game, Record, Result, Runner};
 
 pub(super) fn to_record(py: Python<'_>, game: &PyGame) -> PyResult<Record> {
@@ -118,27 +119,53 @@ impl Sink for ListSink {
     }
 }
 
-/// Appends the games in a file's bytes to `games`, and returns each kind of doubt about them:
-/// the first fault, the advice, and how many games share it.
+/// A file's text, and how many of its lines stand above the first game.
+#[pyfunction]
+fn record_text<'a>(
+    py: Python<'_>,
+    data: &'a [u8],
+    name: Option<&str>,
+    rules: Option<RulesArg>,
+    first_pit: Option<u8>,
+) -> Result<(Cow<'a, str>, usize)> {
+    let reading = Reading { rules: rules.map(|rules| rules.0), first_pit };
+    py.detach(|| {
+        let text = notation::decode(data, name)?;
+        let title = notation::title_lines(&text, reading);
+        Ok((text, title))
+    })
+}
+
+/// Appends the games to `games`, and returns each kind of doubt about them: the first fault, the
+/// advice, and how many games share it. They are given as text, or as a table's rows.
 #[pyfunction]
 fn read_records(
     py: Python<'_>,
-    data: &[u8],
+    given: &Bound<'_, PyAny>,
     name: Option<&str>,
     rules: Option<RulesArg>,
     first_pit: Option<u8>,
     games: Py<PyList>,
     call: LongCall,
 ) -> PyResult<Vec<(String, &'static str, usize)>> {
+    let text = given.cast::<PyString>().ok().map(|text| text.to_str()).transpose()?;
+    let mut rows = Vec::new();
+    if text.is_none() {
+        for row in given.try_iter()? {
+            let (line, moves, cells) = row?.extract()?;
+            let row = Row { line, moves, cells };
+            Growing { what: "more rows", way_out: "split the file" }.count(row.bytes())?;
+            rows.push(row);
+        }
+    }
+    let reading = Reading { rules: rules.map(|rules| rules.0), first_pit };
     let mut sink =
         ListSink { games, doubts: vec![], waiting: vec![], handed_over_at: Instant::now() };
     let read = |_: &mut Runner| {
-        read_bytes(
-            data,
-            name,
-            Reading { rules: rules.map(|rules| rules.0), first_pit },
-            &mut sink,
-        )?;
+        match text {
+            Some(text) => notation::read_text(text, name, reading, &mut sink)?,
+            None => notation::read_rows(&rows, name, reading, &mut sink)?,
+        }
         sink.hand_over()?;
         Ok(sink
             .doubts
@@ -150,5 +177,6 @@ fn read_records(
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(record_text, module)?)?;
     module.add_function(wrap_pyfunction!(read_records, module)?)
 }

@@ -144,15 +144,18 @@ def test_a_won_game_keeps_its_winner_beside_a_longer_one():
     assert read(f'{running.to_ogn()}[Event "x"] {longer.notation}') == [running, longer]
 
 
-def test_one_game_on_many_lines_raises_a_warning():
+def test_one_game_on_many_lines_is_noticed():
     with pytest.warns(UserWarning, match="4 lines .* may be one game"):
         assert notations("one-move-a-line.txt") == ["F", "F", "B", "E"]
     with pytest.warns(UserWarning, match="may be one game"):
         assert notations("F f\nB e\nD a") == ["Ff", "Be", "Da"]
     whole = next(g.notation for g in aw.selfplay(50, seed=0) if g.outcome.reason == 0)
     cut = (len(whole) - 1) // 2 * 2
-    with pytest.warns(UserWarning, match="2 lines"):
+    with pytest.raises(aw.ParseError, match="2 lines follow on"):
         read(f"{whole[:cut]}\n{whole[cut:]}".lower())
+    with pytest.raises(aw.ParseError, match="8 lines follow on"):
+        read("\n".join("FfCbEdAa"))
+    assert len(read("\n".join(f"1. {move}" for move in "FFCBEDAA"))) == 8
     assert len(read("\n".join(south + north for south in "ABCDEF" for north in "abcdef"))) == 36
 
 
@@ -162,6 +165,7 @@ def test_one_game_on_many_lines_raises_a_warning():
         ("pit-numbers-with-dash.txt", 1, "FeBdCc"),
         ("digits-from-0.txt", 0, "FfBe"),
         ("digits-from-1.txt", 1, "FfBe"),
+        ("pits-1-to-12.txt", 1, "FfBe"),
         ("5514", 0, "FfBe"),
         ("Club games\n2024-05-01\n5;5;1;4", 0, "FfBe"),
         ("6-5 2-4 3-3", 1, "FeBdCc"),
@@ -194,7 +198,7 @@ def test_whole_games_as_numbers(first_pit):
     [
         ("5 5 0", 1, "no pit 0: with first_pit=1, each row runs from 1 to 6"),
         ("6 6", 0, "no pit 6: with first_pit=0, each row runs from 0 to 5"),
-        ("6 11 2 12", 1, "no pit 11: each row is counted by itself"),
+        ("6 11 2 13", 1, "no pit 13: .* or the whole board to 12"),
         ("5-5 1-0", 0, "1-0 may be a result or two moves"),
         ("Round one: 5514\n5523", 0, "line 1, game 1"),
         ("5514", 2, "first_pit must be at most 1"),
@@ -203,6 +207,35 @@ def test_whole_games_as_numbers(first_pit):
 def test_faulty_numbers(text, first_pit, words):
     with pytest.raises(aw.AwaleError, match=words):
         read(text, first_pit=first_pit)
+
+
+@pytest.mark.parametrize("first_pit", [0, 1])
+def test_whole_games_counted_round_the_board(first_pit):
+    for rules in PRESETS:
+        games = list(aw.selfplay(12, rules=rules, seed=0))
+        pits = "ABCDEFGH"[: games[0].rules.pits]
+        pits += pits.lower()
+        games = [game for game in games if not game.notation.isupper()]
+        text = "\n".join(
+            " ".join(str(pits.index(m) + first_pit) for m in g.notation) for g in games
+        )
+        if games[0].rules.stores == "none":
+            assert read(text, rules, first_pit=first_pit) == games
+        else:
+            with pytest.raises(aw.IllegalMoveError, match="count the stores too"):
+                read(text, rules, first_pit=first_pit)
+
+
+def test_a_record_that_stops_at_a_majority_is_no_resignation():
+    [game] = read("kalah-stopped-at-25.ogn")
+    assert (game.outcome.final_seeds, str(game.outcome.reason)) == ((30, 18), "agreement")
+    assert read(game.to_ogn()) == [game]
+    resigned = game.undo().resign(1)
+    assert read(resigned.to_ogn()) == read(f"{game.notation} 44-4", "kalah") == [resigned]
+    majority = next(g for g in aw.selfplay(50, seed=0) if g.outcome.reason == aw.Reason.majority)
+    result = "0-1" if majority.outcome.winner else "1-0"
+    [played_on] = read(f"{majority.notation} {result}", "abapa stop_at_majority=false")
+    assert played_on.outcome.final_seeds == majority.outcome.final_seeds
 
 
 def test_a_full_stop_does_not_hide_the_last_number():

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::scan::{Scanner, Token};
 use super::score::Score;
-use super::{MOST_PLIES, MOST_TAGS, Source, numbers, tags};
+use super::{DASHES, MOST_PLIES, MOST_TAGS, Source, numbers, table, tags};
 use crate::notation::Move;
 use crate::runtime::error::quote;
 use crate::runtime::memory::Growing;
@@ -15,12 +15,15 @@ use crate::{Error, Result};
 
 pub(super) const ONE_GAME: Growing = Growing { what: "this game", way_out: "cut it short" };
 
+#[derive(Clone, Copy)]
 pub(super) struct Ply {
     pub chosen: Move,
     pub gain: Option<u8>,
     pub line: usize,
     /// A move number stands before it.
     pub is_numbered: bool,
+    /// It is a digit that stands right after another.
+    pub touches_the_last: bool,
 }
 
 impl Ply {
@@ -46,11 +49,18 @@ pub(super) struct Draft<'a> {
     pub misnumbered: Option<(String, usize)>,
     /// The last move number, and how many plies came before it.
     numbered: Option<(usize, usize)>,
+    /// A table's row of a move or two, whose tags do not show that it is a whole game.
+    pub is_a_short_row: bool,
     has_move_one: bool,
-    has_lone_digit: bool,
+    /// The text from the start of the line that holds its first move.
+    first_row: &'a str,
 }
 
 impl<'a> Draft<'a> {
+    pub fn numbered(number: usize) -> Self {
+        Self { number, ..Self::default() }
+    }
+
     fn has_moves(&self) -> bool {
         !self.plies.is_empty() || self.score.is_some() || self.start.is_some()
     }
@@ -62,7 +72,7 @@ impl<'a> Draft<'a> {
     /// Whether it is the first line of a list, or nothing shows that it begins a game.
     pub fn may_be_a_part(&self) -> bool {
         let begins = self.has_move_one || self.start.is_some();
-        self.tags.is_empty() && (self.number == 1 || !begins)
+        (self.tags.is_empty() || self.is_a_short_row) && (self.number == 1 || !begins)
     }
 
     /// Whether the plies from this one on are at most a turn for each player.
@@ -103,12 +113,12 @@ impl<'a> Draft<'a> {
     }
 
     #[inline]
-    fn push(&mut self, chosen: Move, line: usize) -> Result<(), String> {
+    fn push(&mut self, chosen: Move, line: usize, touches_the_last: bool) -> Result<(), String> {
         if self.plies.len() == MOST_PLIES {
             return Err(format!("a game has at most {MOST_PLIES} plies"));
         }
         let is_numbered = self.numbered.is_some_and(|last| last.1 == self.plies.len());
-        self.plies.push(Ply { chosen, gain: None, line, is_numbered });
+        self.plies.push(Ply { chosen, gain: None, line, is_numbered, touches_the_last });
         Ok(())
     }
 
@@ -159,22 +169,16 @@ impl<'a> Draft<'a> {
     }
 
     #[inline]
-    fn add(&mut self, token: Token<'a>, line: usize) -> Result<(), String> {
+    pub fn add(&mut self, token: Token<'a>, line: usize) -> Result<(), String> {
         self.last_line = line;
         match token {
             Token::Move(_) | Token::Digits(..) | Token::Number(_) if self.score.is_some() => {
                 return Err("there are moves after the result".into());
             }
-            Token::Move(chosen) => self.push(chosen, line)?,
-            Token::Digits(word, _)
-                if self.has_lone_digit && matches!(word.as_bytes(), [b'1', _]) =>
-            {
-                return Err(format!("there is no pit {word}: each row is counted by itself"));
-            }
+            Token::Move(chosen) => self.push(chosen, line, false)?,
             Token::Digits(word, first) => {
-                self.has_lone_digit |= word.len() == 1;
-                for byte in word.bytes().filter(u8::is_ascii_digit) {
-                    self.push(Move::Digit { digit: byte - b'0', first }, line)?;
+                for (at, byte) in word.split(DASHES).flat_map(|part| part.bytes().enumerate()) {
+                    self.push(Move::Digit { digit: byte - b'0', first }, line, at > 0)?;
                 }
             }
             // The games of a list may be numbered themselves.
@@ -228,6 +232,8 @@ pub(super) struct Drafts<'a> {
     scanner: Scanner<'a>,
     source: Source<'a>,
     open: Draft<'a>,
+    /// The empty cells that every row begins with.
+    margin: usize,
 }
 
 impl<'a> Drafts<'a> {
@@ -235,7 +241,8 @@ impl<'a> Drafts<'a> {
         Self {
             scanner: Scanner::new(text, line, first_pit),
             source,
-            open: Draft { number: 1, ..Draft::default() },
+            open: Draft::numbered(1),
+            margin: table::margin(text),
         }
     }
 
@@ -250,18 +257,45 @@ impl<'a> Drafts<'a> {
             };
             let more = if let Token::Digits(word, _) = token { word.len() } else { 1 };
             ONE_GAME.reserve(&mut self.open.plies, more)?;
+            if self.open.plies.is_empty() {
+                self.open.first_row = self.scanner.from_line_start;
+            }
             let added = self.open.add(token, self.scanner.line);
             added.map_err(|fault| self.error(self.open.number, fault))?;
-            if finished.is_some() {
-                return Ok(finished);
+            if let Some(draft) = finished {
+                return self.checked(draft);
             }
         }
-        Ok((!self.open.is_empty()).then(|| self.finish()))
+        if self.open.is_empty() {
+            return self.require_a_game().map(|()| None);
+        }
+        let draft = self.finish();
+        self.checked(draft)
+    }
+
+    /// A game with no tags and no move numbers is one line, and may be a spreadsheet's row.
+    fn checked(&self, draft: Draft<'a>) -> Result<Option<Draft<'a>>> {
+        if let (Some(ply), None, []) = (draft.plies.first(), draft.numbered, &draft.tags[..]) {
+            let row = draft.first_row.lines().next().unwrap_or_default();
+            table::check_cells(row, self.margin).map_err(|fault| {
+                Error::Parse(format!("{}: {fault}", self.source.game_place(ply.line, draft.number)))
+            })?;
+        }
+        Ok(Some(draft))
+    }
+
+    /// Text that is all in braces is more likely some other format than comments on no game.
+    fn require_a_game(&self) -> Result<()> {
+        if self.open.comments.is_empty() {
+            return Ok(());
+        }
+        let fault = "there is no game, only text in {braces}, which is read as a comment";
+        Err(self.source.error(self.open.last_line, fault.into()))
     }
 
     fn finish(&mut self) -> Draft<'a> {
         let plies = Vec::with_capacity(self.open.plies.len().min(256));
-        let next = Draft { number: self.open.number + 1, plies, ..Draft::default() };
+        let next = Draft { plies, ..Draft::numbered(self.open.number + 1) };
         let mut done = std::mem::replace(&mut self.open, next);
         if let Some((number, _)) = done.numbered.filter(|last| last.1 == done.plies.len())
             && let Some(Ply { chosen: Move::Digit { .. }, .. }) = done.plies.last()

@@ -1,7 +1,7 @@
 //! Noticing that the first games of a list may be the lines of one game.
 
-use super::Doubt;
-use crate::{Game, Reason};
+use super::{Doubt, Source};
+use crate::{Game, Reason, Result};
 
 /// Separate games seldom follow on from each other for so many lines.
 const TELLING_LINES: usize = 8;
@@ -10,6 +10,7 @@ const TELLING_LINES: usize = 8;
 #[derive(Default)]
 pub(super) struct Joined {
     game: Option<Game>,
+    first_line: Option<usize>,
     lines: usize,
     /// A line has held more than a turn for each player.
     has_long_line: bool,
@@ -17,7 +18,8 @@ pub(super) struct Joined {
 }
 
 impl Joined {
-    pub fn add(&mut self, line: &Game, may_be_a_part: bool) {
+    pub fn add(&mut self, line: &Game, number: usize, may_be_a_part: bool) {
+        self.first_line.get_or_insert(number);
         self.broken |= !may_be_a_part;
         if self.broken {
             return;
@@ -33,18 +35,29 @@ impl Joined {
         self.lines += usize::from(!self.broken);
     }
 
-    pub fn doubt(&self, place: String) -> Option<Doubt> {
+    /// A doubt if the lines may be one game, and an error if they can hardly be anything else.
+    pub fn check(&self, source: Source) -> Result<Option<Doubt>> {
+        let (Some(game), Some(line), lines @ 2..) = (&self.game, self.first_line, self.lines)
+        else {
+            return Ok(None);
+        };
         // Openings that follow on by chance can repeat a position, but hardly play a game out.
-        let is_played_out = self.game.as_ref()?.status.ending().is_some_and(|reason| {
+        let is_played_out = game.status.ending().is_some_and(|reason| {
             !matches!(reason, Reason::Repetition | Reason::PlyLimit | Reason::QuietLimit)
         });
-        let is_a_column = !self.has_long_line && (!self.broken || self.lines >= TELLING_LINES);
-        (self.lines > 1 && (is_played_out || is_a_column)).then(|| Doubt {
+        if is_played_out || (!self.has_long_line && lines >= TELLING_LINES) {
+            let fault = format!(
+                "{lines} lines follow on from each other as one game: write it on one line, or \
+                 number its moves. If they are separate games, begin each with \"1.\""
+            );
+            return Err(source.error(line, fault));
+        }
+        Ok((!self.has_long_line && !self.broken).then(|| Doubt {
             fault: format!(
-                "{place}: {} lines were read as a game each, but they may be one game",
-                self.lines
+                "{}: {lines} lines were read as a game each, but they may be one game",
+                source.place(line)
             ),
             advice: "If so, write it on one line, or number its moves.",
-        })
+        }))
     }
 }

@@ -1,8 +1,8 @@
-//! Game records: OGN and plain move lists.
+//! Game records: OGN, plain move lists and the rows of tables.
 //!
 //! `read` goes from `title` (where the games begin) through `scan` (tokens) and `draft` (one
 //! game's tokens) to `replay`, which plays the moves and closes the game by its `score`.
-//! `joined` notices one game that was read as many.
+//! A `table`'s row is a draft by itself. `joined` notices one game that was read as many.
 
 mod draft;
 mod joined;
@@ -11,14 +11,18 @@ mod read;
 mod replay;
 mod scan;
 mod score;
+mod table;
 mod tags;
+#[cfg(test)]
+mod tests;
 mod title;
 mod write;
 
 use std::collections::BTreeMap;
 
-pub(crate) use read::{Reading, Sink, read_bytes};
+pub(crate) use read::{Reading, Sink, decode, read_rows, read_text, title_lines};
 pub(crate) use score::is_draw;
+pub(crate) use table::Row;
 
 use crate::{Error, Game, Result, Rules};
 
@@ -65,7 +69,8 @@ impl Records {
     /// are `abapa`; and if one game plays on past a majority, none stops at one.
     pub fn parse(text: &str, rules: Option<Rules>) -> Result<Self> {
         let mut records = Self::default();
-        read::read_text(text, Source(None), Reading { rules, first_pit: None }, &mut records)?;
+        let text = read::checked(text.into(), Source(None))?;
+        read_text(&text, None, Reading { rules, first_pit: None }, &mut records)?;
         Ok(records)
     }
 }

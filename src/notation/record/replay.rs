@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::draft::{Draft, add_words};
 use super::score::{self, Score};
-use super::{DASHES, Doubt, MISSING_MOVE, OTHER_RULES, Record, Source, tags};
+use super::{DASHES, Doubt, MISSING_MOVE, OTHER_RULES, Record, Source, numbers, tags};
 use crate::game::state::Status;
 use crate::notation::{Move, letter};
 use crate::runtime::error::quote;
@@ -40,18 +40,24 @@ impl<'a> Replay<'a> {
         let mut options = *named;
         options.stop_at_majority = false;
         let rules = if plays_on { Rules::new(options)? } else { named };
-        let mut game = Game::from_position(self.start(&draft, rules)?);
+        let start = self.start(&draft, rules)?;
+        let is_round =
+            numbers::count_round_the_board(&mut draft.plies, &start).map_err(|fault| {
+                let place = self.source.game_place(draft.last_line, draft.number);
+                Error::IllegalMove(format!("{place}: {fault}"))
+            })?;
+        let mut game = Game::from_position(start);
         let mut doubts = Vec::new();
         if let Some((fault, line)) = draft.misnumbered.take() {
             let fault = format!("{}: {fault}", self.source.game_place(line, draft.number));
             doubts.push(Doubt { fault, advice: MISSING_MOVE });
         }
-        if !self.play(&draft, &mut game, &mut doubts)? {
+        if !self.play(&draft, is_round, &mut game, &mut doubts)? {
             return Ok(Replayed::PastMajority);
         }
         let place = || self.source.game_place(draft.last_line, draft.number);
         let written = self.score(&draft)?;
-        let has_majority = game.state.won.iter().any(|&seeds| seeds > rules.total_seeds() / 2);
+        let has_majority = score::majority(&game).is_some();
         let closed = score::close(&mut game, written, tags::value(&draft.tags, "Ending"));
         match closed.map_err(|fault| Error::Parse(format!("{}: {fault}", place())))? {
             Some(Doubt { fault, advice }) => {
@@ -65,8 +71,15 @@ impl<'a> Replay<'a> {
     }
 
     /// Plays the moves. Returns `false` if they go on past a majority, and no rules were given.
-    fn play(&mut self, draft: &Draft, game: &mut Game, doubts: &mut Vec<Doubt>) -> Result<bool> {
-        let any_case = self.case_means_nothing(draft);
+    /// With `is_round`, they were written as numbers that count round the board.
+    fn play(
+        &mut self,
+        draft: &Draft,
+        is_round: bool,
+        game: &mut Game,
+        doubts: &mut Vec<Doubt>,
+    ) -> Result<bool> {
+        let any_case = !is_round && self.case_means_nothing(draft);
         // Where the case does not show a missing move, the numbers may.
         let mut numbers_tell = any_case && draft.plies.iter().any(|ply| !ply.is_numbered);
         let (mut number, mut previous, mut numbered_seat) = (0, None, None);
@@ -97,6 +110,7 @@ impl<'a> Replay<'a> {
             let chosen = if any_case { in_mover_s_case } else { ply.chosen };
             game.play_move(chosen).map_err(|fault| {
                 let hint = match chosen {
+                    _ if is_round => "; a number is beyond one row, so all count round the board",
                     Move::Letter(_) if any_case && index > 0 => {
                         "; the moves are all in one case, so each is taken as the mover's pit"
                     }
@@ -140,7 +154,10 @@ impl<'a> Replay<'a> {
         let fail = |tag, fault| Error::Rules(format!("{}: {fault}", self.tag_place(draft, tag)));
         let rules = match (named, self.given) {
             ([Some(text), _], given) => {
-                let agreed = text.to_lowercase().parse().and_then(|rules: Rules| {
+                // Only a condition's `True` and `False` need their case.
+                let text = text.replace(['“', '”'], "\"");
+                let read = text.parse().or_else(|fault| text.to_lowercase().parse().or(Err(fault)));
+                let agreed = read.and_then(|rules: Rules| {
                     given.unwrap_or(rules).require_same(&rules, "the record").map(|()| rules)
                 });
                 agreed.map_err(|fault| fail("Rules", fault.to_string()))?
@@ -223,9 +240,9 @@ fn record(game: Game, draft: Draft, written: Option<Score>) -> Record {
     }
     // A result that did not end the game would be lost, if it stood only after the moves.
     if let Some(score) = written.filter(|&score| score != Score::Open && !game.status.is_over()) {
-        match tags.iter_mut().find(|tag| tag.0 == "Result") {
+        match tags.iter_mut().find(|tag| tag.0.eq_ignore_ascii_case("Result")) {
             Some(tag) if Score::parse(&tag.1) == written => {}
-            Some(tag) => tag.1 = score.to_string(),
+            Some(tag) => *tag = ("Result".into(), score.to_string()),
             None => tags.push(("Result".into(), score.to_string())),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::numbers::{self, Last};
 use super::score::Score;
-use super::{DASHES, DEEPEST_VARIATION, tags};
+use super::{DASHES, DEEPEST_VARIATION, table, tags};
 use crate::notation::Move;
 use crate::notation::moves::first_move;
 use crate::runtime::error::quote;
@@ -25,9 +25,12 @@ pub(super) struct Scanner<'a> {
     text: &'a str,
     pub rest: &'a str,
     pub line: usize,
+    /// The text from the start of this line.
+    pub from_line_start: &'a str,
     /// The line breaks between the last token and the one before it.
     pub breaks: usize,
     at_line_start: bool,
+    has_move_numbers: bool,
     first_pit: Option<u8>,
     last: Last,
 }
@@ -70,7 +73,17 @@ fn position_length(text: &str) -> Option<usize> {
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str, line: usize, first_pit: Option<u8>) -> Self {
         let (breaks, at_line_start, last) = (0, true, Last::Other);
-        Self { text, rest: text, line, breaks, at_line_start, first_pit, last }
+        Self {
+            text,
+            rest: text,
+            from_line_start: text,
+            has_move_numbers: false,
+            line,
+            breaks,
+            at_line_start,
+            first_pit,
+            last,
+        }
     }
 
     #[inline]
@@ -84,6 +97,7 @@ impl<'a> Scanner<'a> {
                 }
                 '\n' => {
                     self.take(1);
+                    self.from_line_start = self.rest;
                     (self.line, self.breaks, self.at_line_start) =
                         (self.line + 1, self.breaks + 1, true);
                     continue;
@@ -151,7 +165,7 @@ impl<'a> Scanner<'a> {
         Some(start)
     }
 
-    /// Anything but a move. `None` is something that means nothing.
+    /// Anything but a move. `None` is what is skipped: spaces, punctuation, variations, remarks.
     fn other(&mut self, symbol: char) -> Result<Option<Token<'a>>, String> {
         let after = &self.rest[symbol.len_utf8()..];
         match symbol {
@@ -172,7 +186,7 @@ impl<'a> Scanner<'a> {
                 return Ok(Some(Token::Gain(gain)));
             }
             '(' => self.skip_variation()?,
-            '#' | '%' if self.at_line_start => {
+            '#' | '%' if self.at_line_start && table::is_remark(self.rest) => {
                 self.take(self.rest.find('\n').unwrap_or(self.rest.len()));
             }
             '$' if digits(after) > 0 => self.rest = &after[digits(after)..],
@@ -204,13 +218,23 @@ impl<'a> Scanner<'a> {
 
     /// A move number, a result, or moves as digits.
     fn number(&mut self) -> Result<Option<Token<'a>>, String> {
+        if table::is_rounded(self.rest) {
+            return Err("a spreadsheet has rounded these moves: format their column as text".into());
+        }
         let (number, after) = self.rest.split_at(digits(self.rest));
         if after.starts_with("..") || after.starts_with('…') {
             // `4...` only says that North moves next.
             (self.rest, self.at_line_start, self.last) = (after, false, Last::MoveNumber);
             return Ok(None);
         }
+        if let Some(first_pit) = self.first_pit.filter(|_| !self.has_move_numbers)
+            && let Some(rest) = table::after_point_zero(self.rest, self.at_line_start)
+        {
+            (self.rest, self.last) = (rest, Last::Move);
+            return Ok(Some(Token::Digits(number, first_pit)));
+        }
         if let (Some(rest), Ok(number)) = (after.strip_prefix(['.', ')']), number.parse()) {
+            self.has_move_numbers = true;
             (self.rest, self.last) = (rest, Last::MoveNumber);
             return Ok(Some(Token::Number(number)));
         }
@@ -221,7 +245,7 @@ impl<'a> Scanner<'a> {
             && numbers::are_moves(word, after, first_pit, self.last)?
         {
             let is_bare = word.contains(DASHES) && self.last != Last::MoveNumber;
-            (self.rest, self.last) = (after, if is_bare { Last::Other } else { Last::Move });
+            (self.rest, self.last) = (after, if is_bare { Last::Dashed } else { Last::Move });
             return Ok(Some(Token::Digits(word, first_pit)));
         }
         let score = Score::parse(word).ok_or_else(|| self.unreadable())?;
@@ -268,6 +292,10 @@ impl<'a> Scanner<'a> {
     #[cold]
     fn unreadable(&self) -> String {
         let word = self.rest.split(is_space).next().unwrap_or_default();
+        if word.starts_with('#') && !table::is_remark(word) {
+            let cell = word.split([',', ';']).next().unwrap_or_default();
+            return format!("{} is a spreadsheet's error, where a move should be", quote(cell));
+        }
         if digits(word) > 0 && self.first_pit.is_none() {
             return format!("cannot read {}: {}", quote(word), numbers::HINT);
         }

@@ -157,5 +157,13 @@ fn implied_loser(game: &Game, score: Score) -> Option<Option<Player>> {
     let likelier = if result > 0 { Player::North } else { Player::South };
     // A player may resign while ahead, and then lose with the larger count.
     let fits = |loser: &Player| score == Score::Seeds(state.resign(rules, *loser).final_seeds);
-    Some([likelier, likelier.other()].into_iter().find(fits).or((result != 0).then_some(likelier)))
+    // Players stop once one has a majority, whatever the rules say, and nobody need resign.
+    let has_lost = result != 0 && majority(game) != Some(likelier.other());
+    Some([likelier, likelier.other()].into_iter().find(fits).or(has_lost.then_some(likelier)))
+}
+
+/// The player who has captured more than half of the seeds.
+pub(super) fn majority(game: &Game) -> Option<Player> {
+    let (captured, half) = (game.position().captured(), game.rules().total_seeds() / 2);
+    [Player::South, Player::North].into_iter().find(|&player| captured[player as usize] > half)
 }

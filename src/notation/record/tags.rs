@@ -28,6 +28,13 @@ pub(super) fn is_name(name: &str) -> bool {
     name.starts_with(is_plain) && name.ends_with(is_plain) && name.chars().all(is_name_character)
 }
 
+/// A column's name as a tag's, with `_` for what a tag's name cannot hold.
+pub(super) fn name_for(column: &str) -> String {
+    let plain = column.replace(|symbol| !is_name_character(symbol), "_");
+    let name = plain.trim_matches(|symbol: char| !symbol.is_alphanumeric());
+    known(name).unwrap_or(if name.is_empty() { "_" } else { name }).to_owned()
+}
+
 fn is_name_character(symbol: char) -> bool {
     symbol.is_alphanumeric() || matches!(symbol, '_' | '-' | '.' | ':' | '+' | '#' | '=')
 }

@@ -3,7 +3,7 @@
 use super::read::Reading;
 use super::scan::{Scanner, Token, is_space};
 use super::score::Score;
-use super::{DASHES, LONGEST_TITLE, Source, numbers, tags};
+use super::{DASHES, LONGEST_TITLE, Source, numbers, table, tags};
 use crate::Result;
 use crate::runtime::error::quote;
 
@@ -28,7 +28,7 @@ pub(super) fn skip<'a>(
         let offset = std::mem::replace(end, *end + line.len());
         Some(Line { number, offset, text: line.trim_matches(is_space) })
     });
-    let lines = lines.filter(|line| !line.text.is_empty() && !line.text.starts_with(['#', '%']));
+    let lines = lines.filter(|line| !line.text.is_empty() && !table::is_remark(line.text));
     let lines: Vec<Line> = lines.take(LONGEST_TITLE + 1).collect();
     let tagged = lines.iter().any(|line| tags::starts(line.text));
     let has_digit_moves = reading.first_pit.is_some();
@@ -123,7 +123,7 @@ fn is_pit(symbol: char, pits: u8) -> bool {
 fn begins_a_game(line: &str, pits: u8) -> bool {
     let opens_with_position =
         matches!(Scanner::new(line, 1, None).next(), Ok(Some(Token::Start(_))));
-    if tags::starts(line) || line.starts_with('{') || opens_with_position {
+    if tags::starts(line) || line.starts_with(['{', '#']) || opens_with_position {
         return true;
     }
     let words = line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());

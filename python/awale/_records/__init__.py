@@ -1,4 +1,4 @@
-"""Game records in files: OGN and plain move lists."""
+"""Game records in files: OGN, plain move lists, tables and JSON."""
 
 import io
 import os
@@ -12,6 +12,7 @@ from awale._common.files import existing_file, writable_path, write_whole
 from awale._common.long_call import LongCall
 from awale._common.text import counted
 from awale._core import Game, Rules
+from awale._records.tables import RowError, table_rows
 
 PathOrFile: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
 
@@ -22,7 +23,14 @@ def read_games(
     *,
     first_pit: SupportsIndex | None = None,
 ) -> list[Game]:
-    """Every game in a file of OGN or plain move lists, with its tags and comments.
+    """Every game in a file of OGN, move lists, a table or JSON, with its tags and comments.
+
+    A table's header, or each JSON object, names `moves`; the rest become tags. A position among
+    them is the start, unless its name says `final`, `end` or `last`, and a result such as `1-0`
+    closes the game. In a table without a header, every cell is a move.
+
+    A title has at most 100 lines, a line 4,000,000 bytes, and a table's cell 131,072 characters.
+    A game has at most 1,000 tags and 10,000,000 plies, and its variations nest 100 deep.
 
     A faulty game raises an error that gives its place. What may have been misread, such as a gain
     that the moves do not give, raises one warning for each kind of doubt. After Ctrl-C, the
@@ -32,7 +40,8 @@ def read_games(
         path_or_file: A path, or a file open for reading.
         rules: Without them, each game's `Rules` tag names them, or else they are `abapa`; and if
             one game plays on past a majority, all are read with `stop_at_majority=False`.
-        first_pit: 0 or 1 reads moves written as numbers, counted from it in the mover's own row.
+        first_pit: 0 or 1 reads moves written as numbers, counted from it in the mover's own row,
+            or round the board in a game with a number beyond one row.
     """
     first = None if first_pit is None else integer("first_pit", first_pit, high=1)
     name: object
@@ -76,7 +85,13 @@ def _parse(
         data = data.encode("utf-8-sig", errors="surrogatepass")
     games: list[Game] = []
     with LongCall(threads=1, partial=lambda _: games) as call:
-        doubts = _core.read_records(data, name, rules, first_pit, games, call)
+        text, title_lines = _core.record_text(data, name, rules, first_pit)
+        try:
+            given = table_rows(text, title_lines) or text
+            doubts = _core.read_records(given, name, rules, first_pit, games, call)
+        except RowError as error:
+            line, fault = error.args
+            raise ParseError(f"{f'{name}, ' if name else ''}line {line}: {fault}") from None
     for fault, advice, count in doubts:
         others = f" (and {counted(count - 1, 'more game')})" if count > 1 else ""
         warn(f"{fault}{others}. {advice}")
