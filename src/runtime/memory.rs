@@ -1,48 +1,18 @@
 //! Refusing what cannot fit, before the operating system kills the process for it.
 
+mod free;
+
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
-use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
+use self::free::{address_space_left, free_bytes};
 use crate::runtime::Signal;
 use crate::{Error, Result};
 
 /// Smaller requests are not worth the cost of asking the system what is free.
 const SMALL_BYTES: f64 = 64e6;
 const ZEROED_STEP_BYTES: usize = 32 << 20;
-
-/// Free memory, within the limit of a container or a job; `None` where the system does not say.
-fn free_bytes() -> Option<u64> {
-    let mut system = System::new().ok()?;
-    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let free = system.available_memory();
-    (free > 0).then(|| free.min(left_in_control_group(&mut system).unwrap_or(u64::MAX)))
-}
-
-/// What this process's control group, and those above it, still allow. Cached files are not
-/// counted as used, since the kernel drops them before it kills.
-fn left_in_control_group(system: &mut System) -> Option<u64> {
-    let pid = sysinfo::get_current_pid().ok().filter(|_| cfg!(target_os = "linux"))?;
-    let nothing = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
-    let group = system.process(pid)?.cgroup_limits()?;
-    Some(group.total_memory.saturating_sub(group.rss))
-}
-
-/// What is left under a cap on the address space, such as `ulimit -v` sets, if there is one.
-#[cfg(target_os = "linux")]
-fn address_space_left() -> Option<u64> {
-    let cap = rustix::process::getrlimit(rustix::process::Resource::As).current?;
-    let statm = std::fs::read_to_string("/proc/self/statm").ok()?;
-    let pages: u64 = statm.split(' ').next()?.parse().ok()?;
-    Some(cap.saturating_sub(pages * rustix::param::page_size() as u64))
-}
-
-#[cfg(not(target_os = "linux"))]
-fn address_space_left() -> Option<u64> {
-    None
-}
 
 /// A size such as `1.5 GB`.
 pub(crate) fn size_text(bytes: f64) -> String {
