@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from collections.abc import Iterable, Iterator
+from typing import Any, SupportsIndex
 
 import numpy as np
+import torch
 
 from awale import _core
 from awale._common.args import integer, is_collection, wrong_type
 from awale._common.arrays import checked_observations, integer_array
 from awale._common.errors import ArgumentError
-from awale._common.extras import require
-from awale._core import Rules
+from awale._core import Position, Rules
 from awale._games.selfplay import selfplay
 from awale._networks import network
-
-if TYPE_CHECKING:
-    import torch
-else:
-    torch = require("torch", "torch")
 
 # A stage's outputs are the board's worth, two terms of the value, and then the logits.
 _OUTPUTS_BEFORE_LOGITS = 3
@@ -48,7 +43,7 @@ class Network(torch.nn.Module):
         self.hidden = tuple(
             integer("each of hidden", width, 1) for width in itertools.islice(hidden, 100)
         )
-        self._layout = layout = _core.network_layout(self.rules, self.hidden)
+        self._layout = layout = _layout(self.rules, self.hidden)
         pits, limits = self.rules.pits, layout["limit_rows"]
         rows = 2 * pits * layout["pit_rows"] + layout["seed_rows"] + limits
         self.embedding = torch.nn.EmbeddingBag(rows, self.hidden[0], mode="sum")
@@ -64,7 +59,8 @@ class Network(torch.nn.Module):
         self, obs: Any, plies_to_limit: Any = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """`plies_to_limit` is as for `aw.Network`."""
-        layout, pits, device = self._layout, 2 * self.rules.pits, self.embedding.weight.device
+        layout, pits = self._layout, 2 * self._layout["pits"]
+        device = next(self.parameters()).device
         if not isinstance(obs, torch.Tensor):
             obs = checked_observations(obs, self.rules)
         obs = _whole_numbers("obs", obs, device)
@@ -83,11 +79,11 @@ class Network(torch.nn.Module):
             units = units + self._limit_units(plies)
         for layer in self.layers:
             units = layer(units.clamp(0, layout["clip"]))
-        stage = (seeds * layout["stages"] // (self.rules.total_seeds + 1)).clamp(
+        stage = (seeds * layout["stages"] // (layout["total_seeds"] + 1)).clamp(
             max=layout["stages"] - 1
         )
         outputs = units.unflatten(1, (layout["stages"], -1))[
-            torch.arange(len(obs), device=device), stage
+            torch.arange(obs.shape[0], device=device), stage
         ]
         worth, offset, slope = outputs[:, :_OUTPUTS_BEFORE_LOGITS].unbind(1)
         # No board is worth more than its seeds. The gradient passes, so that an excess is unlearnt.
@@ -95,6 +91,10 @@ class Network(torch.nn.Module):
         score = obs[:, pits] - obs[:, pits + 1] + worth
         value = torch.tanh(offset + (1 + slope) * score / layout["value_seeds"])
         return outputs[:, _OUTPUTS_BEFORE_LOGITS:], value, score
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        layout = _layout(state["rules"], state["hidden"])
+        super().__setstate__(state | {"_layout": layout})  # type: ignore[no-untyped-call]
 
     def _limit_units(self, plies: torch.Tensor) -> torch.Tensor:
         count = self._layout["limit_rows"]
@@ -106,11 +106,25 @@ class Network(torch.nn.Module):
 
         Weights that are not finite, or that the integers cannot follow so closely, are refused.
         """
-        arrays = {n: t.detach().cpu().float().numpy() for n, t in self.state_dict().items()}
-        tensors = [(n, list(a.shape), a.astype("<f4").tobytes()) for n, a in arrays.items()]
-        native = network.as_network(_core.NativeNetwork(self.rules, tensors), {})
-        self.from_native(native)._require_close(native)
+        device = next(self.parameters()).device.type
+        with (
+            torch.no_grad(),
+            torch.autocast(device, enabled=False),
+            torch.autocast("cpu", enabled=False),
+        ):
+            arrays = {name: t.detach().cpu().float().numpy() for name, t in self._weights()}
+            tensors = [(n, list(a.shape), a.astype("<f4").tobytes()) for n, a in arrays.items()]
+            native = network.as_network(_core.NativeNetwork(self.rules, tensors), {})
+            self.from_native(native)._require_close(native)
         return native
+
+    def _weights(self) -> Iterator[tuple[str, torch.Tensor]]:
+        """Those that `forward` uses. Under `weight_norm` or pruning, `state_dict` has others."""
+        # Pruning and the older `weight_norm` work a weight out only when their layer is called.
+        self(Position(rules=self.rules).observation()[None])
+        yield "embedding.weight", self.embedding.weight
+        for number, layer in enumerate(self.layers):
+            yield from ((f"layers.{number}.{n}", getattr(layer, n)) for n in ("weight", "bias"))
 
     @staticmethod
     def from_native(net: network.Network) -> Network:
@@ -126,7 +140,6 @@ class Network(torch.nn.Module):
         )
         return module
 
-    @torch.no_grad()
     def _require_close(self, native: network.Network) -> None:
         rules = self.rules.replace(max_plies=_CHECKED_PLIES, stop_at_majority=False)
         rows = selfplay(_CHECKED_GAMES, rules=rules, seed=0, threads=1).positions(threads=1)
@@ -140,6 +153,12 @@ class Network(torch.nn.Module):
                     f"the weights are too large for 16-bit integers, which miss the {name} by "
                     f"{gap:.3f}: train with weight decay or a lower learning rate"
                 )
+
+
+def _layout(rules: Rules, hidden: tuple[int, ...]) -> dict[str, int]:
+    """With the rules' sizes as plain numbers, since `torch.compile` cannot look inside `Rules`."""
+    sizes = {"pits": rules.pits, "total_seeds": rules.total_seeds}
+    return _core.network_layout(rules, hidden) | sizes
 
 
 def _whole_numbers(name: str, given: Any, device: torch.device) -> torch.Tensor:
