@@ -66,6 +66,12 @@ def wait_for(look, what):
     pytest.fail(f"gave up waiting for {what}")
 
 
+def wait_for_the_app(page):
+    page.wait_for_function("window.jupyterapp")
+    page.evaluate("async () => { await jupyterapp.restored }")
+    expect(page.locator("#jupyterlab-splash")).to_have_count(0)
+
+
 def screenshot(target, name):
     if folder := os.environ.get("AWALE_SCREENSHOTS"):
         target.screenshot(path=Path(folder) / f"{name}.png")
@@ -113,9 +119,7 @@ def opened(folder, home, arguments):
         expect.set_options(timeout=PATIENCE * 1000)
         page.route(lambda url: urlsplit(url).netloc != urlsplit(address).netloc, refuse)
         page.goto(address)
-        page.wait_for_function("window.jupyterapp")
-        page.evaluate("async () => { await jupyterapp.restored }")
-        expect(page.locator("#jupyterlab-splash")).to_have_count(0)
+        wait_for_the_app(page)
         yield Lab(page, folder)
         browser.close()
     assert strays == []
@@ -158,6 +162,14 @@ class Lab:
         kernel = f"{NOTEBOOK}.sessionContext.session?.kernel"
         self.page.wait_for_function(f"{kernel}?.connectionStatus === 'connected'")
         self.page.evaluate(f"async () => {{ await {kernel}.info }}")
+
+    def reload(self):
+        """As the browser's button does. The kernel lives on."""
+        self.page.reload()
+        wait_for_the_app(self.page)
+        self.command("docmanager:open", path=self.path)
+        self.page.evaluate(f"async () => {{ await {NOTEBOOK}.context.ready }}")
+        self.wait_for_kernel()
 
     def restart_kernel(self):
         self.page.evaluate(f"async () => {{ await {NOTEBOOK}.sessionContext.restartKernel() }}")

@@ -6,7 +6,7 @@ import shutil
 import awale as aw
 import nbformat
 import pytest
-from lab import NOTEBOOK, opened, screenshot
+from lab import NOTEBOOK, opened, screenshot, wait_for
 from playwright.sync_api import expect
 from support import ROOT
 
@@ -237,6 +237,48 @@ def test_the_board_keeps_its_place_and_its_size(lab, show):
     assert width > 0.9
 
 
+def test_a_wrong_click_is_explained_on_a_small_screen(lab, show):
+    board, usual = show("aw.board(aw.Game().play('Ff'), aw.Greedy())"), lab.page.viewport_size
+    lab.page.set_viewport_size(usual | {"height": 600})
+    try:
+        place = board.picture.bounding_box()
+        board.pit("c").click()
+        expect(board.problem).to_be_in_viewport(ratio=1)
+        screenshot(lab.page, "wrong-click")
+        assert board.picture.bounding_box() == place
+    finally:
+        lab.page.set_viewport_size(usual)
+
+
+def test_the_move_list_parts_long_turns(show):
+    board = show("aw.board(aw.Game('kalah').play('BfCcdADdEdBaF'))")
+    south, north = board.moves.locator("> div").nth(2).locator("> div").all()[1:]
+    assert (south.text_content(), north.text_content()) == ("AD", "d")
+    last, first = south.locator("span").last.bounding_box(), north.locator("span").bounding_box()
+    assert first["x"] - last["x"] - last["width"] > 4
+    screenshot(board.root, "kalah-moves")
+
+
+def test_an_interrupted_review_keeps_what_it_has(lab, show):
+    board = show("""import time
+class Slow(aw.AlphaBeta):
+    def analyse(self, game, **options):
+        for _ in range(2400 * (len(game.moves) == 5 and not pathlib.Path("waiting").exists())):
+            pathlib.Path("waiting").touch()
+            time.sleep(0.05)
+        return super().analyse(game, **options)
+import pathlib
+aw.board(aw.Game().play("FfCbEdAa"), adviser=Slow(4))""")
+    board.button("Review").click()
+    wait_for((lab.folder / "waiting").exists, "the review")
+    lab.command("notebook:interrupt-kernel")
+    expect(board.problem).to_contain_text("Interrupted")
+    expect(board.moves.locator("small")).to_have_count(5)
+    screenshot(board.root, "interrupted")
+    board.button("Review").click()
+    expect(board.moves.locator("small")).to_have_count(8)
+
+
 def test_no_button_loses_a_game(show):
     board = show("aw.board(aw.Game().play('FfCb'))")
     for button, counter in [
@@ -373,8 +415,22 @@ def test_a_widget_outlives_its_kernel_as_a_picture(lab, show):
     board.pit("F").click()
     board.rests_at("1 / 1")
     expect(lab.page.locator(".awale-saved img")).to_have_attribute("alt", re.compile("played F"))
+
+    lab.command("docmanager:save")
+    lab.reload()
+    board.rests_at("1 / 1")
+    board.pit("c").click()
+    board.rests_at("2 / 2")
+    expect(lab.page.locator(".awale-saved img")).to_have_attribute("alt", re.compile("played c"))
+    expect(lab.page.locator(".awale-saved")).to_be_hidden()
+    screenshot(lab.page, "reloaded")
+    # Otherwise autosave would pass it by.
+    assert lab.page.evaluate(f"{NOTEBOOK}.model.dirty")
+
+    code = "aw.Game('abapa').play('Fc')"
     lab.restart_kernel()
     expect(board.notice).to_contain_text("kernel has stopped")
+    expect(board.notice).to_contain_text(code)
     expect(board.button("Undo")).to_be_disabled()
     screenshot(lab.page, "restarted")
 
@@ -386,7 +442,8 @@ def test_a_widget_outlives_its_kernel_as_a_picture(lab, show):
     for path, trusted in ("boards.ipynb", True), ("sent.ipynb", False):
         lab.open(path)
         assert is_trusted(lab) == trusted
-        expect(drawn_boards(lab, 1)).to_have_attribute("alt", re.compile("South played F"))
+        expect(drawn_boards(lab, 1)).to_have_attribute("alt", re.compile("North played c"))
+        expect(lab.page.locator(".jp-OutputArea pre").first).to_have_text(code)
         if trusted:
             expect(lab.page.get_by_text("model not found")).to_have_count(1)
         expect(lab.page.get_by_text("model not found")).to_be_hidden()

@@ -123,7 +123,10 @@ def test_a_stopped_game_is_saved(tmp_path, stop):
         run.stdin.write(b"F\n")
         assert any(b"North to move" in line for line in run.stdout)
         run.send_signal(stop)
-        # Python hears a signal that comes just before a read only once the read is over.
-        run.communicate(b"help\n")
+        run.wait(60)
     assert aw.read_games(path) == [aw.Game().play("F")]
     assert run.returncode == 128 + stop
+
+
+def test_a_game_that_is_not_saved_is_printed():
+    assert run_cli("play", "--opponent=human", stdin="F\nf\n").stdout.endswith("Moves: Ff\n")

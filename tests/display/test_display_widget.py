@@ -4,6 +4,7 @@ import copy
 import pickle
 import re
 import sys
+from html import unescape
 
 import awale as aw
 import numpy as np
@@ -185,3 +186,62 @@ def test_a_review_needs_moves_and_an_adviser_that_scores():
         view = send(aw.board(aw.Game().play("Ff"), adviser=adviser), "review")
         assert "gives moves no score in seeds" in view["problem"]
         assert "review" in view["enabled"]
+
+
+class Counted(aw.AlphaBeta):
+    """Notes the games that it analyses, and is interrupted once at the ply `stop`."""
+
+    seen, stop = None, None
+
+    def analyse(self, game, **options):
+        if len(game.moves) == Counted.stop:
+            Counted.stop = None
+            raise KeyboardInterrupt
+        Counted.seen.append(game.notation)
+        return super().analyse(game, **options)
+
+
+def scores(board):
+    moves = (move for row in board._view["moves"] for turn in row["turns"] for move in turn)
+    return [move["score"] for move in moves if move["score"]]
+
+
+def test_no_position_is_reviewed_twice():
+    game = aw.Game().play("FfCbEdAa")
+    whole = aw.board(game, adviser=aw.AlphaBeta(3)).review()
+    Counted.seen, Counted.stop = [], 5
+    board = aw.board(game, adviser=Counted(3))
+    with pytest.raises(KeyboardInterrupt):
+        board.review()
+    assert scores(board) == scores(whole)[:5]
+    assert send(board, "seek", 7)["verdict"] == ""
+    assert scores(board.review()) == scores(whole)
+    assert "review" not in board._view["enabled"]
+
+    board.ply = 3
+    board.branch()
+    assert scores(board) == scores(whole)[:3]
+    board.play("a")
+    assert scores(board.review()) == scores(aw.board(board.game, adviser=aw.AlphaBeta(3)).review())
+    board.restart()
+    assert board._view["graph"] == ""
+    for _ in range(2):
+        board.back()
+    assert (board.game, scores(board)) == (game, scores(whole))
+    assert Counted.seen == [*(game.notation[:ply] for ply in range(9)), "FfCa"]
+
+
+def test_a_review_forgets_a_move_that_is_taken_back():
+    board = aw.board(aw.Game().play("FfCb"), adviser=aw.AlphaBeta(3)).review()
+    for change in board.undo, lambda: board.play("a"), board.resign, board.undo, board.agree:
+        change()
+        fresh = aw.board(board.game, adviser=aw.AlphaBeta(3)).review()
+        fresh.ply = board.review().ply
+        assert (scores(board), board._view["graph"]) == (scores(fresh), fresh._view["graph"])
+
+
+@pytest.mark.parametrize("end", [aw.Game.agree, aw.Game.resign, lambda game: game])
+def test_the_saved_output_holds_code_that_makes_the_game(end):
+    game = end(aw.Game("kalah", aw.Game("kalah").play("A").position).play("bA"))
+    html = aw.board(game)._view["saved"]["data"]["text/html"]
+    assert eval(unescape(re.search("<pre>(.*)</pre>", html)[1]), {"aw": aw}) == game

@@ -16,7 +16,7 @@ from awale._common.errors import ArgumentError, AwaleError
 from awale._common.text import SEATS, printable
 from awale._core import Game, Match
 from awale._display.captions import ending_lines, turn_text
-from awale._display.human_game import DEFAULT_ADVISER, HumanGame, hint_text
+from awale._display.human_game import HINTER, HumanGame, hint_text
 from awale._display.moves import last_move
 from awale._records import write_games
 
@@ -95,7 +95,10 @@ def run(options: argparse.Namespace) -> None:
             _play(human)
         finally:
             if options.save and (human.game.moves or human.game.outcome):
-                _append(options.save, human.game)
+                with options.stop.saving():
+                    _append(options.save, human.game)
+            elif human.game.moves:
+                print(f"Moves: {human.game.notation}")
         if human.game.outcome is None:
             return
         finished.append(human.game)
@@ -150,7 +153,7 @@ def _take_turn(human: HumanGame) -> bool:
                 changes[typed]()
                 return True
             if typed == "hint":
-                print(f"{hint_text(game, DEFAULT_ADVISER.analyse(game, seed=human.seed))}.")
+                print(f"{hint_text(game, HINTER.analyse(game, seed=human.seed))}.")
             elif typed in ("help", "?"):
                 print(_HELP)
             elif len(typed) == 1 and typed.isascii() and typed.isalpha():

@@ -9,7 +9,7 @@ from awale._agents.base import Agent, as_game, checked_agent
 from awale._common.args import integer, seed_or_entropy
 from awale._common.extras import require
 from awale._core import Game, Position, Rules
-from awale._display.human_game import DEFAULT_ADVISER, HumanGame
+from awale._display.human_game import HumanGame
 
 if TYPE_CHECKING:
     from awale._display.widget import Board
@@ -43,5 +43,5 @@ def board(
         integer("seat", seat, high=1),
         seed_or_entropy(seed),
     )
-    adviser = DEFAULT_ADVISER if adviser is None else checked_agent("adviser", adviser)
+    adviser = None if adviser is None else checked_agent("adviser", adviser)
     return Board(human, adviser, replay=opponent is None and isinstance(game, Game))

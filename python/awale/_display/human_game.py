@@ -9,7 +9,8 @@ from awale._common.errors import IllegalMoveError
 from awale._common.text import letter
 from awale._core import Game
 
-DEFAULT_ADVISER = AlphaBeta(nodes=500_000)
+# A review searches every position of a game, and a hint only one.
+REVIEWER, HINTER = AlphaBeta(nodes=300_000), AlphaBeta(nodes=3_000_000)
 
 
 class HumanGame:

@@ -55,7 +55,7 @@ class ScoredMove:
 
 @dataclasses.dataclass
 class Review:
-    """The analysis of each position of `game` in which there was a move to make."""
+    """The analyses of the positions of `game`, from the first on. It may stop short of the end."""
 
     game: Game
     analyses: list[Analysis]
@@ -68,9 +68,14 @@ class Review:
             -analysis.score if player else analysis.score
             for player, analysis in zip(players, self.analyses, strict=False)
         ]
+        self.plies, outcome = len(self.game.moves), self.game.outcome
         # A resignation hands over the board, which says nothing of the position.
-        if (outcome := self.game.outcome) and str(outcome.reason) != "resignation":
+        if len(self.analyses) == self.plies and outcome and str(outcome.reason) != "resignation":
             self.south_scores.append(outcome.margin)
+
+    def move(self, ply: int) -> ScoredMove | None:
+        """The move that led to this ply, if the review has come so far."""
+        return self.moves[ply - 1] if 0 < ply <= len(self.moves) else None
 
     @property
     def blunders(self) -> list[int]:
@@ -84,7 +89,7 @@ class Review:
         span, half = width - _LEFT - _RIGHT, (_HEIGHT - _TOP - _BOTTOM) / 2
 
         def x(ply: int) -> float:
-            return _LEFT + span * ply / max(len(self.moves), 1)
+            return _LEFT + span * ply / max(self.plies, 1)
 
         def y(score: float) -> float:
             return _TOP + half * (1 - score / reach)
@@ -93,6 +98,8 @@ class Review:
         title = (
             f"Expected margin in seeds. {counted(each[0], 'blunder')} by South, {each[1]} by North"
         )
+        if len(self.moves) < self.plies:
+            title += f", to ply {len(self.moves)}"
         small = f'{paint("muted")} font-size="12"'
         line = " ".join(f"{x(ply):.1f},{y(score):.1f}" for ply, score in scores.items())
         area = f"{x(min(scores)):.1f},{y(0)} {line} {x(max(scores)):.1f},{y(0)}"

@@ -18,7 +18,7 @@ from awale._common.errors import ArgumentError, AwaleError, IllegalMoveError
 from awale._common.text import SEATS, letter, player_name, printable
 from awale._core import Game
 from awale._display.captions import ending_lines
-from awale._display.human_game import HumanGame, hint_text
+from awale._display.human_game import HINTER, REVIEWER, HumanGame, hint_text
 from awale._display.moves import Move, moves_backwards
 from awale._display.review import Review
 from awale._display.svg import Picture, game_at
@@ -40,13 +40,13 @@ class Board(anywidget.AnyWidget):
     _css = (_FOLDER / "board.css").read_text(encoding="utf-8")
     _view: "traitlets.Dict[str, Any]" = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, human: HumanGame, adviser: Agent, *, replay: bool) -> None:
+    def __init__(self, human: HumanGame, adviser: Agent | None, *, replay: bool) -> None:
         self._human, self._adviser = human, adviser
         self._ply = 0 if replay else len(human.game.moves)
         self._hint: Analysis | None = None
         self._review: Review | None = None
-        # The games that `branch` and `restart` replaced, with the ply that was on show.
-        self._set_aside: list[tuple[Game, int]] = []
+        # The games that `branch` and `restart` replaced, with the ply on show and the review.
+        self._set_aside: list[tuple[Game, int, Review | None]] = []
         self._saved = SavedPicture()
         # Counts changes to the game, so that a click aimed at an older board is dropped.
         self._revision = 0
@@ -106,58 +106,62 @@ class Board(anywidget.AnyWidget):
         game = self.game
         while len(game.moves) > self._ply:
             game.undo()
-        self._replace(game)
+        self._replace(game, self._review)
 
     def restart(self) -> None:
         """Begins a new game from the same start. `back` returns to the old one."""
         game = Game(start=self._human.game.start)
         game.tags = {seat: name for seat, name in self._human.game.tags.items() if seat in SEATS}
-        self._replace(game)
+        self._replace(game, None)
 
     def back(self) -> None:
         """Returns to the game before `branch` or `restart`. Repeated, it goes round them all."""
         if not self._set_aside:
             raise IllegalMoveError("there is no earlier game")
-        self._set_aside.insert(0, (self._human.game, self._ply))
-        self._human.game, ply = self._set_aside.pop()
+        self._set_aside.insert(0, (self._human.game, self._ply, self._review))
+        self._human.game, ply, self._review = self._set_aside.pop()
         self._note_change()
         self.ply = ply
 
     def hint(self) -> Analysis:
         """Shows the adviser's analysis of the board on show, and returns it."""
         with self._busy("Looking for a hint…"):
-            self._hint = self._analyse(self._ply)
+            self._hint = self._analyse(self._ply, HINTER)
         self._show()
         return self._hint
 
     def review(self) -> Self:
         """Shows the adviser's score for each move, their graph and the blunders.
 
-        Returns the board. The review stays until the game changes.
+        Returns the board. After an interruption, or more moves, it goes on from where it was.
         """
-        game, analyses = self.game, []
-        count, reported = self._plies + (game.outcome is None), time.monotonic()
-        if not game.moves:
+        if not self._plies:
             raise ArgumentError("there is no move to review")
+        analyses = list(self._review.analyses) if self._review else []
+        plies, reported = self._unreviewed, time.monotonic()
         with self._busy("Reviewing…"):
-            for ply in range(count):
-                if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
-                    self._show(busy=f"Reviewing: {ply} of {count} positions…")
-                    reported = time.monotonic()
-                analyses.append(self._analyse(ply))
-                if (scores := analyses[0].move_scores) is None or all(map(math.isnan, scores)):
-                    raise ArgumentError(
-                        f"{self._adviser!r} gives moves no score in seeds: "
-                        "pass an adviser that does, such as aw.AlphaBeta(8)"
-                    )
-        self._review = Review(game, analyses)
+            try:
+                for ply in plies:
+                    if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+                        self._show(busy=f"Reviewing: {ply} of {plies.stop} positions…")
+                        reported = time.monotonic()
+                    scores = (analysis := self._analyse(ply, REVIEWER)).move_scores
+                    if ply == 0 and (scores is None or all(map(math.isnan, scores))):
+                        raise ArgumentError(
+                            f"{self._adviser!r} gives moves no score in seeds: "
+                            "pass an adviser that does, such as aw.AlphaBeta(8)"
+                        )
+                    analyses.append(analysis)
+            finally:
+                self._review = Review(self.game, analyses) if analyses else None
         self._show()
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         human = copy.copy(self._human)
         human.game = self.game
-        return _restored, (human, self._adviser, self._ply, copy.deepcopy(self._set_aside))
+        set_aside = [(copy.copy(game), ply) for game, ply, _ in self._set_aside]
+        return _restored, (human, self._adviser, self._ply, set_aside)
 
     def __copy__(self) -> "Board":
         return _restored(*self.__reduce__()[1])
@@ -169,7 +173,7 @@ class Board(anywidget.AnyWidget):
         return f"<Board at ply {self._ply} of {self._human.game!r}>"
 
     def _ipython_display_(self) -> None:
-        self._saved.display(self._view["svg"])
+        self._saved.display()
         if bundle := super()._repr_mimebundle_():
             # An untrusted notebook would show this text, which goes stale, under the picture.
             publish(bundle[0] | {"text/plain": ""}, metadata=bundle[1])
@@ -184,8 +188,15 @@ class Board(anywidget.AnyWidget):
     def _plies(self) -> int:
         return len(self._human.game.moves)
 
-    def _analyse(self, ply: int) -> Analysis:
-        return self._adviser.analyse(game_at(self._human.game, ply), all_moves=True, seed=self.seed)
+    @property
+    def _unreviewed(self) -> range:
+        """The plies at which there was a move to make, and which the review has not reached."""
+        reviewed = len(self._review.analyses) if self._review else 0
+        return range(reviewed, self._plies + (self._human.game.outcome is None))
+
+    def _analyse(self, ply: int, default: Agent) -> Analysis:
+        adviser = default if self._adviser is None else self._adviser
+        return adviser.analyse(game_at(self._human.game, ply), all_moves=True, seed=self.seed)
 
     @contextlib.contextmanager
     def _busy(self, status: str, *, animate: bool = False, reply: bool = False) -> Iterator[None]:
@@ -197,15 +208,19 @@ class Board(anywidget.AnyWidget):
             self._show()
             raise
 
-    def _replace(self, game: Game) -> None:
+    def _replace(self, game: Game, review: Review | None) -> None:
         if game != self._human.game:
-            self._set_aside.append((self._human.game, self._ply))
-        self._human.game = game
+            self._set_aside.append((self._human.game, self._ply, self._review))
+        self._human.game, self._review = game, review
         self._changed()
 
     def _note_change(self) -> None:
         self._revision += 1
-        self._ply, self._hint, self._review = self._plies, None, None
+        self._ply, self._hint = self._plies, None
+        if self._review:
+            # Each change adds moves or takes them back, so the positions left are as they were.
+            analyses = self._review.analyses[: self._unreviewed.stop]
+            self._review = Review(self.game, analyses) if self._plies else None
 
     def _changed(self, *, animate: bool = False) -> None:
         self._note_change()
@@ -238,7 +253,9 @@ class Board(anywidget.AnyWidget):
             actions.get(action, self._show)()
         except AwaleError as error:
             self._show(problem=str(error))
-        except (Exception, KeyboardInterrupt) as error:
+        except KeyboardInterrupt:
+            self._show(problem="Interrupted." + " Review goes on from here." * (action == "review"))
+        except Exception as error:
             # No cell is running, so nobody would see a traceback from the user's own evaluator.
             self._show(problem=f"{type(error).__name__}: {error}")
 
@@ -267,13 +284,15 @@ class Board(anywidget.AnyWidget):
         shown = picture.game
         svg = picture.svg(self._latest_turns(shown))
         can_play = self._ply == self._plies and not self._human.opponent_moves
+        if not busy or not self._saved.state:
+            self._saved.update(svg, game)
         facts = [printable(game.tags.get(name, "?")) for name in _TAGS_SHOWN]
         self._view = {
             "svg": svg,
             "frames": picture.frames() if animate else [],
             "reply": reply,
             "graph": review.graph(self._ply, picture.width) if review else "",
-            "saved": self._saved.name,
+            "saved": self._saved.state,
             "serial": next(self._serials),
             "revision": self._revision,
             "ply": self._ply,
@@ -286,12 +305,10 @@ class Board(anywidget.AnyWidget):
             "busy": bool(busy),
             "status": busy or self._status(shown),
             "ended": shown.outcome is not None,
-            "verdict": str(review.moves[self._ply - 1]) if review and self._ply else "",
+            "verdict": str((review and review.move(self._ply)) or ""),
             "comment": printable(game.comments.get(self._ply, ""), 2_000),
             "problem": printable(problem, 500),
         }
-        if not busy:
-            self._saved.update(svg)
 
     def _latest_turns(self, shown: Game) -> list[list[Move]] | None:
         """Against an agent: the person's last turn, and any answer to it."""
@@ -310,7 +327,7 @@ class Board(anywidget.AnyWidget):
         buttons = {
             "undo": at_end and human.undone() is not None,
             "hint": shown.outcome is None,
-            "review": self._plies and self._review is None,
+            "review": self._plies and self._unreviewed,
             "blunder": self._review and self._review.blunders,
             "resign": running and at_end,
             "agree": running and at_end,
@@ -330,9 +347,9 @@ class Board(anywidget.AnyWidget):
 
 
 def _restored(
-    human: HumanGame, adviser: Agent, ply: int, set_aside: Iterable[tuple[Game, int]] = ()
+    human: HumanGame, adviser: Agent | None, ply: int, set_aside: Iterable[tuple[Game, int]] = ()
 ) -> Board:
     board = Board(human, adviser, replay=False)
-    board._set_aside = list(set_aside)
+    board._set_aside = [(game, ply, None) for game, ply in set_aside]
     board.ply = ply
     return board

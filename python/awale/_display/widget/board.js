@@ -30,7 +30,7 @@ const REST = 600;
 const PATIENCE = 1500;
 
 const WAITING = "Waiting for the kernel, which may be running a cell…";
-const GONE = "This board's kernel has stopped. Run the cell again to play.";
+const GONE = "This board's kernel has stopped. To go on, give aw.board this game: ";
 
 function add(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
@@ -48,15 +48,17 @@ function build(el) {
   const heading = part(root, "heading");
   const timeline = part(root, "row");
   const toolbar = part(root, "row");
+  // Above the pictures, whose foot may be off the screen.
+  const messages = part(root, "messages");
+  const status = part(messages, "status", "status");
+  const verdict = part(messages, "verdict");
+  const problem = part(messages, "problem", "alert");
   const notice = part(root, "notice");
   const table = part(root, "table");
   const pictures = part(table, "pictures");
   const graph = part(pictures, "graph");
   const picture = part(pictures, "picture");
   const moves = part(table, "moves");
-  const status = part(root, "status", "status");
-  const verdict = part(root, "verdict");
-  const problem = part(root, "problem", "alert");
   const comment = part(root, "comment");
   const texts = { heading, status, verdict, problem, comment };
   return { root, timeline, toolbar, notice, graph, picture, moves, texts };
@@ -93,6 +95,17 @@ function drawMoves(list, { moves: rows, ply: shown }) {
   list.scrollTop = Math.min(top, Math.max(list.scrollTop, lowest));
 }
 
+// The kernel updates the saved picture by its display id, which a page forgets when it is reloaded.
+// So where the widget can reach its notebook, as in JupyterLab, it writes that output itself.
+function keepSaved(model, { name, data }) {
+  for (const { outputs } of model.widget_manager?.context?.model?.cells ?? []) {
+    for (let index = 0; index < (outputs?.length ?? 0); index++) {
+      const html = outputs.get(index).data["text/html"];
+      if (html?.includes?.(name) && html !== data["text/html"]) outputs.get(index).setData({ data });
+    }
+  }
+}
+
 function render({ model, el }) {
   const { root, timeline, toolbar, notice, graph, picture, moves, texts } = build(el);
   // The view on show, and the opponent's moves that wait for its animation to end.
@@ -104,7 +117,7 @@ function render({ model, el }) {
   let isGone = false;
 
   add(el, "style", {
-    textContent: `.${view.saved}, .jp-OutputArea-child:has(.${view.saved}) { display: none }`,
+    textContent: `.${view.saved.name}, .jp-OutputArea-child:has(.${view.saved.name}) { display: none }`,
   });
 
   function send(action, value) {
@@ -184,6 +197,7 @@ function render({ model, el }) {
     drawPicture();
     graph.innerHTML = view.graph;
     for (const [name, element] of Object.entries(texts)) element.textContent = view[name];
+    if (view.problem) texts.problem.scrollIntoView({ block: "nearest" });
     root.classList.toggle("awale-ended", view.ended && !view.busy);
     root.classList.toggle("awale-reviewed", Boolean(view.graph));
     root.ariaBusy = view.busy;
@@ -228,6 +242,7 @@ function render({ model, el }) {
     clearTimeout(silence);
     silence = null;
     notice.textContent = "";
+    keepSaved(model, next.saved);
     if (!next.reply) replies = [];
     if (next.reply && animation) replies.push(next);
     else present(next);
@@ -238,6 +253,7 @@ function render({ model, el }) {
     clearTimeout(silence);
     root.classList.add("awale-gone");
     notice.textContent = GONE;
+    add(notice, "code", { textContent: model.get("_view").saved.code });
     for (const control of timeline.children) control.disabled = true;
     draw();
   }
@@ -249,6 +265,7 @@ function render({ model, el }) {
   for (const button of buttons) button.hidden = HIDDEN_WHEN_OFF.includes(button.name);
   if (el.closest(".jupyter-widgets-disconnected")) loseKernel();
   else draw();
+  keepSaved(model, view.saved);
   return () => {
     animation = null;
     model.off("change:_view", receive);

@@ -21,7 +21,7 @@ def move_rows(game: Game, shown: int, review: Review | None) -> list[dict[str, A
     first = max(0, (current - _ROWS_LISTED // 4) // (_ROWS_LISTED // 2) * (_ROWS_LISTED // 2))
 
     def entry(index: int) -> dict[str, Any]:
-        move = review.moves[index] if review else None
+        move = review.move(index + 1) if review else None
         return {
             "ply": index + 1,
             "letter": notation[index],
