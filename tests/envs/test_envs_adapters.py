@@ -218,6 +218,28 @@ def test_gymnasium_s_vector_wrappers_work():
     assert set(env.return_queue) <= {-1, 0, 1}
 
 
+@pytest.mark.parametrize("options", [{}, {"autoreset_mode": "NextStep"}])
+def test_recorded_statistics_are_those_of_the_games(options):
+    game = aw.Game(SMALL)
+    while game.outcome is None:
+        game.play(game.legal_moves()[0])
+    reward = game.outcome.result * (-1 if game.notation[-1].islower() else 1)
+    env = gymnasium.make_vec(ID, 2, rules=SMALL, opponent=None, **options)
+    env = gymnasium.wrappers.vector.RecordEpisodeStatistics(env)
+    env.reset(seed=0)
+    while env.episode_count < 6:
+        env.step(env.unwrapped.action_masks().argmax(axis=1))
+    assert list(env.length_queue) == [len(game.moves)] * 6
+    assert list(env.return_queue) == [reward] * 6
+
+
+def test_a_gymnasium_that_would_miscount_is_refused(monkeypatch):
+    monkeypatch.setattr(gymnasium, "__version__", "1.3.0")
+    with pytest.raises(ImportError, match="gymnasium>=1.4"):
+        gymnasium.make_vec(ID, 2)
+    assert gymnasium.make_vec(ID, 2, autoreset_mode="NextStep").num_envs == 2
+
+
 @pytest.mark.parametrize("make", [AwaleEnv, AwaleVectorEnv])
 def test_a_generator_that_is_set_decides_the_next_games(make):
     def openings(seed):

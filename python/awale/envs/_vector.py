@@ -21,6 +21,10 @@ from awale.envs._common import Illegal
 
 Array = NDArray[Any]
 
+# Their `RecordEpisodeStatistics` drops the step after each ending, whatever the mode. The `rl`
+# extra rules them out, but one may have been installed by other means.
+_MISCOUNTING = ("1.1.", "1.2.", "1.3.")
+
 
 def _reported(where: NDArray[np.bool_], **entries: Any) -> dict[str, Any]:
     """Gymnasium pairs each entry of `info` with a mask of the environments that have it."""
@@ -61,6 +65,11 @@ class AwaleVectorEnv(_common.HasGames, VectorEnv[Array, ArrayLike, Array]):
     ) -> None:
         name = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
         mode = AutoresetMode(choice("autoreset_mode", name, ("SameStep", "NextStep")))
+        if mode == AutoresetMode.SAME_STEP and gymnasium.__version__.startswith(_MISCOUNTING):
+            raise ImportError(
+                f"Gymnasium {gymnasium.__version__} miscounts episodes under SAME_STEP: "
+                'run pip install "gymnasium>=1.4", or pass autoreset_mode="NextStep"'
+            )
         self.metadata = self.metadata | {"autoreset_mode": mode}
         self._next_step = mode == AutoresetMode.NEXT_STEP
         self.render_mode = _common.checked_render_mode(render_mode)
