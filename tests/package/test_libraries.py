@@ -2,12 +2,14 @@
 
 import csv
 import io
+import re
+import tomllib
 import xml.etree.ElementTree as ET
 
 import awale as aw
 import numpy as np
 import pytest
-from support import run_python
+from support import ROOT, run_python
 
 ODD = "red\x1b[31m\x07"
 
@@ -133,3 +135,11 @@ def test_an_evaluator_that_uses_its_environment_is_told_so(use):
 def test_a_dataset_of_games_points_to_write():
     with pytest.raises(TypeError, match=r"Dataset\.write"):
         aw.Dataset(aw.selfplay(2, seed=0))
+
+
+def test_the_package_s_description_needs_no_other_file():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    text = (ROOT / project["readme"]).read_text(encoding="utf-8")
+    assert re.findall(r"""(?:\]\(|(?:src|href)=["'])(?!https://)\S+""", text) == []
+    code, printed = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", text, re.DOTALL).groups()
+    assert run_python(code) == printed
