@@ -130,3 +130,10 @@ def test_a_stopped_game_is_saved(tmp_path, stop):
 
 def test_a_game_that_is_not_saved_is_printed():
     assert run_cli("play", "--opponent=human", stdin="F\nf\n").stdout.endswith("Moves: Ff\n")
+
+
+def test_an_opponent_brings_its_own_rules(play):
+    opponent = "--opponent=alphabeta:1,evaluation=awale_es-1"
+    assert play(["quit"], opponent)[0].startswith("Rules: awale_es.")
+    assert play(["quit"], opponent, "--match")[0].startswith("Rules: awale_es.")
+    assert play(["quit"], opponent, "--rules=awale_ci")[0].startswith("Rules: awale_ci.")

@@ -245,3 +245,12 @@ def test_the_saved_output_holds_code_that_makes_the_game(end):
     game = end(aw.Game("kalah", aw.Game("kalah").play("A").position).play("bA"))
     html = aw.board(game)._view["saved"]["data"]["text/html"]
     assert eval(unescape(re.search("<pre>(.*)</pre>", html)[1]), {"aw": aw}) == game
+
+
+def test_the_agents_bring_their_own_rules():
+    ivorian, spanish = (aw.Policy(aw.Network.load(f"awale_{name}-1")) for name in ("ci", "es"))
+    for board in aw.board(opponent=ivorian), aw.board(str(aw.Position()), adviser=ivorian):
+        assert board.game.rules == aw.Rules("awale_ci")
+    assert aw.board(aw.Game(), ivorian).game.rules == aw.Rules()
+    with pytest.raises(aw.RulesError, match="pass rules="):
+        aw.board(opponent=ivorian, adviser=spanish)

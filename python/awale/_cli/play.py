@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from awale._agents.base import Agent
+from awale._agents.base import Agent, rules_for
 from awale._cli import agents, common
 from awale._common.args import seed_or_entropy
 from awale._common.errors import ArgumentError, AwaleError
@@ -66,8 +66,9 @@ def register(commands: common.Commands) -> None:
 
 def run(options: argparse.Namespace) -> None:
     between_people = options.opponent.strip().lower() in ("human", "person")
-    rules = options.rules or ("awale_ci" if options.match else None)
-    opponent = None if between_people else agents.parse(options.opponent, rules)
+    usual = "awale_ci" if options.match else "abapa"
+    opponent = None if between_people else agents.parse(options.opponent, options.rules or usual)
+    rules = rules_for(options.rules, opponent, default=usual)
     start, seed = Game(rules, options.start).start, seed_or_entropy(options.seed)
     first_seat = SEATS.index(options.seat.capitalize())
     names = _names(options, opponent)

@@ -24,7 +24,7 @@ class AwaleEnv(_common.HasGames, gymnasium.Env[NDArray[Any], SupportsIndex]):
     and `player`; after a step, `illegal`; and at the end, `margin` and `reason`.
 
     Args:
-        rules: A `Rules` or its text. `None` is `abapa`.
+        rules: A `Rules` or its text. `None` is the opponent's own, or else `abapa`.
         opponent: Any agent, or a list from which each game draws one. With `None` you play both
             sides, and rewards go to whoever acted.
         seat: Yours: 0 (South), 1 (North), or `"random"` for each game.
