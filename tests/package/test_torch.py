@@ -13,6 +13,7 @@ import pytest
 import torch
 from awale.torch import Network, PositionDataset
 from torch.nn.utils import parametrizations, prune
+from torch.utils.data import DataLoader
 from torchdata.stateful_dataloader import StatefulDataLoader
 
 FIELDS = ("game", "ply")
@@ -42,7 +43,8 @@ def rank(number, folder, shared, unshared, alone):
             shared.set_epoch(7)
         group.barrier()
     found["alone"] = ids(alone)
-    for name, read in ("made", lambda: PositionDataset(shared.dataset, 9)), ("sent", unshared.__iter__):
+    reads = {"made": lambda: PositionDataset(shared.dataset, 9), "sent": unshared.__iter__}
+    for name, read in reads.items():
         try:
             read()
         except aw.ArgumentError as error:
@@ -123,6 +125,19 @@ def test_torchdata_resumes_anywhere_in_a_pass(dataset, workers, persistent, seed
     assert rows(following) == rows(after_the_end) == rows(whole)
     assert following != whole
     assert seed is None or following == after_the_end == ids(loader(4))
+
+
+@needs_fork
+def test_a_pass_is_not_resumed_by_other_readers(dataset):
+    first = PositionDataset(dataset, 100, seed=0)
+    next(iter(first))
+    for part, workers in ((0, 2), 0), ((0, 1), 2):
+        second = PositionDataset(dataset, 100, seed=0, part=part)
+        second.load_state_dict(first.state_dict())
+        context = "fork" if workers else None
+        loader = DataLoader(second, None, num_workers=workers, multiprocessing_context=context)
+        with pytest.raises(aw.ArgumentError, match="resume with as many"):
+            next(iter(loader))
 
 
 @pytest.fixture

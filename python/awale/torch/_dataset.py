@@ -28,6 +28,15 @@ def _in_a_worker() -> bool:
     return torch.utils.data.get_worker_info() is not None
 
 
+def _require_readers(saved: tuple[int, ...], now: tuple[int, int], taken: int) -> None:
+    """Other ranks or workers would share the rows out anew, and so repeat some and skip others."""
+    if taken and all(saved) and saved != now:
+        raise ArgumentError(
+            "that pass was shared among {} ranks of {} workers, not {} of {}: resume with as "
+            "many, or call set_epoch to begin the next".format(*saved, *now)
+        )
+
+
 class PositionDataset(torch.utils.data.IterableDataset[dict[str, torch.Tensor]]):
     """Whole batches of tensors, for `DataLoader(..., batch_size=None, num_workers=...)`.
 
@@ -49,11 +58,13 @@ class PositionDataset(torch.utils.data.IterableDataset[dict[str, torch.Tensor]])
     _position: tuple[int, int] | None = None
     # The same, for the next pass to start from.
     _resume: tuple[int, int] | None = None
+    # How many ranks, and workers in each, shared out the pass to resume. Zeros if it is not known.
+    _resume_readers: tuple[int, ...] = (0, 0)
     # The epoch of the latest pass, and whether that pass reached its end.
     _pass_epoch, _is_finished = 0, False
     # A state that this worker gave, and has been handed back, as `StatefulDataLoader` does.
     _worker_state: Mapping[str, Any] | None = None
-    # The process that shares `_epoch` and `_shared` with its loaders' workers.
+    # The process that shares `_epoch`, `_shared` and `_readers` with its loaders' workers.
     _owner: int | None = None
 
     def __init__(self, dataset: Rows, batch_size: SupportsIndex, **batch_options: Any) -> None:
@@ -65,7 +76,8 @@ class PositionDataset(torch.utils.data.IterableDataset[dict[str, torch.Tensor]])
                 raise TypeError(f"there is no option {name!r}: use {', '.join(_OPTIONS)}")
         self._options: dict[str, Any] = batch_options
         self._selection = dataset._selection
-        self._shared, self._epoch = _flags(), torch.zeros((), dtype=torch.int64)
+        self._shared, self._readers = _flags(), torch.tensor([0, 0])
+        self._epoch = torch.tensor(0)
         _DATASETS.add(self)
         options = self._pass()
         # Rows are counted here once, and not by every worker in every epoch.
@@ -96,17 +108,20 @@ class PositionDataset(torch.utils.data.IterableDataset[dict[str, torch.Tensor]])
         given = given if batches is None else integer("batches", batches)
         if seed is None and given:
             raise ArgumentError("a pass that workers read can be resumed only with a seed")
+        ranks, workers = self._readers.tolist()
         return {
             "epoch": self._pass_epoch if _in_a_worker() else int(self._epoch),
             "seed": None if seed is None else int(seed),
             "batches": given,
             "rows": self._rows,
             "batch_size": self.batch_size,
+            "ranks": ranks,
+            "workers": workers,
             "finished": self._position is not None and self._is_finished,
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """The next pass goes on from there. Call it before the loader starts as many workers."""
+        """The next pass goes on from there. Call it before the loader starts its workers."""
         if not (isinstance(state, Mapping) and state.keys() >= _STATE_KEYS):
             raise wrong_type("state", "a dict from state_dict()", state)
         if (state["rows"], state["batch_size"]) != (self._rows, self.batch_size):
@@ -122,6 +137,8 @@ class PositionDataset(torch.utils.data.IterableDataset[dict[str, torch.Tensor]])
         self._position, self._shared[_RESUMED:] = None, 0
         self._resume = None if state["seed"] is None else (state["seed"], state["batches"])
         self._resume_epoch = state["epoch"]
+        self._resume_readers = state.get("ranks", 0), state.get("workers", 0)
+        self._readers.copy_(torch.tensor(self._resume_readers))
 
     def __iter__(self) -> Iterator[dict[str, torch.Tensor]]:
         # Not a generator: a loader may ask for the state of a pass before its first batch.
@@ -129,14 +146,18 @@ class PositionDataset(torch.utils.data.IterableDataset[dict[str, torch.Tensor]])
         worker, workers = (0, 1) if info is None else (info.id, info.num_workers)
         self._shared[_USED_BY_WORKERS] = info is not None
         seed, epoch, given, slot = options.seed, int(self._epoch), 0, _RESUMED + worker
+        readers = options.parts[0][1], workers
         if state := self._worker_state:
+            _require_readers((state["ranks"], state["workers"]), readers, state["batches"])
             seed, epoch, given = state["seed"], state["epoch"], state["batches"]
             self._worker_state = None
         elif self._resume and self._resume_epoch == epoch and not self._shared[slot]:
+            _require_readers(self._resume_readers, readers, self._resume[1])
             # A loader takes from its workers in turn, and always starts with the first.
             self._shared[slot], (seed, taken) = True, self._resume
             worker = (worker + taken) % workers
             given = (taken + workers - 1 - worker) // workers
+        self._readers.copy_(torch.tensor(readers))
         parts = (*options.parts, (worker, workers)) if workers > 1 else options.parts
         batches = Batches(dataclasses.replace(options, seed=seed, parts=parts), epoch, given)
         self._position, self._pass_epoch, self._is_finished = (batches.seed, given), epoch, False
@@ -169,9 +190,9 @@ class PositionDataset(torch.utils.data.IterableDataset[dict[str, torch.Tensor]])
         if _in_a_worker():
             return
         if self._owner != os.getpid():
-            self._epoch, self._shared = (
+            self._epoch, self._shared, self._readers = (
                 tensor.clone().share_memory_()  # type: ignore[no-untyped-call]
-                for tensor in (self._epoch, self._shared)
+                for tensor in (self._epoch, self._shared, self._readers)
             )
             self._owner, self._rank = os.getpid(), (0, 1)
         if (group := torch.distributed).is_available() and group.is_initialized():
@@ -183,7 +204,10 @@ class PositionDataset(torch.utils.data.IterableDataset[dict[str, torch.Tensor]])
         return vars(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_selection": state["dataset"]._selection, "_shared": _flags()} | state)
+        # Older pickles lack these.
+        self._selection = state["dataset"]._selection
+        self._shared, self._readers = _flags(), torch.tensor([0, 0])
+        vars(self).update(state)
         self._owner = None
         _DATASETS.add(self)
 
