@@ -31,17 +31,21 @@ def table_rows(text: str, title_lines: int) -> Iterator[Row] | None:
     for (number, line), (next_number, below) in itertools.pairwise(lines):
         if number > title_lines + 1 or _TAG.match(below) or _TAG.match(line):
             break
+        is_last, is_remark = number <= title_lines < next_number, line[0] in "#%"
+        if is_remark and not is_last:
+            continue
         for delimiter in filter(line.__contains__, ",;\t|"):
             names, cells = (_cells(each, delimiter) for each in (line, below))
-            body, is_remark = _body(text, number, delimiter, names), line[0] in "#%"
-            is_full = len(cells) == len(names)
-            if "moves" in map(str.lower, names) and (is_full or not is_remark):
-                if is_full or text.count("\n", 0, text.rfind(delimiter)) >= number:
+            body = _body(text, number, delimiter, names)
+            if "moves" in map(str.lower, names):
+                # A title or a remark may hold that word too, but has no cells below it.
+                has_cells = text.count("\n", 0, text.rfind(delimiter)) >= number
+                if len(cells) == len(names) or (has_cells and not is_remark):
                     return _named_rows(body, names, number)
-            elif number <= title_lines < next_number and not is_remark:
-                # pandas leaves its first column without a name.
-                named = itertools.zip_longest(names[1:], cells[1:])
-                if len(cells) > 1 and all(name for name, cell in named if cell):
+            elif is_last and not is_remark and len(cells) > 1:
+                # A header names every column that is filled. pandas leaves the first unnamed.
+                columns = itertools.zip_longest(names[1:], cells[1:])
+                if all(name for name, cell in columns if cell):
                     _require_one_column(body, names, number)
     return None
 
@@ -58,7 +62,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def _body(
     text: str, header: int, delimiter: str, names: list[str]
 ) -> Iterator[tuple[int, list[str]]]:
-    """The rows below line `header`, with their lines, and without rules or repeated headers."""
+    """The rows below line `header`, with their lines, and but no underlining or repeated header."""
     lines = itertools.islice(_lines(text.replace("\ufeff", "")), header, None)
     reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), 1
     try:
@@ -129,10 +133,10 @@ def _json_rows(text: str) -> Iterator[Row]:
             raise RowError(line, _no_moves(names) if names else "expected an object with moves")
         moves = game.pop(key)
         moves = (moves or ["*"]) if isinstance(moves, list) else [moves]
-        if not all(isinstance(move, str | int) for move in moves):
+        if not set(map(type, moves)) <= {str, int}:
             raise RowError(line, "the moves must be text, or a list of letters or whole numbers")
         tags = [(_text(name), _text(value)) for name, value in game.items() if value is not None]
-        yield line, " ".join(map(_text, moves)), tags
+        yield line, _text(" ".join(map(str, moves))), tags
 
 
 def _text(value: object) -> str:
