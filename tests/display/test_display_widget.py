@@ -242,7 +242,7 @@ def test_a_review_forgets_a_move_that_is_taken_back():
 
 @pytest.mark.parametrize("end", [aw.Game.agree, aw.Game.resign, lambda game: game])
 def test_the_saved_output_holds_code_that_makes_the_game(end):
-    game = end(aw.Game("kalah", aw.Game("kalah").play("A").position).play("bA"))
+    game = end(aw.Game("kalah", aw.Game("kalah").play("A").position).play("bB"))
     html = aw.board(game)._view["saved"]["data"]["text/html"]
     assert eval(unescape(re.search("<pre>(.*)</pre>", html)[1]), {"aw": aw}) == game
 

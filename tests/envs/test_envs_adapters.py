@@ -223,7 +223,7 @@ def test_recorded_statistics_are_those_of_the_games(options):
     game = aw.Game(SMALL)
     while game.outcome is None:
         game.play(game.legal_moves()[0])
-    reward = game.outcome.result * (-1 if game.notation[-1].islower() else 1)
+    reward = np.sign(game.outcome.margin) * (-1 if game.notation[-1].islower() else 1)
     env = gymnasium.make_vec(ID, 2, rules=SMALL, opponent=None, **options)
     env = gymnasium.wrappers.vector.RecordEpisodeStatistics(env)
     env.reset(seed=0)
