@@ -66,9 +66,8 @@ def register(commands: common.Commands) -> None:
 
 def run(options: argparse.Namespace) -> None:
     between_people = options.opponent.strip().lower() in ("human", "person")
-    usual = "awale_ci" if options.match else "abapa"
-    opponent = None if between_people else agents.parse(options.opponent, options.rules or usual)
-    rules = rules_for(options.rules, opponent, default=usual)
+    opponent = None if between_people else agents.parse(options.opponent)
+    rules = rules_for(options.rules, opponent, default="awale_ci" if options.match else "abapa")
     start, seed = Game(rules, options.start).start, seed_or_entropy(options.seed)
     first_seat = SEATS.index(options.seat.capitalize())
     names = _names(options, opponent)
