@@ -174,8 +174,11 @@ class Match:
     finished: Final[bool]
     def __eq__(self, other: object, /) -> bool: ...
 
+def record_text(
+    data: bytes, name: str | None, rules: Rules | str | None, first_pit: int | None
+) -> tuple[str, int]: ...
 def read_records(
-    data: bytes,
+    given: str | Iterable[tuple[int, str, list[tuple[str, str]]]],
     name: str | None,
     rules: Rules | str | None,
     first_pit: int | None,

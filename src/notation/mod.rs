@@ -7,5 +7,6 @@ mod position;
 mod record;
 
 pub(crate) use moves::{Move, letter, parse_moves};
-pub(crate) use record::{Doubt, Reading, Sink, is_draw, read_bytes};
+pub(crate) use record::{Doubt, Reading, Row, Sink};
 pub use record::{Record, Records};
+pub(crate) use record::{decode, is_draw, read_rows, read_text, title_lines};

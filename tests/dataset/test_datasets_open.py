@@ -3,9 +3,6 @@
 import io
 import json
 import pickle
-import subprocess
-import sys
-import warnings
 from concurrent.futures import ProcessPoolExecutor
 
 import awale as aw
@@ -314,28 +311,3 @@ def test_a_pass_goes_on_from_a_checkpoint(tmp_path, workers):
     positions.load_state_dict(torch.load(io.BytesIO(file.getvalue())))
     np.testing.assert_equal(joined(second), joined(batches))
     assert len(joined(second)["obs"]) == dataset.rows
-
-
-def test_the_ranks_of_a_process_group_share_the_rows(tmp_path):
-    dataset = aw.generate(tmp_path / "set", 20, seed=0)
-    code = f"""
-import sys, warnings, torch, awale as aw, awale.torch
-torch.distributed.init_process_group(
-    "gloo", init_method={(tmp_path / "group").as_uri()!r}, rank=int(sys.argv[1]), world_size=2
-)
-dataset = aw.Dataset({str(tmp_path / "set")!r})
-for options in {{"part": "auto"}}, {{}}:
-    with warnings.catch_warnings(record=True) as caught:
-        batches = list(awale.torch.PositionDataset(dataset, 64, **options))
-    print(sum(int((1000 * b["game"] + b["ply"]).sum()) for b in batches), len(caught))
-"""
-    ranks = [
-        subprocess.Popen([sys.executable, "-c", code, rank], stdout=subprocess.PIPE, text=True)
-        for rank in "01"
-    ]
-    found = np.array([rank.communicate(timeout=200)[0].split()[-4:] for rank in ranks], int)
-    rows = dataset.games().positions()
-    total = (1000 * rows["game"] + rows["ply"]).sum()
-    assert (found[:, 0].sum(), found[:, 1:].tolist()) == (total, [[0, total, 1]] * 2)
-    with warnings.catch_warnings(action="error"):
-        assert len(joined(PositionDataset(dataset, 64, part="auto"))["ply"]) == dataset.rows

@@ -76,7 +76,8 @@ class LongCall:
             raise stop from None
         if isinstance(error, Exception) and self._partial is not None:
             vars(error)["partial"] = found = self._partial(None)
-            if found is not None:
+            is_empty = isinstance(found, list) and not found
+            if found is not None and not is_empty:
                 error.add_note(about_partial(found))
 
 
