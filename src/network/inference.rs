@@ -10,22 +10,25 @@ use crate::game::board::MoveSet;
 use crate::game::state::State;
 use crate::rules::MAX_PITS;
 use crate::simd::Instructions;
-use crate::{Error, Result};
+use crate::{Error, Result, Rules};
 
 /// A hidden unit of 1 is `1 << UNIT_BITS`.
 const UNIT_BITS: u32 = 10;
+pub(crate) const UNIT: f32 = (1 << UNIT_BITS) as f32;
 const CEILING: i16 = (CLIP as i16) << UNIT_BITS;
 /// A layer's weights get as many fractional bits as cannot overflow, and need the first of these.
 const WEIGHT_BITS: std::ops::RangeInclusive<u32> = 7..=14;
 const LARGEST_BIAS: f32 = 8192.0;
 
-pub(super) struct Integers {
-    embedding: Matrix<i16>,
-    layers: Vec<Layer>,
+#[derive(Clone)]
+pub(crate) struct Integers {
+    pub embedding: Matrix<i16>,
+    pub layers: Vec<Layer>,
 }
 
 /// Its sums have `UNIT_BITS + bits` fractional bits.
-struct Layer {
+#[derive(Clone)]
+pub(crate) struct Layer {
     weight: Matrix<i16>,
     bias: Vec<i32>,
     bits: u32,
@@ -35,6 +38,18 @@ fn fixed(value: f32, bits: u32) -> i64 {
     // As `round` would, which is a call into the C library on plain x86-64.
     let scaled = f64::from((value * (1u32 << bits) as f32).clamp(-1e12, 1e12));
     (scaled + 0.5f64.copysign(scaled)) as i64
+}
+
+/// The nearest whole numbers to `values * scale`, up to `most` in size.
+#[inline(always)]
+pub(crate) fn rounded(values: &Block<f32>, scale: f32, most: f32) -> Block<i16> {
+    // Adding this leaves the whole part in the lowest bits. A cast would not become vector code.
+    const SHIFT: f32 = (3 << 22) as f32;
+    let mut whole = Block::default();
+    for unit in 0..BLOCK {
+        whole.0[unit] = ((values.0[unit] * scale).clamp(-most, most) + SHIFT).to_bits() as i16;
+    }
+    whole
 }
 
 impl Integers {
@@ -83,6 +98,28 @@ impl Layer {
         })
     }
 
+    /// Takes weights that are being learnt, quickly and with a little less precision than it could.
+    #[inline(always)]
+    pub fn follow(&mut self, dense: &Dense) {
+        let mut heaviest = 1.0f32;
+        for (row, bias) in dense.bias.values().enumerate() {
+            let mut sizes = [0.0; BLOCK];
+            for block in dense.weight.row(row) {
+                (0..BLOCK).for_each(|unit| sizes[unit] += block.0[unit].abs());
+            }
+            // Neither a sum nor a single weight may overflow.
+            let single = 8.0 * sizes.into_iter().fold(0.0, f32::max);
+            heaviest = heaviest.max(single).max(sizes.iter().sum::<f32>() + bias.abs() / CLIP);
+        }
+        self.bits = ((250_000.0 / heaviest) as u32).max(2).ilog2().min(*WEIGHT_BITS.end());
+        for (whole, block) in self.weight.blocks.iter_mut().zip(&dense.weight.blocks) {
+            *whole = rounded(block, (1 << self.bits) as f32, f32::from(i16::MAX));
+        }
+        for (whole, bias) in self.bias.iter_mut().zip(dense.bias.values()) {
+            *whole = fixed(bias, UNIT_BITS + self.bits) as i32;
+        }
+    }
+
     #[inline(always)]
     fn output<S: Simd>(&self, simd: S, row: usize, units: &[Block<i16>]) -> i32 {
         let mut sum = i32x16::splat(simd, 0);
@@ -90,11 +127,6 @@ impl Layer {
             sum += load(simd, units).pairwise_dot_product(load(simd, weights));
         }
         sum.reduce_sum().wrapping_add(self.bias[row])
-    }
-
-    #[inline(always)]
-    fn real_output<S: Simd>(&self, simd: S, row: usize, units: &[Block<i16>]) -> f32 {
-        self.output(simd, row, units) as f32 / (1 << (UNIT_BITS + self.bits)) as f32
     }
 }
 
@@ -139,7 +171,8 @@ pub(crate) struct Activations {
 
 /// Judges one position at a time: [`Self::worth`] first, and then its other outputs.
 pub(crate) struct Inference<'a> {
-    network: &'a Network,
+    rules: &'a Rules,
+    integers: &'a Integers,
     heads: &'a Layer,
     units: &'a mut [Vec<Block<i16>>],
     level: Level,
@@ -149,37 +182,48 @@ pub(crate) struct Inference<'a> {
 
 impl<'a> Inference<'a> {
     pub fn new(network: &'a Network, activations: &'a mut Activations) -> Result<Self> {
-        let layers = &network.0.integers.layers;
-        let units = &mut activations.units[..layers.len()];
-        for (units, layer) in units.iter_mut().zip(layers) {
-            units.resize(layer.weight.stride(), Block::default());
-        }
         let level = match activations.level {
             Some(level) => level,
             None => *activations.level.insert(Instructions::level(Instructions::chosen()?)),
         };
-        Ok(Self { network, heads: &layers[layers.len() - 1], units, level, first_head: 0 })
+        Ok(Self::of(network.rules(), network.integers(), activations, level))
+    }
+
+    pub fn of(
+        rules: &'a Rules,
+        integers: &'a Integers,
+        activations: &'a mut Activations,
+        level: Level,
+    ) -> Self {
+        let (layers, units) = (&integers.layers, &mut activations.units[..integers.layers.len()]);
+        for (units, layer) in units.iter_mut().zip(layers) {
+            units.resize(layer.weight.stride(), Block::default());
+        }
+        Self { rules, integers, heads: &layers[layers.len() - 1], units, level, first_head: 0 }
     }
 
     /// What the seeds on the board are worth to the mover.
     #[inline]
     pub fn worth(&mut self, state: &State, plies_to_limit: u32) -> Score {
-        let sum = dispatch!(self.level, simd => self.forward(simd, state, plies_to_limit));
+        let sum = dispatch!(self.level, simd => {
+            self.forward(simd, &Inputs::of(self.rules, state.board, limit_step(plies_to_limit)));
+            self.heads.output(simd, self.first_head + head::WORTH, self.top())
+        });
         let (shift, most) = (UNIT_BITS + self.heads.bits - SEED.ilog2(), state.board.seeds());
         let rounded = ((sum >> (shift - 1)) + 1) >> 1;
         rounded.clamp(-Score::from(most) * SEED, Score::from(most) * SEED)
     }
 
+    /// Works out the hidden units.
     #[inline(always)]
-    fn forward<S: Simd>(&mut self, simd: S, state: &State, plies_to_limit: u32) -> i32 {
-        let Integers { embedding, layers } = &self.network.0.integers;
-        let inputs = Inputs::of(self.network.rules(), state.board, limit_step(plies_to_limit));
+    pub fn forward<S: Simd>(&mut self, simd: S, inputs: &Inputs) {
+        let Integers { embedding, layers } = self.integers;
         let (groups, rest) = self.units[0].as_chunks_mut::<4>();
         for (group, units) in groups.iter_mut().enumerate() {
-            embed(simd, embedding, &inputs, 4 * group, units);
+            embed(simd, embedding, inputs, 4 * group, units);
         }
         for (block, units) in (4 * groups.len()..).zip(rest) {
-            embed(simd, embedding, &inputs, block, std::array::from_mut(units));
+            embed(simd, embedding, inputs, block, std::array::from_mut(units));
         }
         for (index, layer) in layers[..layers.len() - 1].iter().enumerate() {
             let [below, above, ..] = &mut self.units[index..] else { unreachable!() };
@@ -189,7 +233,22 @@ impl<'a> Inference<'a> {
             }
         }
         self.first_head = inputs.stage * (self.heads.weight.rows / STAGES);
-        self.heads.output(simd, self.first_head + head::WORTH, self.top())
+    }
+
+    #[inline(always)]
+    pub fn units(&self, layer: usize) -> &[Block<i16>] {
+        &self.units[layer]
+    }
+
+    pub fn first_head(&self) -> usize {
+        self.first_head
+    }
+
+    /// One of the outputs in [`head`].
+    #[inline(always)]
+    pub fn head<S: Simd>(&self, simd: S, output: usize) -> f32 {
+        let sum = self.heads.output(simd, self.first_head + output, self.top());
+        sum as f32 / (1 << (UNIT_BITS + self.heads.bits)) as f32
     }
 
     #[inline(always)]
@@ -203,8 +262,7 @@ impl<'a> Inference<'a> {
         dispatch!(self.level, simd => {
             let mut logits = [0.0; MAX_PITS];
             for pit in moves {
-                let row = self.first_head + head::LOGITS + usize::from(pit);
-                logits[usize::from(pit)] = self.heads.real_output(simd, row, self.top());
+                logits[usize::from(pit)] = self.head(simd, head::LOGITS + usize::from(pit));
             }
             logits
         })
@@ -213,8 +271,7 @@ impl<'a> Inference<'a> {
     /// The lead in seeds that the network takes to be worth a value of `tanh(1)` here.
     pub fn spread(&mut self, state: &State, plies_to_limit: u32) -> f32 {
         self.worth(state, plies_to_limit);
-        let row = self.first_head + head::SLOPE;
-        let slope = dispatch!(self.level, simd => self.heads.real_output(simd, row, self.top()));
+        let slope = dispatch!(self.level, simd => self.head(simd, head::SLOPE));
         head::VALUE_SEEDS / (1.0 + slope).max(0.2)
     }
 
@@ -223,8 +280,8 @@ impl<'a> Inference<'a> {
     pub fn judge(&mut self, state: &State, plies_to_limit: u32) -> (f32, f32) {
         let score = state.lead() as f32 + self.worth(state, plies_to_limit) as f32 / SEED as f32;
         let (offset, slope) = dispatch!(self.level, simd => (
-            self.heads.real_output(simd, self.first_head + head::OFFSET, self.top()),
-            self.heads.real_output(simd, self.first_head + head::SLOPE, self.top()),
+            self.head(simd, head::OFFSET),
+            self.head(simd, head::SLOPE),
         ));
         (score, libm::tanhf(offset + (1.0 + slope) * score / head::VALUE_SEEDS))
     }

@@ -7,8 +7,7 @@ pub(crate) mod weights;
 
 use std::sync::{Arc, OnceLock};
 
-use inference::Integers;
-pub(crate) use inference::{Activations, Inference};
+pub(crate) use inference::{Activations, Inference, Integers, UNIT, rounded};
 use weights::Weights;
 
 use crate::game::board::MoveSet;
@@ -38,8 +37,21 @@ struct Parts {
 impl Network {
     /// Refuses weights that are not finite, or too large for the integers.
     pub(crate) fn new(rules: Rules, weights: Weights) -> Result<Self> {
-        let (integers, digest) = (Integers::new(&weights)?, OnceLock::new());
-        Ok(Self(Arc::new(Parts { rules, weights, integers, digest })))
+        let integers = Integers::new(&weights)?;
+        Ok(Self::from_parts(rules, weights, integers))
+    }
+
+    pub(crate) fn from_parts(rules: Rules, weights: Weights, integers: Integers) -> Self {
+        Self(Arc::new(Parts { rules, weights, integers, digest: OnceLock::new() }))
+    }
+
+    pub(crate) fn integers(&self) -> &Integers {
+        &self.0.integers
+    }
+
+    /// Whether one is a clone of the other, which is quicker to tell than whether they are equal.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
     /// The rules that it was trained under.

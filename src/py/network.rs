@@ -100,8 +100,8 @@ impl PyTraining {
         self.0.tasks()
     }
 
-    fn first_network(&self) -> Result<PyNetwork> {
-        self.0.first_network().map(PyNetwork)
+    fn first_network(&self, hidden: Vec<usize>) -> Result<PyNetwork> {
+        self.0.first_network(&hidden).map(PyNetwork)
     }
 
     /// The next network, and a row of its history.

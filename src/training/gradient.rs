@@ -1,34 +1,21 @@
-//! One sample's way through a network in floating point, forwards and back.
-//!
-//! The loops are plain ones over whole blocks. They become vector code in a fixed order of sums.
+//! Some samples' way through a network: forwards in integers, as it plays, and back in floats.
 
-use std::ops::Range;
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i16x32};
 
-use super::adam::Parameters;
 use super::samples::Sample;
 use crate::Rules;
-use crate::agents::softmax;
-use crate::network::inputs::{Inputs, STAGES};
-use crate::network::weights::{BLOCK, Block, CLIP, head};
+use crate::network::inputs::Inputs;
+use crate::network::weights::{BLOCK, Block, CLIP, Dense, Weights, head};
+use crate::network::{Activations, Inference, Integers, UNIT, rounded};
 use crate::rules::MAX_PITS;
 
 /// The weight of the policy's cross-entropy, against half the squared error in seeds.
 const POLICY_WEIGHT: f32 = 0.3;
-
-/// The weights into and out of one block of hidden units. Each strip learns on its own thread.
-pub(super) struct Strip {
-    /// A row for each input; none above the first layer.
-    pub embedding: Parameters,
-    /// A row for each output of the layer that reads these units.
-    pub outgoing: Parameters,
-}
-
-pub(super) struct Layer {
-    /// The strips that it reads.
-    pub strips: Range<usize>,
-    pub outputs: usize,
-    pub bias: Parameters,
-}
+/// The first layer's slopes are whole numbers of this size, and so many add up within 16 bits.
+pub(super) const SLOPE_STEP: f32 = 1.0 / 1024.0;
+pub(super) const SLOPES_AT_ONCE: usize = 16;
+const STEEPEST: f32 = (i16::MAX as usize / SLOPES_AT_ONCE) as f32;
 
 /// Sums over positions.
 #[derive(Clone, Copy, Default)]
@@ -49,129 +36,164 @@ impl std::ops::AddAssign for Losses {
     }
 }
 
-/// All that the gradient needs to know of one sample.
-#[derive(Clone)]
-pub(super) struct Trace {
-    /// By strip: the hidden units, and the loss's slope along each.
-    pub units: Vec<Block<f32>>,
-    pub slopes: Vec<Block<f32>>,
-    /// By layer: each output where the loss has a slope, with that slope.
-    pub errors: Vec<Vec<(usize, f32)>>,
+/// An output where the loss has a slope, and that slope.
+type Miss = (usize, f32);
+
+/// What one thread works out of its share of a batch.
+pub(super) struct Gradient {
+    /// Of every layer but the first, whose slopes are kept by sample.
+    pub layers: Vec<Dense>,
     pub losses: Losses,
+    activations: Activations,
+    misses: [Vec<Miss>; 2],
 }
 
-impl Trace {
-    pub fn new(strips: usize, layers: usize) -> Self {
-        let zeros = vec![Block::default(); strips];
-        Self {
-            units: zeros.clone(),
-            slopes: zeros,
-            errors: vec![Vec::new(); layers],
-            losses: Losses::default(),
-        }
+impl Gradient {
+    pub fn new(weights: &Weights) -> Self {
+        let zeros =
+            |it: &Dense| Dense { weight: it.weight.map(|_| 0.0), bias: it.bias.map(|_| 0.0) };
+        let (losses, activations, misses) = Default::default();
+        Self { layers: weights.layers.iter().map(zeros).collect(), losses, activations, misses }
     }
 
+    /// Adds these samples' gradient, and writes each one's slopes along the first layer's units.
     #[inline(always)]
-    pub fn follow(&mut self, rules: &Rules, strips: &[Strip], layers: &[Layer], sample: &Sample) {
-        let inputs = Inputs::of(rules, sample.board, sample.limit_step);
-        for (strip, units) in strips[layers[0].strips.clone()].iter().zip(&mut self.units) {
-            let mut sums = Block::default();
-            inputs.for_each_row(
-                #[inline(always)]
-                |row| add_scaled(&mut sums, &strip.embedding.values[row], 1.0),
-            );
-            for (unit, sum) in units.0.iter_mut().zip(sums.0) {
-                *unit = sum.clamp(0.0, CLIP);
+    pub fn add<S: Simd>(
+        &mut self,
+        simd: S,
+        (rules, weights, integers): (&Rules, &Weights, &Integers),
+        samples: &[Sample],
+        slopes: &mut [Block<i16>],
+    ) {
+        let Self { layers, losses, activations, misses: [misses, below] } = self;
+        let mut inference = Inference::of(rules, integers, activations, simd.level());
+        let by_sample = slopes.chunks_exact_mut(weights.embedding.stride());
+        for (sample, slopes) in samples.iter().zip(by_sample) {
+            inference.forward(simd, &Inputs::of(rules, sample.board, sample.limit_step));
+            *losses += judge(simd, &inference, sample, misses);
+            // One game's result is so noisy that the value's two misses would only blur the units.
+            let mut skipped = 2;
+            for (index, (dense, gradient)) in
+                weights.layers.iter().zip(&mut *layers).enumerate().rev()
+            {
+                below.clear();
+                for &(row, miss) in &*misses {
+                    gradient.bias.blocks[row / BLOCK].0[row % BLOCK] += miss;
+                }
+                for (block, units) in inference.units(index).iter().enumerate() {
+                    let found = back(simd, block, units, (dense, gradient), misses, skipped);
+                    if index == 0 {
+                        slopes[block] = rounded(&found, 1.0 / SLOPE_STEP, STEEPEST);
+                    } else {
+                        below.extend((block * BLOCK..).zip(found.0).filter(|miss| miss.1 != 0.0));
+                    }
+                }
+                std::mem::swap(misses, below);
+                skipped = 0;
             }
         }
-        let (heads, hidden) = layers.split_last().expect("a network has outputs");
-        for layer in hidden {
-            for row in 0..layer.outputs {
-                let unit = self.output(strips, layer, row).clamp(0.0, CLIP);
-                self.units[layer.strips.end + row / BLOCK].0[row % BLOCK] = unit;
-            }
-        }
-        self.errors.iter_mut().for_each(Vec::clear);
-        self.judge(strips, heads, inputs.stage * (heads.outputs / STAGES), sample);
-        self.propagate(strips, heads, hidden.len(), 2);
-        for (index, layer) in hidden.iter().enumerate().rev() {
-            let slopes = self.slopes[layer.strips.end..].iter().flat_map(|block| block.0);
-            let slopes = slopes.take(layer.outputs).enumerate();
-            self.errors[index].extend(slopes.filter(|&(_, slope)| slope != 0.0));
-            self.propagate(strips, layer, index, 0);
-        }
-    }
-
-    /// Lists the errors of the stage whose outputs start at `first`, the value's two before all.
-    #[inline(always)]
-    fn judge(&mut self, strips: &[Strip], heads: &Layer, first: usize, sample: &Sample) {
-        let worth = self.output(strips, heads, first + head::WORTH);
-        let offset = self.output(strips, heads, first + head::OFFSET);
-        let slope = self.output(strips, heads, first + head::SLOPE);
-        let mut logits = [0.0; MAX_PITS];
-        let choices = if sample.legal.len() > 1 { sample.legal } else { Default::default() };
-        for pit in choices.map(usize::from) {
-            logits[pit] = self.output(strips, heads, first + head::LOGITS + pit);
-        }
-        let (policy, error) = (softmax(&logits, sample.legal, 1.0), worth - sample.worth);
-        let score = (f32::from(sample.lead) + worth) / head::VALUE_SEEDS;
-        let miss = libm::tanhf(offset + (1.0 + slope) * score) - f32::from(sample.result);
-        let errors = self.errors.last_mut().expect("a network has outputs");
-        errors.extend([
-            (first + head::OFFSET, miss),
-            (first + head::SLOPE, miss * score),
-            (first + head::WORTH, error),
-        ]);
-        for pit in choices {
-            let error = policy[usize::from(pit)] - f32::from(pit == sample.best);
-            errors.push((first + head::LOGITS + usize::from(pit), POLICY_WEIGHT * error));
-        }
-        let [score, value, agreement] =
-            [error * error, miss * miss, policy[usize::from(sample.best)]].map(f64::from);
-        self.losses = Losses { score, value, agreement };
-    }
-
-    /// Sets the slopes of the units that a layer reads. Its first `skipped` errors are left out:
-    /// one game's result is so noisy that the value's would only blur the hidden units.
-    #[inline(always)]
-    fn propagate(&mut self, strips: &[Strip], layer: &Layer, index: usize, skipped: usize) {
-        for strip in layer.strips.clone() {
-            let mut sums = Block::default();
-            for &(row, error) in &self.errors[index][skipped..] {
-                add_scaled(&mut sums, &strips[strip].outgoing.values[row], error);
-            }
-            let (slopes, units) = (&mut self.slopes[strip].0, self.units[strip].0);
-            for unit in 0..BLOCK {
-                let is_clipped = (units[unit] == 0.0) | (units[unit] == CLIP);
-                slopes[unit] = if is_clipped { 0.0 } else { sums.0[unit] };
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn output(&self, strips: &[Strip], layer: &Layer, row: usize) -> f32 {
-        let mut sums = [0.0; BLOCK];
-        for (units, strip) in
-            self.units[layer.strips.clone()].iter().zip(&strips[layer.strips.clone()])
-        {
-            let weights = &strip.outgoing.values[row];
-            for (sum, (unit, weight)) in sums.iter_mut().zip(units.0.iter().zip(&weights.0)) {
-                *sum += unit * weight;
-            }
-        }
-        let mut folded = [0.0; 8];
-        for (lane, sum) in folded.iter_mut().enumerate() {
-            *sum = (sums[lane] + sums[lane + 8]) + (sums[lane + 16] + sums[lane + 24]);
-        }
-        // Otherwise the compiler shapes the loop above around this last sum, and it runs slowly.
-        let folded = std::hint::black_box(folded);
-        folded.iter().sum::<f32>() + layer.bias.values[row / BLOCK].0[row % BLOCK]
     }
 }
 
+/// Lists the misses of the sample just seen, the value's two before all.
 #[inline(always)]
-pub(super) fn add_scaled(sums: &mut Block<f32>, terms: &Block<f32>, scale: f32) {
-    for (sum, term) in sums.0.iter_mut().zip(terms.0) {
-        *sum += scale * term;
+fn judge<S: Simd>(simd: S, seen: &Inference, sample: &Sample, misses: &mut Vec<Miss>) -> Losses {
+    let first = seen.first_head();
+    let (worth, offset) = (seen.head(simd, head::WORTH), seen.head(simd, head::OFFSET));
+    let score = (f32::from(sample.lead) + worth) / head::VALUE_SEEDS;
+    let sureness = offset + (1.0 + seen.head(simd, head::SLOPE)) * score;
+    let miss = 1.0 - 2.0 / (1.0 + exp(2.0 * sureness)) - f32::from(sample.result);
+    let (error, mut agreement) = (worth - sample.worth, 1.0);
+    misses.clear();
+    misses.extend([(first + head::OFFSET, miss), (first + head::SLOPE, miss * score)]);
+    misses.push((first + head::WORTH, error));
+    if sample.legal.len() > 1 {
+        let mut shares = [f32::MIN; MAX_PITS];
+        for pit in sample.legal.map(usize::from) {
+            shares[pit] = seen.head(simd, head::LOGITS + pit);
+        }
+        let largest = shares.into_iter().fold(f32::MIN, f32::max);
+        shares.iter_mut().for_each(|share| *share = exp(*share - largest));
+        let scale = 1.0 / shares.iter().sum::<f32>();
+        for pit in sample.legal {
+            let error = scale * shares[usize::from(pit)] - f32::from(pit == sample.best);
+            misses.push((first + head::LOGITS + usize::from(pit), POLICY_WEIGHT * error));
+        }
+        agreement = scale * shares[usize::from(sample.best)];
+    }
+    let [score, value, agreement] = [error * error, miss * miss, agreement].map(f64::from);
+    Losses { score, value, agreement }
+}
+
+/// Within 0.2%, and flat beyond ±16. It is plain arithmetic, so it is the same on every processor.
+#[inline(always)]
+fn exp(x: f32) -> f32 {
+    let x = x.clamp(-16.0, 16.0) / 64.0;
+    (0..6).fold(1.0 + x * (1.0 + x * (0.5 + x * (1.0 / 6.0 + x / 24.0))), |power, _| power * power)
+}
+
+/// Adds to the gradient of the weights that read one block of units, and returns the units' slopes.
+#[inline(always)]
+fn back<S: Simd>(
+    simd: S,
+    block: usize,
+    units: &Block<i16>,
+    (dense, gradient): (&Dense, &mut Dense),
+    misses: &[Miss],
+    skipped: usize,
+) -> Block<f32> {
+    let (units, zero) =
+        (Reals::of(i16x32::from_slice(simd, &units.0), 1.0 / UNIT), f32x16::splat(simd, 0.0));
+    let (mut slopes, stride) = (Reals([zero; 2]), dense.weight.stride());
+    let (sums, weights) = (&mut gradient.weight.blocks[block..], &dense.weight.blocks[block..]);
+    for &(row, miss) in &misses[..skipped] {
+        sums[row * stride] = Reals::load(simd, &sums[row * stride]).plus(units, miss).block();
+    }
+    for &(row, miss) in &misses[skipped..] {
+        sums[row * stride] = Reals::load(simd, &sums[row * stride]).plus(units, miss).block();
+        slopes = slopes.plus(Reals::load(simd, &weights[row * stride]), miss);
+    }
+    for half in 0..2 {
+        let is_clipped = units.0[half].simd_eq(0.0) | units.0[half].simd_eq(CLIP);
+        slopes.0[half] = is_clipped.select(zero, slopes.0[half]);
+    }
+    slopes.block()
+}
+
+/// A block of floats, in registers.
+#[derive(Clone, Copy)]
+pub(super) struct Reals<S: Simd>([f32x16<S>; 2]);
+
+impl<S: Simd> Reals<S> {
+    #[inline(always)]
+    pub fn of(whole: i16x32<S>, scale: f32) -> Self {
+        let (low, high) = whole.widen();
+        Self([f32x16::float_from(low) * scale, f32x16::float_from(high) * scale])
+    }
+
+    #[inline(always)]
+    pub fn load(simd: S, block: &Block<f32>) -> Self {
+        Self([f32x16::from_slice(simd, &block.0[..16]), f32x16::from_slice(simd, &block.0[16..])])
+    }
+
+    /// It rounds the product and the sum apart, as every processor can.
+    #[inline(always)]
+    pub fn plus(self, other: Self, scale: f32) -> Self {
+        Self([self.0[0] + other.0[0] * scale, self.0[1] + other.0[1] * scale])
+    }
+
+    #[inline(always)]
+    pub fn block(self) -> Block<f32> {
+        Block(bytemuck::cast::<[[f32; 16]; 2], _>([self.0[0].into(), self.0[1].into()]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn exp_is_close() {
+        for x in (-160..=160).map(|tenths| tenths as f32 / 10.0) {
+            assert!((super::exp(x) / x.exp() - 1.0).abs() < 2e-3, "{x}");
+        }
     }
 }

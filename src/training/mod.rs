@@ -67,9 +67,9 @@ impl Training {
     }
 
     /// Random weights.
-    pub fn first_network(&self) -> Result<Network> {
+    pub fn first_network(&self, hidden: &[usize]) -> Result<Network> {
         let mut random = GameKey::new(self.seed, u64::MAX).substream(0);
-        Network::new(self.rules, learner::random_weights(&self.rules, &mut random)?)
+        Network::new(self.rules, learner::random_weights(&self.rules, hidden, &mut random)?)
     }
 
     /// The effort spent once this share of the run is done.
@@ -99,12 +99,12 @@ impl Training {
         network.require_fits(&self.rules)?;
         let (tasks, depth) = (self.tasks(), self.depth(generation));
         let round_size = tasks.div_ceil(FEWEST_ROUNDS).min(MOST_TASKS_IN_ROUND);
-        let mut learner = Learner::new(self.rules, network.weights());
+        let mut learner = Learner::new(self.rules, network)?;
         let mut report = Report { depth, ..Report::default() };
         let key = |task: usize| GameKey::new(self.seed, u64::from(generation) << 32 | task as u64);
         let (mut random, mut samples) = (key(tasks).substream(0), Vec::<Sample>::new());
         for first in (0..tasks).step_by(round_size) {
-            let network = learner.network()?;
+            let network = learner.player();
             let play = |buffers: &mut Buffers, task| {
                 samples::play(&self.rules, &network, depth, key(task), buffers, signal)
                     .inspect(|_| signal.advance(1))
@@ -117,9 +117,10 @@ impl Training {
             let done =
                 (f64::from(generation) + first as f64 / tasks as f64) / f64::from(GENERATIONS);
             report.losses += learner.fit(&mut samples, self.rate(done), &mut random, signal)?;
+            learner.fit(&mut samples, self.rate(done), &mut random, signal)?;
             report.games += played.iter().map(|it| it.games).sum::<usize>();
             report.positions += samples.len();
         }
-        Ok((learner.network()?, report))
+        Ok((learner.finished()?, report))
     }
 }

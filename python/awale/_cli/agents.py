@@ -39,7 +39,7 @@ _AGENTS: dict[str, Callable[..., Agent]] = {
 _EXAMPLES = {"mcts": "200", "policy": "FILE", "engine": "COMMAND", "perfect": "FOLDER"}
 
 
-def parse(text: str, _: object = None) -> Agent:
+def parse(text: str) -> Agent:
     """Reads `name`, `name:first` or `name:first,option=value,...`.
 
     A `fallback=` is itself an agent, so it takes the rest of the text.

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import copy
 import functools
+import itertools
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from awale import _core
 from awale._common import files
+from awale._common.args import integer, is_collection, wrong_type
 from awale._common.arrays import as_array, checked_observations, integer_array
 from awale._common.errors import ArgumentError, CorruptDataError, NotFoundError, warn
 from awale._common.long_call import LongCall
@@ -192,6 +195,14 @@ def as_network(native: _core.NativeNetwork, training: dict[str, Any]) -> Network
     network = Network.__new__(Network)
     network._native, network._training = native, copy.deepcopy(training)
     return network
+
+
+def checked_hidden(hidden: Iterable[SupportsIndex], rules: Rules) -> tuple[int, ...]:
+    if not is_collection(hidden):
+        raise wrong_type("hidden", "a tuple of widths, such as (128, 64)", hidden)
+    widths = tuple(integer("each of hidden", width, 1) for width in itertools.islice(hidden, 100))
+    _core.network_layout(rules, widths)
+    return widths
 
 
 def checked_limits(given: ArrayLike | None, rows: int) -> NDArray[np.uint32] | None:

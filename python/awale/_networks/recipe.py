@@ -22,7 +22,8 @@ from awale._runs.unit import Unit
 GENERATIONS = _core.Training.GENERATIONS
 
 # Goes up in a release that changes the weights that a seed gives.
-_REVISION = 1
+_REVISION = 2
+HIDDEN = (256,)
 # On one core of an ordinary computer. The bar soon has an estimate of its own.
 _MINUTES_PER_EFFORT = 0.5
 _MOST_REMEMBERED = 256
@@ -37,6 +38,7 @@ class Recipe(Unit[Network]):
     effort: float
     seed: int
     start: Network | None = None
+    hidden: tuple[int, ...] = HIDDEN
 
     @property
     def _core(self) -> _core.Training:
@@ -63,11 +65,11 @@ class Recipe(Unit[Network]):
             "seed": self.seed,
             "start_from": start,
             "revision": _REVISION,
-        }
+        } | ({} if self.hidden == HIDDEN else {"hidden": list(self.hidden)})
 
     def work(self, state: Network | None, seconds: float | None, call: LongCall) -> Network:
         training, rows = self._core, state._training["generations"] if state else []
-        before = state or self.start or as_network(training.first_network(), {})
+        before = state or self.start or as_network(training.first_network(self.hidden), {})
         call.done_before = training.tasks * len(rows)
         native, row = training.generation(len(rows), before._native, call)
         return as_network(native, self._record | {"generations": [*rows, row]})

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, SupportsIndex
 
 from awale._common import files
@@ -11,8 +11,8 @@ from awale._common.args import seed_or_entropy, wrong_type
 from awale._common.errors import ArgumentError, Interrupted, RulesError
 from awale._common.long_call import LongCall
 from awale._core import Rules
-from awale._networks.network import Network
-from awale._networks.recipe import GENERATIONS, Recipe, checked_effort
+from awale._networks.network import Network, checked_hidden
+from awale._networks.recipe import GENERATIONS, HIDDEN, Recipe, checked_effort
 from awale._runs.folder import Folder, differences
 from awale._runs.run import Run
 
@@ -21,6 +21,7 @@ def train(
     rules: Rules | str | None = None,
     *,
     effort: float = 1.0,
+    hidden: Iterable[SupportsIndex] | None = None,
     seed: SupportsIndex | None = None,
     start_from: Network | files.StrPath | None = None,
     path: files.StrPath | None = None,
@@ -34,7 +35,9 @@ def train(
 
     Args:
         rules: A `Rules` or its text. `None` is those of `start_from`, or else `abapa`.
-        effort: Scales the work, from 0.001 to 1000. At 1 it takes about a minute on one core.
+        effort: Scales the work, from 0.001 to 1000. At 1 it takes about half a minute on one core.
+        hidden: The widths of one to four hidden layers, each up to 1,024. `None` is those of
+            `start_from`, or else `(256,)`. More layers are much slower.
         seed: From 0 to 2**64 - 1. `None` draws one, which the network records.
         start_from: A network with the same pits, or its file or name, to improve or to adapt.
         path: A file that is saved after each generation. The same call resumes from it.
@@ -45,7 +48,12 @@ def train(
     rules = Rules(start.rules if start and rules is None else rules)
     if start and start.rules.pits != rules.pits:
         raise RulesError(f"start_from has pits={start.rules.pits}, and the rules pits={rules.pits}")
-    recipe = Recipe(rules, checked_effort(effort), seed_or_entropy(seed), start)
+    widths = HIDDEN if hidden is None else checked_hidden(hidden, rules)
+    if start and hidden is not None and widths != (own := tuple(start._native.hidden)):
+        raise ArgumentError(f"start_from has hidden={own}, not {widths}: leave hidden out")
+    recipe = Recipe(
+        rules, checked_effort(effort), seed_or_entropy(seed), start, HIDDEN if start else widths
+    )
     file = None if path is None else _NetworkFile(path)
     run = Run(threads, progress, file)
     try:

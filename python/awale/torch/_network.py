@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from awale import _core
-from awale._common.args import integer, is_collection, wrong_type
+from awale._common.args import wrong_type
 from awale._common.arrays import checked_observations, integer_array
 from awale._common.errors import ArgumentError
 from awale._core import Position, Rules
@@ -37,12 +37,8 @@ class Network(torch.nn.Module):
         self, rules: Rules | str | None = None, hidden: Iterable[SupportsIndex] = (128, 64)
     ) -> None:
         super().__init__()
-        if not is_collection(hidden):
-            raise wrong_type("hidden", "a tuple of widths, such as (128, 64)", hidden)
         self.rules = Rules(rules)
-        self.hidden = tuple(
-            integer("each of hidden", width, 1) for width in itertools.islice(hidden, 100)
-        )
+        self.hidden = network.checked_hidden(hidden, self.rules)
         self._layout = layout = _layout(self.rules, self.hidden)
         pits, limits = self.rules.pits, layout["limit_rows"]
         rows = 2 * pits * layout["pit_rows"] + layout["seed_rows"] + limits

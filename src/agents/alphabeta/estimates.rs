@@ -50,7 +50,7 @@ impl<'a> Estimates<'a> {
         let Memory { entries, source, activations } = memory;
         let size = (8 * table_entries).next_power_of_two().min(MOST_ENTRIES);
         if entries.len() < size
-            || !source.as_ref().is_some_and(|it| (&it.0, &it.1) == (network, rules))
+            || !source.as_ref().is_some_and(|it| it.0.is(network) && it.1 == *rules)
         {
             entries.clear();
             entries.resize(size, Entry::default());
