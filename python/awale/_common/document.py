@@ -45,7 +45,7 @@ def reading(
     if (version := stored.get("format_version", 0)) not in range(1, newest + 1):
         raise CorruptDataError(
             f"{path} has format version {version!r}, and this release reads up to version "
-            f"{newest}: pip install --upgrade awale"
+            f"{newest}: upgrade awale"
         )
     try:
         content = {name: value for name, value in stored.items() if name not in _HEADER}

@@ -49,7 +49,7 @@ def read_header(text: bytes, kind: str) -> tuple[dict[str, Any], Rules]:
     if version > FORMAT_VERSION:
         raise CorruptDataError(
             f"it has format version {version}, which is newer than the version {FORMAT_VERSION} "
-            f"that awale {__version__} reads: pip install --upgrade awale"
+            f"that awale {__version__} reads: upgrade awale"
         )
     try:
         return header, Rules("abapa", **entry(header, "rules", dict))
