@@ -73,7 +73,7 @@ impl Network {
         if header["format_version"] != FORMAT_VERSION {
             return Err(corrupt(format!(
                 "it has format version {}, and this release reads version {FORMAT_VERSION}: \
-                 pip install --upgrade awale",
+                 upgrade awale",
                 quote(&header["format_version"].to_string()).trim_matches('"')
             )));
         }

@@ -132,6 +132,7 @@ def test_readers_take_the_folder_as_it_is(dataset, tmp_path, monkeypatch, reader
         "mask": [f"legal_{pit}" for pit in range(6)],
         "policy": [f"policy_{pit}" for pit in range(6)],
     }
+    rows["policy"][~rows["searched"]] = np.nan
     assert_same_rows({name: table[wide.get(name, name)].to_numpy() for name in rows}, rows)
     assert set(table["rules"]) == {"awale_ci"}
     assert table["source"].tolist() == [0] * dataset.rows + [1] * (window.rows - dataset.rows)

@@ -57,3 +57,11 @@ def test_overlap_changes_no_game(options):
         aw.selfplay(60, Noting(cache=cache, **options).agent, **OPTIONS) for cache in (False, True)
     )
     assert overlapped == in_turns
+
+
+def test_games_of_different_series_never_share_a_call():
+    a, b = (aw.Policy(Noting(), temperature=t, name="n") for t in (1, 0))
+    options = {"rules": "abapa", "seed": 0}
+    first, _, third = aw.play_matches(a, b, 200, **options).games
+    for games in first, third:
+        assert games == aw.selfplay(200, a, opponent=b, first_id=games.ids[0], **options)
