@@ -5,6 +5,9 @@ use crate::runtime::memory::LONG_GAMES;
 use crate::{Result, Rules};
 
 const FIRST_BUCKETS: usize = 256;
+/// After this many quiet plies a position's count is stored, so that counting stays quick however
+/// often it recurs.
+const LONG_QUIET: u32 = 256;
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {
@@ -19,11 +22,13 @@ struct Entry {
 pub(crate) struct History {
     entries: Vec<Entry>,
     buckets: Vec<u32>,
+    /// By entry, how often its position had occurred. Valid only after [`LONG_QUIET`] quiet plies.
+    counts: Vec<u32>,
 }
 
 impl Default for History {
     fn default() -> Self {
-        Self { entries: Vec::new(), buckets: vec![0; FIRST_BUCKETS] }
+        Self { entries: Vec::new(), buckets: vec![0; FIRST_BUCKETS], counts: Vec::new() }
     }
 }
 
@@ -91,9 +96,18 @@ impl History {
         if self.len() == self.buckets.len() {
             self.grow();
         }
+        if quiet >= LONG_QUIET {
+            self.store_count(state, quiet);
+        }
         let bucket = self.bucket(state);
         self.entries.push(Entry { state: *state, quiet, link: self.buckets[bucket] });
         self.buckets[bucket] = self.len() as u32;
+    }
+
+    #[cold]
+    fn store_count(&mut self, state: &State, quiet: u32) {
+        self.counts.resize(self.len(), 0);
+        self.counts.push(self.occurrences(state, quiet));
     }
 
     #[inline(always)]
@@ -143,7 +157,12 @@ impl History {
         let (mut link, mut count) = (self.buckets[self.bucket(state)], 1);
         while link > (self.len() as u32).saturating_sub(quiet) {
             let entry = &self.entries[link as usize - 1];
-            count += u32::from(repeats(&entry.state, state));
+            if repeats(&entry.state, state) {
+                if entry.quiet >= LONG_QUIET {
+                    return count + self.counts[link as usize - 1];
+                }
+                count += 1;
+            }
             link = entry.link;
         }
         count

@@ -174,8 +174,8 @@ impl Board {
     #[inline(always)]
     pub fn is_repeated(self, rules: &Rules, occurrences: u32) -> bool {
         if rules.ignore_one_sided_repeats && self.other.is_empty() {
-            // Relays allow a cycle in which a row is always empty, and it must end somehow.
-            return rules.relays > 0 && occurrences >= MOST_ONE_SIDED_REPEATS;
+            // A row can stay empty all the way round a cycle, which must still end.
+            return occurrences >= MOST_ONE_SIDED_REPEATS;
         }
         rules.repetitions.is_some_and(|limit| occurrences >= limit)
     }

@@ -183,7 +183,7 @@ options! {
     stop_at_majority: bool = true, Flag;
     /// The game ends when a position has occurred this many times.
     repetitions: Option<u32> = Some(2), Limit(2, 100);
-    /// A repetition does not end the game while a row is empty.
+    /// A repetition does not end the game while a row is empty, until its 1,000th occurrence.
     ignore_one_sided_repeats: bool = false, Flag;
     /// The game ends when three seeds are left, two in one row and one in the other.
     three_seed_end: bool = false, Flag;

@@ -75,11 +75,14 @@ impl Properties {
             // No seed can go round the board without a seed falling in a store.
             _ => u32::MAX,
         };
+        let passes = options.empty_row == EmptyRow::Passes;
+        // A lone seed then circles the board 1,000 times, and every lane would wait for it.
+        let has_long_cycles = passes && options.ignore_one_sided_repeats;
         Self {
             shortest_cycle,
-            players_alternate: options.empty_row != EmptyRow::Passes,
+            players_alternate: !passes,
             cycles_play_every_pit: shortest_cycle > 1,
-            runs_on_lanes: options.changed().all(is_one_handful),
+            runs_on_lanes: options.changed().all(is_one_handful) && !has_long_cycles,
         }
     }
 

@@ -51,7 +51,39 @@ def test_a_cycle_of_one_ply_ends_even_if_one_sided_repeats_are_ignored():
     assert game.play(move).outcome.reason == aw.Reason.REPETITION
 
 
-@pytest.mark.parametrize("agent", [aw.Random(), aw.Greedy(), aw.AlphaBeta(2), aw.MCTS(4)], ids=repr)
+AGENTS = [aw.Random(), aw.Greedy(), aw.AlphaBeta(2), aw.MCTS(4)]
+PASSING = "playstrategy empty_row=passes must_feed=false"
+LONE_SEED = "1-0-0-0-0-0-0-0-0-0-0-0-23-24-S"
+
+
+@pytest.mark.parametrize("agent", AGENTS[:3], ids=repr)
+def test_a_lone_seed_circles_until_its_thousandth_repetition(agent):
+    games = aw.selfplay(2, agent, rules=PASSING, start=LONE_SEED, seed=0)
+    assert games.plies.tolist() == [999 * 12] * 2
+    game = games[0]
+    assert (game.outcome.reason, game.outcome.final_seeds) == (aw.Reason.REPETITION, (24, 24))
+    for _ in range(30):
+        assert game.undo().outcome is None
+    assert game.play(games[0].moves[-30:]) == games[0]
+
+
+def test_an_environment_ends_a_one_sided_cycle():
+    env = aw.VecEnv(1, PASSING, start=LONE_SEED, seed=0)
+    ended = [env.step(env.mask.argmax(axis=1)).terminated[0] for _ in range(999 * 12)]
+    assert np.flatnonzero(ended).tolist() == [999 * 12 - 1]
+
+
+def test_every_game_ends_though_one_sided_repeats_are_ignored():
+    rng, longest = random.Random(0), 0
+    fixed = NO_OTHER_LIMIT | {"ignore_one_sided_repeats": True, "repetitions": 2, "pits": 2}
+    for _ in range(100):
+        fixed |= {"must_feed": rng.random() < 0.2, "stores": "none", "min_seeds": 0}
+        rules = random_rules(rng, seeds_per_pit=2, empty_row="passes", **fixed)
+        longest = max(longest, aw.selfplay(10, rules=rules, seed=0).plies.max())
+    assert 999 * 4 <= longest < 100_000
+
+
+@pytest.mark.parametrize("agent", AGENTS, ids=repr)
 def test_selfplay(agent):
     repeats = 0
     for rng, rules in some_rules(0):
