@@ -23,12 +23,27 @@ from benches.measure import (
 
 CASES = Path(__file__).parent.parent / "tests" / "cases" / "games.jsonl"
 RELAYS = ("ayoayo", "namnam", "congkak")
+# One condition of each kind, from the manual's recipes and beyond.
+CONDITIONS = [
+    'abapa capture_if="pit != 0"',
+    'awale_ci capture_if="pit != 0"',
+    'abapa prefer="taken > 0"',
+    'abapa prefer="lifted == max(own)"',
+    'abapa move_if="taken == 0 or left >= 3"',
+    'abapa sow_if="count < 12"',
+    'awale_ci sow_if="count < 12"',
+    'abapa again_if="taken > 0"',
+    'abapa end_if="own_captured >= 20 or opponent_captured >= 20"',
+    'ayoayo relay_if="count < 6"',
+]
+STARTS = ["abapa komi=1", "abapa layout=3+4+5+3+4+5+5+4+3+5+4+3"]
 ARRAYS = ["ids", "result", "final_seeds", "points", "bonus", "margin", "plies", "reason"]
 ARRAYS += ["moves", "offsets"]
 
 
 def run(report: Report, yardstick: Yardstick) -> None:
     abapa = _presets(report)
+    _house_rules(report)
     _other_players(report)
     _option_mixes(report, yardstick)
     rate = _plies_rate(10_000_000, repeats=2)
@@ -47,7 +62,7 @@ def _presets(report: Report) -> float:
     """Returns abapa's rate."""
     abapa, traditional = (2.2, 1.8) if has_avx512() else (1.3, 1.15)
     targets = {"abapa": abapa, "awale_es": traditional, "awale_ci": traditional}
-    targets |= {"kalah": 0.8, "bohnenspiel": 0.8}
+    targets |= dict.fromkeys(["kalah", "bohnenspiel", "mangala", "bestemshe"], 0.8)
     games = {name: 100_000 if name in RELAYS else 1_000_000 for name in aw.Rules.presets()}
     jobs = {name: functools.partial(_plies_rate, n, rules=name) for name, n in games.items()}
     found = beside_yardstick(jobs)
@@ -57,6 +72,14 @@ def _presets(report: Report) -> float:
         else:
             report.at_least(name, per_second(rate.median), lanes, targets.get(name, 0.6), "lanes")
     return found["abapa"].rate.median
+
+
+def _house_rules(report: Report) -> None:
+    games = dict.fromkeys(STARTS, 1_000_000) | dict.fromkeys(CONDITIONS, 50_000)
+    jobs = {text: functools.partial(_plies_rate, n, rules=text) for text, n in games.items()}
+    for text, (rate, plain, lanes) in beside_yardstick(jobs).items():
+        target = (lanes, 0.8, "lanes") if text in STARTS else (plain, 0.4, "plain")
+        report.at_least(f"`{text}`", per_second(rate.median), *target)
 
 
 def _other_players(report: Report) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import random
 import signal
 import subprocess
 import sys
@@ -54,10 +55,69 @@ def wider_options(rng):
     return options | ({"capture_on": ()} if rng.random() < 0.2 else {})
 
 
-def random_rules(rng, **fixed):
+_OF_A_POSITION = ["pits", "own_captured", "opponent_captured"]
+_OF_A_PIT = [*_OF_A_POSITION, "origin", "lifted", "pit", "mine", "count"]
+_OF_A_MOVE = [*_OF_A_PIT, "left", "taken", "gain", "slam"]
+# The names that each condition has, besides the rows.
+CONDITIONS = {
+    "move_if": _OF_A_MOVE,
+    "prefer": _OF_A_MOVE,
+    "sow_if": [*_OF_A_PIT, "hand"],
+    "relay_if": _OF_A_PIT,
+    "capture_if": [*_OF_A_PIT, "chained", "left"],
+    "again_if": _OF_A_MOVE,
+    "end_if": _OF_A_POSITION,
+}
+
+
+def random_number(rng, names, depth):
+    """An expression with parentheses left out at random, so that precedence decides."""
+    row = rng.choice(["own", "opponent"])
+    if depth == 0:
+        total = f"{rng.choice(['sum', 'min', 'max'])}({row})"
+        return rng.choice([*rng.choices(names, k=4), str(rng.randint(0, 5)), total])
+    a, b = (random_number(rng, names, rng.randrange(depth)) for _ in "ab")
+    divided = f"{a} {rng.choice(['//', '%'])} {rng.randint(1, 4)}"
+    truth = f"({random_condition(rng, names, depth - 1)})"
+    text = rng.choice([f"{a} {rng.choice('+-*')} {b}", divided, f"-{a}", f"{row}[{a}]", truth])
+    return rng.choice([text, f"({text})"])
+
+
+def random_condition(rng, names, depth=1):
+    a, b, c = (random_number(rng, names, rng.randint(0, depth)) for _ in "abc")
+    first, second = rng.choices(["<", "<=", ">", ">=", "==", "!="], k=2)
+    member = f"{a} {rng.choice(['in', 'not in'])} {tuple(rng.sample(range(-1, 5), 2))}"
+    forms = [f"{a} {first} {b}", f"{a} {first} {b} {second} {c}", member, f"{a} % 2"]
+    if depth > 0:
+        p, q = (random_condition(rng, names, depth - 1) for _ in "pq")
+        forms += [f"{p} and {q}", f"{p} or {q}", f"not {p}"]
+    return rng.choice(forms)
+
+
+def house_options(rng, pits, with_table=False):
+    """One to three house rules. `with_table` keeps to those that an endgame table allows."""
+    options = {
+        "layout": [1, *(rng.randint(0, 6) for _ in range(2 * pits - 2)), 3],
+        "komi": rng.choice([-3, -1, 1, 2]),
+        "first_seed": "origin",
+        "misere": True,
+        "capture_on": rng.choice(["even", "any", (2, 3, 17)]),
+    }
+    for option, names in CONDITIONS.items():
+        names = [name for name in names if not (with_table and "captured" in name)]
+        options[option] = random_condition(rng, names)
+    # Most games should get under way.
+    options["move_if"] += " or origin % 2"
+    options["end_if"] = f"({options['end_if']}) and sum(own) == 2"
+    allowed = [option for option in options if not (with_table and option == "sow_if")]
+    return {option: options[option] for option in rng.sample(allowed, rng.randint(1, 3))}
+
+
+def random_rules(rng, house=1 / 3, **fixed):
     """Rules with every option drawn from a `random.Random`, but for those in `fixed`.
 
     Half of them are Awalé's own, which the single board and the lanes play by a shorter path.
+    A share `house` has house rules too, if a ply limit is allowed: a condition can make games long.
     """
     while True:
         options = {
@@ -88,7 +148,12 @@ def random_rules(rng, **fixed):
         ends = options["repetitions"] or options["max_quiet_plies"] or options["max_plies"]
         ways = {options.get("stores", "none"), options.get("capture_opposite", "none")}
         if ends and (options["capture_on"] or ways != {"none"}):
-            return aw.Rules(**options)
+            break
+    aside = random.Random(repr(options))
+    if aside.random() < house and fixed.get("max_plies", 1):
+        limit = {"max_plies": options["max_plies"] or 300}
+        options |= house_options(aside, options["pits"]) | limit | fixed
+    return aw.Rules(**options)
 
 
 def random_position(rng, rules):

@@ -4,7 +4,7 @@ import functools
 import itertools
 
 import awale as aw
-from support import random_rules
+from support import house_options, random_rules
 
 
 def tiny_rules(rng):
@@ -23,6 +23,16 @@ def tiny_rules(rng):
         min_seeds=rng.choice([0, 0, 0, 0, 3]),
         leftovers=rng.choice(["owner", "owner", "split", "nobody"]),
     )
+
+
+def tiny_house_rules(rng):
+    """Likewise with house rules. Half have an extra move that need not capture."""
+    rules = tiny_rules(rng)
+    again = ["lifted == 1", "mine", "pit == 0", "count == 1", "origin == 0 and not mine", "True"]
+    options = {"again_if": rng.choice(again)} if rng.random() < 0.5 else {}
+    # A layout may have fewer seeds than a test's boards, and no search follows 1,000 repetitions.
+    options |= {"layout": None, "ignore_one_sided_repeats": False}
+    return rules.replace(**house_options(rng, rules.pits, True) | options)
 
 
 def every_board(rules, seeds):
@@ -81,7 +91,8 @@ def fixed_point(rules, max_seeds):
         return min(worth) if state[1] else max(worth)
 
     def endless(state):
-        return sum(state[0][:pits]) - sum(state[0][pits:]) if rules.leftovers == "owner" else 0
+        rows = sum(state[0][:pits]) - sum(state[0][pits:]) if rules.leftovers == "owner" else 0
+        return -rows if rules.misere else rows
 
     for seeds in range(max_seeds + 1):
         states = list(itertools.product(every_board(rules, seeds), (0, 1)))

@@ -18,6 +18,7 @@ class Reason(enum.IntEnum):
     quiet_limit = QUIET_LIMIT = 7
     agreement = AGREEMENT = 8
     resignation = RESIGNATION = 9
+    condition = CONDITION = 10
 
     def __str__(self) -> str:
         return self.name

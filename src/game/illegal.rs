@@ -3,7 +3,8 @@
 use crate::game::board::{Filter, MoveSet};
 use crate::game::state::{State, Status};
 use crate::notation::{Move, letter};
-use crate::{Error, Player, Result, Rules};
+use crate::rules::{Condition, listed};
+use crate::{Error, Result, Rules};
 
 /// Returns the move if it is legal.
 #[inline]
@@ -16,7 +17,8 @@ pub(crate) fn check_move(rules: &Rules, state: &State, status: Status, chosen: M
 
 #[cold]
 fn explain(rules: &Rules, state: &State, legal: MoveSet, pit: i64) -> String {
-    let (choices, opponent) = (choices(state.player, legal), state.player.other());
+    let choices = listed(legal.map(|pit| letter(state.player, pit)), "or");
+    let opponent = state.player.other();
     if !(0..rules.pits.into()).contains(&pit) {
         return format!("there is no pit {pit}: moves run from 0 to {}", rules.pits - 1);
     }
@@ -24,24 +26,24 @@ fn explain(rules: &Rules, state: &State, legal: MoveSet, pit: i64) -> String {
     if state.board.own.pit(pit as u8) == 0 {
         return format!("{name} is empty: play {choices}");
     }
-    let cause = match state.board.barred_by(rules, pit as u8).expect("the move is not legal") {
-        Filter::MustFeed => format!("{opponent} has no seeds, so you must feed"),
-        Filter::GrandSlam => {
-            format!("{name} is a grand slam: it would take all {opponent}'s seeds")
-        }
-        Filter::FeedWithLastSeed => {
-            format!("{opponent} has no seeds, so your last seed must fall in that row")
-        }
-        Filter::AvoidSingles => {
-            format!("{name} holds a single seed, and a fuller pit can be played")
-        }
-    };
+    let text =
+        |condition: Option<Condition>| format!("\"{}\"", condition.map_or("", Condition::text));
+    let cause =
+        match state.board.barred_by(rules, state.won, pit as u8).expect("the move is not legal") {
+            Filter::MustFeed => format!("{opponent} has no seeds, so you must feed"),
+            Filter::MoveIf => format!("{name} does not meet move_if={}", text(rules.move_if)),
+            Filter::Prefer => {
+                format!("{name} does not meet prefer={}, and another move does", text(rules.prefer))
+            }
+            Filter::GrandSlam => {
+                format!("{name} is a grand slam: it would take all {opponent}'s seeds")
+            }
+            Filter::FeedWithLastSeed => {
+                format!("{opponent} has no seeds, so your last seed must fall in that row")
+            }
+            Filter::AvoidSingles => {
+                format!("{name} holds a single seed, and a fuller pit can be played")
+            }
+        };
     format!("{cause}: play {choices}")
-}
-
-/// Such as `A, C or F`.
-fn choices(player: Player, legal: MoveSet) -> String {
-    let mut names: Vec<String> = legal.map(|pit| letter(player, pit).to_string()).collect();
-    let last = names.pop().unwrap_or_default();
-    if names.is_empty() { last } else { format!("{} or {last}", names.join(", ")) }
 }

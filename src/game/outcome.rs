@@ -57,9 +57,11 @@ pub enum Reason {
     Agreement,
     /// A player resigned.
     Resignation,
+    /// `end_if` holds.
+    Condition,
 }
 
-const REASONS: [(Reason, &str); 10] = [
+const REASONS: [(Reason, &str); 11] = [
     (Reason::Majority, "majority"),
     (Reason::PlyLimit, "ply_limit"),
     (Reason::NoMove, "no_move"),
@@ -70,6 +72,7 @@ const REASONS: [(Reason, &str); 10] = [
     (Reason::QuietLimit, "quiet_limit"),
     (Reason::Agreement, "agreement"),
     (Reason::Resignation, "resignation"),
+    (Reason::Condition, "condition"),
 ];
 
 impl Reason {

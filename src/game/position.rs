@@ -31,6 +31,21 @@ impl Position {
         Ok(Self { rules, state })
     }
 
+    /// A position from South's pits and store, then North's pits and store.
+    pub fn from_pits_and_stores(rules: Rules, counts: &[i64], player: Player) -> Result<Self> {
+        require_len(&rules, counts, "the pits with their stores are")?;
+        let (south, north) = counts.split_at(rules.row_len() + 1);
+        let (pits, stores) = (rules.row_len(), [south, north].map(|row| row[rules.row_len()]));
+        Self::from_pits(rules, &[&south[..pits], &north[..pits]].concat(), Some(stores), player)
+    }
+
+    /// The position that has this [observation](Self::observation), with South to move.
+    pub fn from_observation(rules: Rules, observation: &[i64]) -> Result<Self> {
+        require_len(&rules, observation, "an observation is")?;
+        let (pits, won) = observation.split_at(2 * rules.row_len());
+        Self::from_pits(rules, pits, Some([won[0], won[1]]), Player::South)
+    }
+
     /// The rules it is played under.
     pub fn rules(&self) -> &Rules {
         &self.rules
@@ -84,6 +99,16 @@ impl Position {
     }
 }
 
+fn require_len(rules: &Rules, counts: &[i64], what: &str) -> Result<()> {
+    let (wanted, given) = (rules.observation_len(), counts.len());
+    if given == wanted {
+        return Ok(());
+    }
+    Err(Error::Argument(format!(
+        "under the rules \"{rules}\" {what} {wanted} numbers, not {given}"
+    )))
+}
+
 /// Builds a state from numbers that users gave, or says what is wrong with them.
 pub(crate) fn checked_state<T: Copy + Into<i64>>(
     rules: &Rules,
@@ -93,7 +118,15 @@ pub(crate) fn checked_state<T: Copy + Into<i64>>(
 ) -> Result<State, String> {
     let (row_len, total) = (rules.row_len(), i128::from(rules.total_seeds()));
     if pits.len() != 2 * row_len {
-        return Err(format!("the rules \"{rules}\" have {} pits, not {}", 2 * row_len, pits.len()));
+        let (wanted, given) = (2 * row_len, pits.len());
+        let fix = match given == rules.observation_len() {
+            true => {
+                ": if each row is followed by its store, pass with_stores=True; for an \
+                 observation, use Position(obs, rules)"
+            }
+            false => "",
+        };
+        return Err(format!("the rules \"{rules}\" have {wanted} pits, not {given}{fix}"));
     }
     let wide = |count: &T| i128::from((*count).into());
     if let Some(count) = pits.iter().chain(captured.iter().flatten()).map(wide).find(|&n| n < 0) {

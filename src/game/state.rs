@@ -1,6 +1,6 @@
 //! A position without its rules, and the tests that end a game.
 
-use crate::game::board::{Board, MoveSet, Row};
+use crate::game::board::{Board, MoveSet, Played, Row, Won};
 use crate::game::outcome::{Outcome, Player, Reason};
 use crate::rules::{Leftovers, Rules};
 use crate::{Error, Result};
@@ -12,7 +12,7 @@ const MOST_ONE_SIDED_REPEATS: u32 = 1000;
 pub(crate) struct State {
     pub board: Board,
     /// The mover's captured seeds, then the opponent's.
-    pub won: [u8; 2],
+    pub won: Won,
     pub player: Player,
 }
 
@@ -72,8 +72,10 @@ impl Status {
 
 impl State {
     pub fn start(rules: &Rules) -> Self {
-        let row = Row::from_pits((0..rules.pits).map(|_| rules.seeds_per_pit));
-        Self { board: Board { own: row, other: row }, won: [0, 0], player: Player::South }
+        let row =
+            |first: u8| Row::from_pits((0..rules.pits).map(|i| rules.seeds_at_start(first + i)));
+        let won = [-rules.komi, rules.komi].map(|komi| komi.max(0).cast_unsigned());
+        Self { board: Board { own: row(0), other: row(rules.pits) }, won, player: Player::South }
     }
 
     /// The mover's captured seeds, less the opponent's.
@@ -82,10 +84,28 @@ impl State {
         i32::from(self.won[0]) - i32::from(self.won[1])
     }
 
+    /// The moves that the rules allow, even if the game has ended for another reason.
+    #[inline(always)]
+    pub fn legal_moves(&self, rules: &Rules) -> MoveSet {
+        self.board.legal_moves(rules, self.won)
+    }
+
+    /// Those of `moves` that capture a pit for the mover. A grand slam may still take nothing.
+    #[inline(always)]
+    pub fn capturing(&self, rules: &Rules, moves: MoveSet) -> MoveSet {
+        self.board.capturing(rules, self.won, moves)
+    }
+
+    /// What a legal move does.
+    #[inline(always)]
+    pub fn played(&self, rules: &Rules, pit: u8) -> Played {
+        self.board.play(rules, self.won, pit)
+    }
+
     /// Plays a legal move.
     #[inline(always)]
     pub fn play(&self, rules: &Rules, pit: u8) -> Self {
-        let played = self.board.play(rules, pit);
+        let played = self.played(rules, pit);
         let (mover, opponent) = (self.won[0] + played.gain, self.won[1] + played.forfeited);
         if played.again {
             Self { board: played.board, won: [mover, opponent], player: self.player }
@@ -99,10 +119,15 @@ impl State {
         if rules.stop_at_majority && self.won[0].max(self.won[1]) > rules.total_seeds() / 2 {
             return Status::Over(Reason::Majority);
         }
-        if rules.max_plies.is_some_and(|limit| past.plies >= limit) {
-            return Status::Over(Reason::PlyLimit);
+        if rules.shortcuts.has_early_endings {
+            if self.board.meets_end_if(rules, self.won) {
+                return Status::Over(Reason::Condition);
+            }
+            if rules.max_plies.is_some_and(|limit| past.plies >= limit) {
+                return Status::Over(Reason::PlyLimit);
+            }
         }
-        match self.board.status(rules, past.repeated) {
+        match self.board.later_status(rules, self.won, past.repeated) {
             Status::Ongoing(_)
                 if rules.max_quiet_plies.is_some_and(|limit| past.quiet >= limit) =>
             {
@@ -180,10 +205,28 @@ impl Board {
         rules.repetitions.is_some_and(|limit| occurrences >= limit)
     }
 
-    /// The endings that depend on the pits alone, and repetition in its place among them.
+    /// How a game stands by its pits alone, under rules that have an endgame table.
     #[inline(always)]
-    pub fn status(self, rules: &Rules, repeated: bool) -> Status {
-        let moves = self.legal_moves(rules);
+    pub fn status(self, rules: &Rules) -> Status {
+        match self.meets_end_if(rules, Won::default()) {
+            true => Status::Over(Reason::Condition),
+            false => self.later_status(rules, Won::default(), false),
+        }
+    }
+
+    #[inline(always)]
+    fn meets_end_if(self, rules: &Rules, won: Won) -> bool {
+        #[inline(never)]
+        fn holds(board: Board, rules: &Rules, won: Won) -> bool {
+            rules.end_if.is_some_and(|condition| condition.holds(&board.facts(rules, won)))
+        }
+        rules.end_if.is_some() && holds(self, rules, won)
+    }
+
+    /// The endings from `no_move` to `few_seeds`, in their order.
+    #[inline(always)]
+    fn later_status(self, rules: &Rules, won: Won, repeated: bool) -> Status {
+        let moves = self.legal_moves(rules, won);
         if moves.is_empty() {
             return Status::Over(Reason::NoMove);
         }
@@ -192,18 +235,18 @@ impl Board {
         }
         let sparse_below = rules.shortcuts.sparse_below;
         if sparse_below > 0 && self.seeds() < sparse_below {
-            return self.sparse_status(rules, moves);
+            return self.sparse_status(rules, won, moves);
         }
         Status::Ongoing(moves)
     }
 
-    fn sparse_status(self, rules: &Rules, mut moves: MoveSet) -> Status {
+    fn sparse_status(self, rules: &Rules, won: Won, mut moves: MoveSet) -> Status {
         let (seeds, legal) = (self.seeds(), moves);
         if rules.three_seed_end && seeds == 3 && matches!(self.own.seeds(), 1 | 2) {
             Status::Over(Reason::ThreeSeeds)
         } else if rules.no_capture_end
             && seeds <= 2
-            && moves.all(|pit| self.play(rules, pit).is_quiet())
+            && moves.all(|pit| self.play(rules, won, pit).is_quiet())
         {
             Status::Over(Reason::NoCapture)
         } else if seeds < rules.min_seeds {
@@ -217,6 +260,7 @@ impl Board {
     #[inline]
     pub fn share_out(self, rules: &Rules, reason: Reason) -> [u8; 2] {
         let (own, other) = (self.own.seeds(), self.other.seeds());
+        let (own, other) = if rules.misere { (other, own) } else { (own, other) };
         match (reason, rules.leftovers) {
             (Reason::NoMove, _) if rules.unfed_takes_rest && own.min(other) == 0 => [other, own],
             (Reason::NoMove, _) | (_, Leftovers::Owner) => [own, other],

@@ -1,12 +1,31 @@
-//! The board in plain text.
+//! The board in plain text: as a diagram, and in words.
 
 use super::letter;
+use crate::rules::listed;
 use crate::{Game, Outcome, Player, Position};
 
 impl Position {
     /// The board as South sees it, with pit letters, captured seeds and the player to move.
     pub fn diagram(&self) -> String {
         diagram(self, self.outcome())
+    }
+
+    /// Each player's pits and captured seeds, then the mover's legal moves or the outcome.
+    pub fn describe(&self) -> String {
+        let (pits, mover) = (self.pits(), self.player());
+        let row = |seat: Player| {
+            let counts = pits.chunks(self.rules.row_len()).nth(seat as usize).unwrap_or_default();
+            let each =
+                counts.iter().zip(0..).map(|(n, pit)| format!("{n} in {}", letter(seat, pit)));
+            let captured = self.captured()[seat as usize];
+            format!("{seat} has {}, and has captured {captured}.", listed(each, "and"))
+        };
+        let moves = listed(self.legal_moves().map(|pit| letter(mover, pit)), "or");
+        let status = match self.outcome() {
+            Some(outcome) => format!("The game is over: {outcome}."),
+            None => format!("{mover} is to move, and may play {moves}."),
+        };
+        [row(Player::South), row(Player::North), status].join("\n")
     }
 }
 

@@ -2,22 +2,22 @@
 
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyType};
+use pyo3::types::{PyInt, PyList, PyType};
 
 use super::args::{self, integer, items, text};
 use super::errors::wrong_type;
 use super::long_call::LongCall;
 use super::outcome::PyOutcome;
 use super::rules::{PyRules, RulesArg};
-use crate::game::board::{Cause, OTHER_ROW, Place, STORE, Side, Step};
+use crate::game::board::{Cause, OTHER_ROW, Place, Side, Step};
 use crate::game::illegal::check_move;
 use crate::notation::{Move, parse_moves};
 use crate::{Error, Player, Position, Rules};
 
 /// An immutable position: pits, captured seeds and the player to move, with no history.
 ///
-/// `text` is like `"4-4-4-4-4-4-4-4-4-4-4-4-0-0-S"`, and `None` is the start. Repetition and ply
-/// limits need a `Game`.
+/// `text` is like `"4-4-4-4-4-4-4-4-4-4-4-4-0-0-S"`, and `None` is the start. An observation
+/// gives its position with South to move. Repetition and ply limits need a `Game`.
 #[pyclass(name = "Position", module = "awale", frozen, eq, hash)]
 #[derive(PartialEq, Hash)]
 pub(super) struct PyPosition(pub Position);
@@ -36,6 +36,18 @@ pub(super) fn read_position(
     }
     let text = text(value).ok_or_else(|| wrong_type(name, "a Position or its text", value))?;
     Ok(Position::parse(rules.unwrap_or_default(), &text)?)
+}
+
+/// A list or an array of whole numbers, which may be floats, as environments give them.
+fn counts(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Vec<i64>> {
+    let each = format!("each of {name}");
+    let count = |item: &Bound<'_, PyAny>| {
+        integer(&each, item, Error::Argument).or_else(|fault| {
+            let is_whole = |real: &f64| real.fract() == 0.0 && !item.is_instance_of::<PyInt>();
+            item.extract().ok().filter(is_whole).map(|real| real as i64).ok_or(fault)
+        })
+    };
+    items(name, "a list of integers", value, 1000)?.iter().map(count).collect()
 }
 
 /// One move: an index or a letter.
@@ -63,28 +75,32 @@ impl PyPosition {
     #[new]
     #[pyo3(signature = (text=None, rules=None))]
     fn new(text: Option<&Bound<'_, PyAny>>, rules: Option<RulesArg>) -> PyResult<Self> {
-        read_position("text", text, rules.map(|rules| rules.0)).map(Self)
+        let rules = rules.map(|rules| rules.0);
+        match text.filter(|value| args::text(value).is_none() && value.try_iter().is_ok()) {
+            Some(row) => {
+                let observation = counts("an observation", row)?;
+                Ok(Self(Position::from_observation(rules.unwrap_or_default(), &observation)?))
+            }
+            None => read_position("text", text, rules).map(Self),
+        }
     }
 
     /// A position from South's pits, then North's.
     ///
     /// Without `captured`, the seeds missing from the board are shared, an odd one to North.
+    /// With `with_stores`, each row is followed by its store, as other Kalah programs write a board.
     #[staticmethod]
     #[pyo3(
-        signature = (pits, *, captured=None, player=None, rules=None),
-        text_signature = "(pits, *, captured=None, player=0, rules=None)"
+        signature = (pits, *, captured=None, player=None, rules=None, with_stores=false),
+        text_signature = "(pits, *, captured=None, player=0, rules=None, with_stores=False)"
     )]
     fn from_pits(
         pits: &Bound<'_, PyAny>,
         captured: Option<&Bound<'_, PyAny>>,
         player: Option<&Bound<'_, PyAny>>,
         rules: Option<RulesArg>,
+        with_stores: bool,
     ) -> PyResult<Self> {
-        let counts = |name: &str, value| -> PyResult<Vec<i64>> {
-            let (counts, each) =
-                (items(name, "a list of integers", value, 1000)?, format!("each of {name}"));
-            counts.iter().map(|count| integer(&each, count, Error::Argument)).collect()
-        };
         let pair = |value| -> PyResult<[i64; 2]> {
             let not_a_pair = |_| Error::Argument("captured must be a pair: (South, North)".into());
             Ok(counts("captured", value)?.try_into().map_err(not_a_pair)?)
@@ -92,7 +108,14 @@ impl PyPosition {
         let (pits, captured) = (counts("pits", pits)?, captured.map(pair).transpose()?);
         let player = player.map_or(Ok(Player::South), args::player)?;
         let rules = rules.map(|rules| rules.0).unwrap_or_default();
-        Ok(Self(Position::from_pits(rules, &pits, captured, player)?))
+        Ok(Self(match (with_stores, captured) {
+            (false, _) => Position::from_pits(rules, &pits, captured, player),
+            (true, None) => Position::from_pits_and_stores(rules, &pits, player),
+            (true, Some(_)) => Err(Error::Argument(
+                "with with_stores=True the stores hold the captured seeds: leave out captured"
+                    .into(),
+            )),
+        }?))
     }
 
     /// South's pits, then North's: a read-only int8 array of shape `(2*pits,)`.
@@ -153,6 +176,11 @@ impl PyPosition {
         self.0.diagram()
     }
 
+    /// The board, the mover and the legal moves, in words.
+    fn describe(&self) -> String {
+        self.0.describe()
+    }
+
     fn __str__(&self) -> String {
         self.0.to_string()
     }
@@ -183,7 +211,9 @@ fn move_steps(position: &PyPosition, pit: i64) -> PyResult<Vec<(&'static str, i8
         |place: Place| ((mover ^ (place / OTHER_ROW)) * rules.pits + place % OTHER_ROW) as i8;
     let describe = |step| match step {
         Step::Lift(place, seeds) => ("lift", number(place), seeds, mover),
-        Step::Drop(STORE) => ("store", -1, 1, mover),
+        Step::Leave(place) => ("leave", number(place), 1, mover),
+        Step::Skip(place) => ("skip", number(place), 0, mover),
+        Step::Store(side) => ("store", -1, 1, seat(side)),
         Step::Drop(place) => ("drop", number(place), 1, mover),
         Step::Take(cause, place, seeds, side) => {
             let kind = match cause {
@@ -196,7 +226,7 @@ fn move_steps(position: &PyPosition, pit: i64) -> PyResult<Vec<(&'static str, i8
         Step::Again => ("again", -1, 0, mover),
         Step::Pass(side) => ("pass", -1, 0, seat(side)),
     };
-    Ok(state.board.steps(rules, pit).into_iter().map(describe).collect())
+    Ok(state.board.steps(rules, state.won, pit).into_iter().map(describe).collect())
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

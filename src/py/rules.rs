@@ -41,21 +41,22 @@ fn read_options(spec: &Bound<'_, PyAny>) -> PyResult<Options> {
     }
 }
 
-fn read_value(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Value> {
+fn read_value(option: &OptionSpec, value: &Bound<'_, PyAny>) -> PyResult<Value> {
+    let name = option.name;
     if value.is_none() {
         Ok(Value::None)
     } else if let Ok(flag) = value.extract() {
         Ok(Value::Flag(flag))
     } else if let Some(text) = text(value) {
-        Ok(Value::parse(&text))
+        Ok((option.parse)(&text))
     } else if value.try_iter().is_ok() {
-        let members = items(name, "a set of integers", value, MOST_VALUES)?;
+        let members = items(name, &(option.accepts)(), value, MOST_VALUES)?;
         let numbers = members.iter().map(|member| integer(name, member, Error::Rules));
         Ok(Value::Set(numbers.collect::<PyResult<_>>()?))
     } else if value.hasattr("__index__")? {
         Ok(Value::Number(integer(name, value, Error::Rules)?))
     } else {
-        Err(wrong_type(name, &(OptionSpec::named(name)?.accepts)(), value))
+        Err(wrong_type(name, &(option.accepts)(), value))
     }
 }
 
@@ -66,6 +67,7 @@ fn write_value(py: Python<'_>, value: Value) -> PyResult<Py<PyAny>> {
         Value::Number(number) => number.into_py_any(py),
         Value::Word(word) => word.into_py_any(py),
         Value::Set(set) => PyTuple::new(py, set)?.into_py_any(py),
+        Value::Condition(condition) => condition.text().into_py_any(py),
     }
 }
 
@@ -79,7 +81,7 @@ fn keywords<'py>(
 fn with_changes(mut options: Options, changes: Option<&Bound<'_, PyDict>>) -> PyResult<PyRules> {
     for change in keywords(changes) {
         let (option, value) = change?;
-        option.set(&mut options, &read_value(option.name, &value)?)?;
+        option.set(&mut options, &read_value(option, &value)?)?;
     }
     Ok(PyRules(Rules::new(options)?))
 }
@@ -133,6 +135,12 @@ impl PyRules {
         Ok(differences)
     }
 
+    /// The whole rules in plain English, enough to play from; with `other`, only how they differ.
+    #[pyo3(signature = (other=None))]
+    fn describe(&self, other: Option<RulesArg>) -> String {
+        other.map_or_else(|| self.0.describe(), |other| self.0.describe_differences(&other.0))
+    }
+
     /// The full grid over lists of values, as `{label: Rules}`.
     ///
     /// `rules.vary(seeds_per_pit=[3, 4], must_feed=[True, False])` gives four rule sets, the first
@@ -149,7 +157,7 @@ impl PyRules {
         let axes = keywords(options).map(|axis| {
             let (option, values) = axis?;
             let values = items(option.name, "a list of values", &values, MOST_VALUES)?;
-            let values = values.iter().map(|value| read_value(option.name, value));
+            let values = values.iter().map(|value| read_value(option, value));
             Ok((option, values.collect::<PyResult<_>>()?))
         });
         labelled(py, self.0.grid(&axes.collect::<PyResult<Vec<_>>>()?, skip_invalid)?)
@@ -165,6 +173,11 @@ impl PyRules {
 
     fn _option(&self, py: Python<'_>, name: &str) -> PyResult<Py<PyAny>> {
         write_value(py, (OptionSpec::named(name)?.get)(&self.0))
+    }
+
+    /// An option's value as the text of the rules has it.
+    fn _option_text(&self, name: &str) -> PyResult<String> {
+        Ok((OptionSpec::named(name)?.get)(&self.0).to_string())
     }
 
     fn __str__(&self) -> String {

@@ -1,5 +1,7 @@
 //! Rule sets: the options, the presets and their text form.
 
+mod condition;
+mod describe;
 mod options;
 mod presets;
 mod properties;
@@ -10,16 +12,20 @@ mod variants;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
+use std::sync::LazyLock;
 
+pub use condition::Condition;
+pub(crate) use condition::{Facts, Name};
+pub(crate) use describe::listed;
 pub use options::{
-    AllowGrandSlam, CaptureOpposite, CaptureSide, Chain, EmptyRow, GrandSlam, Leftovers, Options,
-    Stores,
+    AllowGrandSlam, CaptureOpposite, CaptureSide, Chain, EmptyRow, FirstSeed, GrandSlam, Leftovers,
+    Options, Stores,
 };
 pub(crate) use options::{OPTIONS, OptionSpec};
 pub(crate) use presets::presets;
-pub(crate) use properties::Properties;
-pub use value::CaptureCounts;
+pub(crate) use properties::{MoveKind, Properties};
 pub(crate) use value::Value;
+pub use value::{CaptureCounts, Layout};
 
 use crate::game::board::Shortcuts;
 use crate::{Error, Result};
@@ -56,6 +62,7 @@ pub(crate) use by_pits;
 #[derive(Clone, Copy)]
 pub struct Rules {
     options: Options,
+    total_seeds: u8,
     pub(crate) properties: Properties,
     pub(crate) shortcuts: Shortcuts,
 }
@@ -63,18 +70,11 @@ pub struct Rules {
 impl Rules {
     /// Checks each option, and that they fit together.
     pub fn new(mut options: Options) -> Result<Self> {
-        for option in OPTIONS {
-            let value = (option.get)(&options);
-            option.set(&mut options, &value)?;
+        let given = options;
+        for option in given.differences(&Options::ABAPA) {
+            option.set(&mut options, &(option.get)(&given))?;
         }
-        let Options { pits, seeds_per_pit, .. } = options;
-        let total = 2 * usize::from(pits) * usize::from(seeds_per_pit);
-        if total > MAX_SEEDS {
-            return Err(Error::Rules(format!(
-                "pits={pits} and seeds_per_pit={seeds_per_pit} make {total} seeds, and the most \
-                 is {MAX_SEEDS}"
-            )));
-        }
+        let total_seeds = options.checked_total().map_err(Error::Rules)?;
         if options.repetitions.or(options.max_quiet_plies).or(options.max_plies).is_none() {
             return Err(Error::Rules(
                 "a game under these rules could never end: set repetitions, max_quiet_plies or \
@@ -92,10 +92,12 @@ impl Rules {
                     .into(),
             ));
         }
+        let properties = Properties::of(&options);
         Ok(Self {
             options,
-            properties: Properties::of(&options),
-            shortcuts: Shortcuts::new(&options),
+            total_seeds,
+            properties,
+            shortcuts: Shortcuts::new(&options, properties),
         })
     }
 
@@ -107,7 +109,7 @@ impl Rules {
     /// The seeds in the game, on the board or captured.
     #[inline]
     pub fn total_seeds(&self) -> u8 {
-        2 * self.pits * self.seeds_per_pit
+        self.total_seeds
     }
 
     /// `pits`, as a length.
@@ -131,9 +133,49 @@ impl Rules {
     }
 }
 
+impl Options {
+    /// The seeds in a pit at the start, counting South's pits and then North's.
+    pub(crate) fn seeds_at_start(&self, pit: u8) -> u8 {
+        self.layout.map_or(self.seeds_per_pit, |layout| layout.counts()[usize::from(pit)])
+    }
+
+    /// The seeds in the game, or what is wrong with its start.
+    fn checked_total(&self) -> Result<u8, String> {
+        let Self { pits, seeds_per_pit, layout, komi, .. } = *self;
+        if let Some(len) = layout.map(|it| it.counts().len()).filter(|&n| n != 2 * pits as usize) {
+            let fix = match len {
+                4.. if len % 2 == 0 => format!(": set pits={}", len / 2),
+                _ => String::new(),
+            };
+            return Err(format!(
+                "with pits={pits}, layout needs {} counts, not {len}{fix}",
+                2 * pits
+            ));
+        }
+        let on_board: usize = (0..2 * pits).map(|pit| usize::from(self.seeds_at_start(pit))).sum();
+        let total = on_board + usize::from(komi.unsigned_abs());
+        if total > MAX_SEEDS {
+            let board = match layout {
+                Some(_) => "the counts of layout".to_owned(),
+                None => format!("pits={pits} and seeds_per_pit={seeds_per_pit}"),
+            };
+            let extra = if komi == 0 { String::new() } else { format!(", with komi={komi},") };
+            Err(format!("{board}{extra} make {total} seeds, and the most is {MAX_SEEDS}"))
+        } else if on_board == 0 {
+            Err("layout must have at least one seed".to_owned())
+        } else if total >= 2 * on_board {
+            Err(format!("komi={komi} must be fewer seeds than the {on_board} on the board"))
+        } else {
+            Ok(total as u8)
+        }
+    }
+}
+
 impl Default for Rules {
     fn default() -> Self {
-        Self::new(Options::default()).expect("abapa is valid")
+        static ABAPA: LazyLock<Rules> =
+            LazyLock::new(|| Rules::new(Options::ABAPA).expect("abapa is valid"));
+        *ABAPA
     }
 }
 

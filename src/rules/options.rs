@@ -1,6 +1,9 @@
 //! The one table of options. It drives validation, the text form, Python's keywords and the manual.
 
-use super::value::{Between, CaptureCounts, Counts, Domain, Flag, Limit, Value, Words};
+use super::condition::{Condition, Subject};
+use super::value::{
+    Between, CaptureCounts, Counts, Domain, Flag, Layout, Limit, Seeds, Value, Words,
+};
 use crate::runtime::error::{quote, suggest};
 use crate::{Error, Result};
 
@@ -121,12 +124,26 @@ choices! {
     }
 }
 
+choices! {
+    /// Where the first seed of a handful goes.
+    FirstSeed {
+        /// Into the next pit.
+        Next = "next",
+        /// It stays in the pit that is lifted, unless it is the only one.
+        Origin = "origin",
+    }
+}
+
 /// One row of the table.
 pub(crate) struct OptionSpec {
     pub name: &'static str,
     pub meaning: &'static str,
     pub accepts: fn() -> String,
     pub get: fn(&Options) -> Value,
+    /// A value from its text, without any quotes.
+    pub parse: fn(&str) -> Value,
+    pub is_condition: fn() -> bool,
+    differs: fn(&Options, &Options) -> bool,
     set: fn(&mut Options, &Value) -> Result<(), String>,
 }
 
@@ -152,6 +169,9 @@ macro_rules! options {
             meaning: concat!($($doc),+),
             accepts: || Domain::<$type>::describe(&$domain),
             get: |options| $domain.write(options.$name),
+            parse: |text| Domain::<$type>::parse(&$domain, text),
+            is_condition: || Domain::<$type>::is_condition(&$domain),
+            differs: |ours, theirs| ours.$name != theirs.$name,
             set: |options, value| $domain.read(value).map(|read| options.$name = read),
         },)*];
     };
@@ -165,7 +185,7 @@ options! {
     /// A sowing that laps the board skips the pit it came from.
     skip_origin: bool = true, Flag;
     /// A last seed that makes one of these counts in the opponent's row captures that pit.
-    capture_on: CaptureCounts = CaptureCounts(1 << 2 | 1 << 3), Counts;
+    capture_on: CaptureCounts = CaptureCounts::of(1 << 2 | 1 << 3), Counts;
     /// How a capture goes on backwards through the opponent's row: while the counts match,
     /// through any pit, or not at all.
     chain: Chain = Chain::Matching, Chain::WORDS;
@@ -214,6 +234,28 @@ options! {
     last_seeds: u8 = 0, Between(0, 126);
     /// When a row is empty, play goes on, the game ends, or its owner passes.
     empty_row: EmptyRow = EmptyRow::PlaysOn, EmptyRow::WORDS;
+    /// The seeds in each pit at the start, South's row and then North's, in place of seeds_per_pit.
+    layout: Option<Layout> = None, Seeds;
+    /// North starts with this many extra seeds already captured; South does if it is negative.
+    komi: i8 = 0, Between(-62, 62);
+    /// With origin, one seed stays in any pit of two or more that is lifted.
+    first_seed: FirstSeed = FirstSeed::Next, FirstSeed::WORDS;
+    /// Every seed that would go to one player, in a move or at an ending, goes to the other.
+    misere: bool = false, Flag;
+    /// A move is legal only if this holds.
+    move_if: Option<Condition> = None, Subject::Move;
+    /// Only the moves for which this holds are legal, unless there is none.
+    prefer: Option<Condition> = None, Subject::Move;
+    /// A seed passes over a pit where this fails.
+    sow_if: Option<Condition> = None, Subject::Sowing;
+    /// A relay needs this of the pit where the last seed fell.
+    relay_if: Option<Condition> = None, Subject::Relay;
+    /// capture_on and chain take a pit only if this holds.
+    capture_if: Option<Condition> = None, Subject::Capture;
+    /// The mover moves again if this holds of the move.
+    again_if: Option<Condition> = None, Subject::Move;
+    /// The game ends in a position where this holds.
+    end_if: Option<Condition> = None, Subject::Position;
 }
 
 impl OptionSpec {
@@ -232,6 +274,14 @@ impl OptionSpec {
 impl Options {
     /// The options on which the two differ, in the table's order.
     pub(crate) fn differences(&self, other: &Self) -> impl Iterator<Item = &'static OptionSpec> {
-        OPTIONS.iter().filter(|option| (option.get)(self) != (option.get)(other))
+        OPTIONS.iter().filter(|option| (option.differs)(self, other))
+    }
+
+    /// The conditions that are set, each with its option's name.
+    pub(super) fn conditions(&self) -> impl Iterator<Item = (&'static str, Condition)> {
+        self.differences(&Self::ABAPA).filter_map(|option| match (option.get)(self) {
+            Value::Condition(condition) => Some((option.name, condition)),
+            _ => None,
+        })
     }
 }

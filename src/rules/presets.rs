@@ -3,8 +3,8 @@
 use std::array;
 
 use super::{
-    AllowGrandSlam, CaptureCounts, CaptureOpposite, CaptureSide, Chain, EmptyRow, GrandSlam,
-    Leftovers, Options, Stores,
+    AllowGrandSlam, CaptureCounts, CaptureOpposite, CaptureSide, Chain, EmptyRow, FirstSeed,
+    GrandSlam, Leftovers, Options, Stores,
 };
 use crate::runtime::error::{quote, suggest};
 use crate::{Error, Result};
@@ -42,7 +42,7 @@ impl Options {
     };
     pub(crate) const BOHNENSPIEL: Self = Self {
         seeds_per_pit: 6,
-        capture_on: CaptureCounts(1 << 2 | 1 << 4 | 1 << 6),
+        capture_on: CaptureCounts::of(1 << 2 | 1 << 4 | 1 << 6),
         capture_side: CaptureSide::Either,
         ..Self::RELATIVE
     };
@@ -56,7 +56,7 @@ impl Options {
     };
     const NAMNAM: Self = Self {
         must_feed: true,
-        capture_on: CaptureCounts(1 << 4),
+        capture_on: CaptureCounts::of(1 << 4),
         chain: Chain::None,
         capture_side: CaptureSide::Either,
         capture_while_sowing: true,
@@ -71,6 +71,22 @@ impl Options {
         empty_row: EmptyRow::Passes,
         ..Self::KALAH
     };
+    pub(crate) const MANGALA: Self = Self {
+        first_seed: FirstSeed::Origin,
+        capture_on: CaptureCounts::EVEN,
+        chain: Chain::None,
+        unfed_takes_rest: true,
+        ..Self::KALAH
+    };
+    pub(crate) const BESTEMSHE: Self = Self {
+        pits: 5,
+        seeds_per_pit: 5,
+        first_seed: FirstSeed::Origin,
+        capture_on: CaptureCounts::EVEN,
+        chain: Chain::None,
+        stop_at_majority: true,
+        ..Self::RELATIVE
+    };
 }
 
 /// Other names of the presets' games. They are suggested but not accepted, since each is also
@@ -84,7 +100,7 @@ const OTHER_NAMES: [(&str, &str); 6] = [
     ("dakon", "congkak"),
 ];
 
-pub(crate) fn presets() -> array::IntoIter<Preset, 13> {
+pub(crate) fn presets() -> array::IntoIter<Preset, 15> {
     let (abapa, awale_es, awale_ci) = (Options::ABAPA, Options::AWALE_ES, Options::AWALE_CI);
     let awari = Options { grand_slam: GrandSlam::Capture, leftovers: Leftovers::Split, ..awale_es };
     let ouri = Options { grand_slam: GrandSlam::PlayAgain, avoid_singles: true, ..abapa };
@@ -106,6 +122,8 @@ pub(crate) fn presets() -> array::IntoIter<Preset, 13> {
         ("ayoayo", "The Yoruba relay game.", Options::AYOAYO),
         ("namnam", "One round of Oware Nam-nam, of Ghana.", Options::NAMNAM),
         ("congkak", "One round of Congkak, Sungka or Dakon.", Options::CONGKAK),
+        ("mangala", "One set of Turkish Mangala, as played in tournaments.", Options::MANGALA),
+        ("bestemshe", "The Kazakh game.", Options::BESTEMSHE),
     ]
     .map(|(name, about, options)| Preset { name, about, options })
     .into_iter()

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::condition::{Condition, Subject};
+use super::{MAX_PITS, MAX_SEEDS};
 use crate::runtime::error::{quote, suggest};
 
 /// An option's value as text or Python gives it, before the option has checked it.
@@ -11,11 +13,13 @@ pub(crate) enum Value {
     Flag(bool),
     Number(i64),
     Word(String),
+    /// A set, or a list.
     Set(Vec<i64>),
+    Condition(Condition),
 }
 
 impl Value {
-    pub fn parse(text: &str) -> Self {
+    fn parse(text: &str) -> Self {
         let numbers: Result<Vec<i64>, _> = text.split('+').map(str::parse).collect();
         match (text.to_ascii_lowercase().as_str(), numbers) {
             ("none", _) => Self::None,
@@ -31,7 +35,11 @@ impl Value {
         let given = match self {
             Self::Word(word) => quote(word),
             Self::Set(numbers) if numbers.is_empty() => "an empty set".to_owned(),
-            Self::Set(numbers) if numbers.len() > 16 => format!("{} numbers", numbers.len()),
+            Self::Set(numbers) if numbers.len() > 16 => {
+                let (least, most) = (numbers.iter().min(), numbers.iter().max());
+                let [least, most] = [least, most].map(|number| number.unwrap_or(&0));
+                format!("{} numbers from {least} to {most}", numbers.len())
+            }
             _ => self.to_string(),
         };
         Err(format!("must be {wanted}, not {given}"))
@@ -47,8 +55,12 @@ impl fmt::Display for Value {
             Self::Number(number) => number.fmt(f),
             Self::Word(word) => f.write_str(word),
             Self::Set(set) => {
-                f.write_str(&set.iter().map(i64::to_string).collect::<Vec<_>>().join("+"))
+                match NAMED_SETS.iter().find(|named| named.1.members().eq(set.iter().copied())) {
+                    Some((word, _)) => f.write_str(word),
+                    None => set.iter().map(i64::to_string).collect::<Vec<_>>().join("+").fmt(f),
+                }
             }
+            Self::Condition(condition) => write!(f, "\"{condition}\""),
         }
     }
 }
@@ -58,6 +70,14 @@ pub(super) trait Domain<T> {
     fn describe(&self) -> String;
     fn read(&self, value: &Value) -> Result<T, String>;
     fn write(&self, stored: T) -> Value;
+
+    fn parse(&self, text: &str) -> Value {
+        Value::parse(text)
+    }
+
+    fn is_condition(&self) -> bool {
+        false
+    }
 }
 
 pub(super) struct Flag;
@@ -121,40 +141,58 @@ impl Domain<Option<u32>> for Limit {
     }
 }
 
-/// The seed counts that capture: a set from 1 to 15.
+/// The seed counts that capture: a set from 1 to 126.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct CaptureCounts(pub(super) u16);
+pub struct CaptureCounts([u64; 2]);
+
+const NAMED_SETS: [(&str, CaptureCounts); 2] =
+    [("even", CaptureCounts::EVEN), ("any", CaptureCounts::of((1 << (MAX_SEEDS + 1)) - 2))];
 
 impl CaptureCounts {
-    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const NONE: Self = Self::of(0);
+    pub(super) const EVEN: Self = Self::of(u128::MAX / 3 - 1);
+
+    /// From a bit for each count.
+    pub(super) const fn of(bits: u128) -> Self {
+        Self([bits as u64, (bits >> 64) as u64])
+    }
+
+    pub(crate) const fn bits(self) -> u128 {
+        self.0[0] as u128 | (self.0[1] as u128) << 64
+    }
 
     pub(crate) const fn is_empty(self) -> bool {
-        self.0 == 0
+        self.bits() == 0
     }
 
     /// Whether a pit with this many seeds can be captured.
-    #[inline]
     pub fn contains(self, seeds: u8) -> bool {
-        u32::from(self.0) >> seeds.min(16) & 1 == 1
+        usize::from(seeds) <= MAX_SEEDS && self.takes(seeds)
     }
 
-    /// The smallest and the largest, if every count between them is in the set.
-    #[inline]
-    pub(crate) fn as_range(self) -> Option<(u8, u8)> {
-        let counts = u32::from(self.0);
-        ((counts + (1 << self.smallest())) & counts == 0).then(|| (self.smallest(), self.largest()))
+    /// [`Self::contains`] for a count that is on a board, and so below 128.
+    #[inline(always)]
+    pub(crate) fn takes(&self, seeds: u8) -> bool {
+        self.0[usize::from(seeds >> 6 & 1)] >> (seeds & 63) & 1 == 1
     }
 
-    /// 16 for the empty set.
-    #[inline]
-    pub(crate) fn smallest(self) -> u8 {
-        self.0.trailing_zeros() as u8
+    pub(super) fn members(self) -> impl Iterator<Item = i64> {
+        (self.smallest()..=self.largest()).filter(move |&count| self.takes(count)).map(i64::from)
+    }
+
+    /// Whether it has every count from its smallest to its largest.
+    pub(crate) fn is_range(self) -> bool {
+        self.bits().count_ones() + u32::from(self.smallest()) == u32::from(self.largest()) + 1
+    }
+
+    /// 128 for the empty set.
+    pub(crate) const fn smallest(self) -> u8 {
+        self.bits().trailing_zeros() as u8
     }
 
     /// 1 for the empty set.
-    #[inline]
-    pub(crate) fn largest(self) -> u8 {
-        (self.0 | 2).ilog2() as u8
+    pub(crate) const fn largest(self) -> u8 {
+        (self.bits() | 2).ilog2() as u8
     }
 }
 
@@ -162,7 +200,7 @@ pub(super) struct Counts;
 
 impl Domain<CaptureCounts> for Counts {
     fn describe(&self) -> String {
-        "a set of numbers from 1 to 15, or none".to_owned()
+        format!("a set of numbers from 1 to {MAX_SEEDS}, even, any or none")
     }
 
     fn read(&self, value: &Value) -> Result<CaptureCounts, String> {
@@ -170,16 +208,98 @@ impl Domain<CaptureCounts> for Counts {
             Value::Number(count) => std::slice::from_ref(count),
             Value::Set(counts) => counts,
             Value::None => &[],
+            Value::Word(word) if let Some(named) = NAMED_SETS.iter().find(|it| it.0 == word) => {
+                return Ok(named.1);
+            }
             _ => return value.refuse(&self.describe()),
         };
-        if counts.iter().any(|count| !(1..=15).contains(count)) {
+        if counts.iter().any(|count| !(1..=MAX_SEEDS as i64).contains(count)) {
             return value.refuse(&self.describe());
         }
-        Ok(CaptureCounts(counts.iter().fold(0, |set, count| set | 1 << count)))
+        Ok(CaptureCounts::of(counts.iter().fold(0, |set, count| set | 1 << count)))
     }
 
     fn write(&self, stored: CaptureCounts) -> Value {
-        Value::Set((1..=15).filter(|&count| stored.contains(count)).map(i64::from).collect())
+        Value::Set(stored.members().collect())
+    }
+}
+
+/// The seeds in each pit at the start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Layout {
+    counts: [u8; 2 * MAX_PITS],
+    len: u8,
+}
+
+impl Layout {
+    /// South's row, then North's.
+    pub fn counts(&self) -> &[u8] {
+        &self.counts[..self.len.into()]
+    }
+}
+
+pub(super) struct Seeds;
+
+impl Domain<Option<Layout>> for Seeds {
+    fn describe(&self) -> String {
+        format!("a count from 0 to {MAX_SEEDS} for each pit, or none")
+    }
+
+    fn read(&self, value: &Value) -> Result<Option<Layout>, String> {
+        let is_count = |count: &i64| (0..=MAX_SEEDS as i64).contains(count);
+        match value {
+            Value::None => Ok(None),
+            Value::Set(given) if given.len() <= 2 * MAX_PITS && given.iter().all(is_count) => {
+                let counts = std::array::from_fn(|pit| given.get(pit).map_or(0, |&n| n as u8));
+                Ok(Some(Layout { counts, len: given.len() as u8 }))
+            }
+            _ => value.refuse(&self.describe()),
+        }
+    }
+
+    fn write(&self, stored: Option<Layout>) -> Value {
+        let counts = |layout: Layout| layout.counts().iter().map(|&count| count.into()).collect();
+        stored.map(counts).map_or(Value::None, Value::Set)
+    }
+
+    /// The counts may also be apart by dashes, as in a position.
+    fn parse(&self, text: &str) -> Value {
+        let counts: Result<Vec<i64>, _> = text.split('-').map(str::parse).collect();
+        counts.map_or_else(|_| Value::parse(text), Value::Set)
+    }
+}
+
+impl Domain<Option<Condition>> for Subject {
+    fn describe(&self) -> String {
+        "a condition, or none".to_owned()
+    }
+
+    fn read(&self, value: &Value) -> Result<Option<Condition>, String> {
+        let text = match value {
+            Value::None => return Ok(None),
+            Value::Word(text) => text,
+            // It may have been read for an option that has other names.
+            Value::Condition(condition) => condition.text(),
+            Value::Flag(true) => "True",
+            Value::Flag(false) => "False",
+            _ => return value.refuse("the text of a condition, or none"),
+        };
+        Condition::read(text, *self).map(Some)
+    }
+
+    fn write(&self, stored: Option<Condition>) -> Value {
+        stored.map_or(Value::None, Value::Condition)
+    }
+
+    fn parse(&self, text: &str) -> Value {
+        match Value::parse(text) {
+            plain @ (Value::None | Value::Flag(_)) => plain,
+            _ => Value::Word(text.to_owned()),
+        }
+    }
+
+    fn is_condition(&self) -> bool {
+        true
     }
 }
 

@@ -2,19 +2,19 @@
 
 use super::Instructions;
 use super::lanes::{Job, Lanes, Players, Playout};
-use crate::game::board::{Board, MoveSet};
+use crate::game::board::MoveSet;
 use crate::game::history::History;
-use crate::game::state::Past;
-use crate::game::state::Status;
+use crate::game::state::{Past, State, Status};
 use crate::runtime::memory::LONG_GAMES;
 use crate::{Outcome, Result, Rules};
 
-/// Those of `moves` that capture the most at once.
+/// Those of `moves` that capture the most at once or, under `misere`, give away the least.
 #[inline]
-pub(crate) fn greediest(rules: &Rules, board: Board, moves: MoveSet) -> MoveSet {
+pub(crate) fn greediest(rules: &Rules, state: &State, moves: MoveSet) -> MoveSet {
     let (mut best, mut most) = (MoveSet::EMPTY, 0);
     for pit in moves {
-        let gain = board.play(rules, pit).gain;
+        let played = state.played(rules, pit);
+        let gain = if rules.misere { u8::MAX - played.forfeited } else { played.gain };
         if gain > most {
             (best, most) = (MoveSet::EMPTY, gain);
         }
@@ -83,7 +83,7 @@ fn play_one(
             if past.plies < *opening {
                 draw = opening_stream.draw();
             } else if seats.is_greedy(state.player as usize, past.plies) {
-                choices = greediest(rules, state.board, choices);
+                choices = greediest(rules, &state, choices);
             }
         }
         let pit = choices.pick(draw);

@@ -76,17 +76,21 @@ impl BoardSet {
     }
 
     /// Hands out the members in ascending batches, and keeps those that `visit` leaves in each.
-    /// `visit` must not use this set.
+    /// `visit` must not add to this set. It may read it, and finds a member there until the batch
+    /// that drops it is over.
     pub fn sift(&self, signal: &Signal, visit: impl Fn(&mut Vec<usize>) + Sync) -> Result<Sifted> {
         let chunks = 0..self.occupied.len();
         let chunks: Vec<usize> = chunks.filter(|&at| self.occupied[at].load(Relaxed)).collect();
         let task = |members: &mut Vec<usize>, chunks: &[usize]| {
             signal.check()?;
             members.clear();
-            chunks.iter().for_each(|&chunk| self.take_chunk(chunk, members));
+            chunks.iter().for_each(|&chunk| self.read_chunk(chunk, members));
             let met = members.len();
             visit(members);
-            members.iter().for_each(|&index| self.insert(index));
+            if members.len() < met {
+                let mut kept = &members[..];
+                chunks.iter().for_each(|&chunk| self.write_chunk(chunk, &mut kept));
+            }
             Ok(Sifted { met, left: members.len() })
         };
         let add = |a: Sifted, b: Sifted| Ok(Sifted { met: a.met + b.met, left: a.left + b.left });
@@ -97,18 +101,26 @@ impl BoardSet {
         tasks.map_init(Vec::new, task).try_reduce(Sifted::default, add)
     }
 
-    fn take_chunk(&self, chunk: usize, members: &mut Vec<usize>) {
-        self.occupied[chunk].store(false, Relaxed);
+    fn read_chunk(&self, chunk: usize, members: &mut Vec<usize>) {
         let first = chunk * CHUNK_WORDS;
         for (word, at) in self.words[first..][..CHUNK_WORDS].iter().zip(first..) {
             let mut bits = word.load(Relaxed);
-            if bits != 0 {
-                word.store(0, Relaxed);
-            }
             while bits != 0 {
                 members.push(64 * at + bits.trailing_zeros() as usize);
                 bits &= bits - 1;
             }
         }
+    }
+
+    /// Makes a chunk hold those of the ascending `members` that lie in it, and moves past them.
+    fn write_chunk(&self, chunk: usize, members: &mut &[usize]) {
+        let inside;
+        (inside, *members) =
+            members.split_at(members.partition_point(|at| at / CHUNK_BOARDS <= chunk));
+        let mut words = [0; CHUNK_WORDS];
+        inside.iter().for_each(|index| words[index / 64 % CHUNK_WORDS] |= 1 << (index % 64));
+        let slots = &self.words[chunk * CHUNK_WORDS..][..CHUNK_WORDS];
+        slots.iter().zip(words).for_each(|(slot, word)| slot.store(word, Relaxed));
+        self.occupied[chunk].store(!inside.is_empty(), Relaxed);
     }
 }

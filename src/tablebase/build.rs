@@ -84,7 +84,7 @@ impl TablePlan {
             held += bytes;
             if self.stored(kinds, seeds).is_none() {
                 let boards = board_count(rules.row_len(), seeds);
-                let working = boards as f64 * Solver::bytes_per_board(exact, playable);
+                let working = boards as f64 * Solver::bytes_per_board(&rules, playable);
                 estimate.boards += u128::from(boards);
                 estimate.disk_bytes += bytes;
                 estimate.memory_bytes = held + working as u128;

@@ -19,11 +19,14 @@ use format::{Coding, Kind};
 use index::index_of;
 pub(crate) use search::Solution;
 
-use crate::game::board::{Board, MoveSet, Played};
+use crate::game::board::{Board, MoveSet, Played, Won};
 use crate::game::state::State;
-use crate::rules::{AllowGrandSlam, GrandSlam, Leftovers, Options};
+use crate::rules::{AllowGrandSlam, GrandSlam, Leftovers, Options, listed};
 use crate::runtime::Signal;
 use crate::{Error, Position, Reason, Result, Rules};
+
+/// Rules that have a table never read the captured seeds.
+const UNREAD: Won = [0; 2];
 
 /// What is proven about the mover's seeds minus the opponent's, over the seeds still on the board,
 /// with best play to the very end and no earlier history.
@@ -186,18 +189,18 @@ impl Tablebase {
     /// Each legal move with its bounds; none where the board ends the game.
     pub(crate) fn move_bounds(&self, board: Board) -> Result<MoveBounds> {
         self.level(board.seeds())?;
-        let legal = board.status(&self.rules, false).legal();
+        let legal = board.status(&self.rules).legal();
         let mut bounds = [Bounds::exactly(i8::MIN); _];
         for pit in legal {
-            bounds[usize::from(pit)] = self.value_of(board.play(&self.rules, pit))?;
+            bounds[usize::from(pit)] = self.value_of(board.play(&self.rules, UNREAD, pit))?;
         }
         Ok(MoveBounds { legal, bounds })
     }
 
     /// [`Self::move_bounds`] after [`Self::probe`]. Both look only at the files that they read.
     pub(crate) fn probe_moves(&self, board: Board) -> Result<MoveBounds> {
-        let (legal, mut seen) = (board.status(&self.rules, false).legal(), 1u128 << board.seeds());
-        for seeds in legal.map(|pit| board.play(&self.rules, pit).board.seeds()) {
+        let (legal, mut seen) = (board.status(&self.rules).legal(), 1u128 << board.seeds());
+        for seeds in legal.map(|pit| board.play(&self.rules, UNREAD, pit).board.seeds()) {
             if seen >> seeds & 1 == 0 {
                 self.level(seeds)?.values.refresh()?;
             }
@@ -214,7 +217,7 @@ impl Tablebase {
         let progress = MoveSet(stored.get(index_of(self.rules.row_len(), board))? as u8);
         let moves = self.move_bounds(board)?;
         let best = moves.greatest(moves.legal, |bounds| bounds.low);
-        let captures = best.keep(|pit| board.play(&self.rules, pit).gain > 0);
+        let captures = best.keep(|pit| !board.play(&self.rules, UNREAD, pit).is_quiet());
         // Where no best move makes progress or captures, even an endless cycle keeps the value.
         let safe = (best & progress).or_if_empty(captures).or_if_empty(best);
         Ok(moves.greatest(safe, |bounds| bounds.high))
@@ -289,18 +292,10 @@ fn has_exact_values(rules: &Rules) -> bool {
 
 fn require_has_table(rules: &Rules) -> Result<()> {
     let obstacles = rules.without_tables();
-    if obstacles.is_empty() {
-        return Ok(());
-    }
-    let cause = if rules.max_plies.or(rules.max_quiet_plies).is_some() {
-        "a value depends on the plies played as well as on the board"
-    } else {
-        "the solver does not apply, since it needs one handful a move, captures at its end only, \
-         and no passes"
-    };
-    let obstacles = obstacles.join(" and ");
-    let message =
-        format!("the rules \"{rules}\" have no endgame table: with {obstacles} set, {cause}");
+    let Some(&(_, cause)) = obstacles.first() else { return Ok(()) };
+    let names = obstacles.iter().filter(|obstacle| obstacle.1 == cause).map(|obstacle| obstacle.0);
+    let names = listed(names, "and");
+    let message = format!("the rules \"{rules}\" have no endgame table: with {names} set, {cause}");
     Err(Error::Rules(message))
 }
 
@@ -310,6 +305,10 @@ fn essentials(rules: &Rules) -> Options {
     let slams_are_played = rules.allow_grand_slam != AllowGrandSlam::Never;
     Options {
         seeds_per_pit: usual.seeds_per_pit,
+        layout: usual.layout,
+        komi: usual.komi,
+        // Rules that have a table have no relays.
+        relay_if: usual.relay_if,
         stop_at_majority: usual.stop_at_majority,
         repetitions: usual.repetitions,
         ignore_one_sided_repeats: usual.ignore_one_sided_repeats,

@@ -5,6 +5,7 @@
 //! much, and *lost* once the opponent can; the first target that wins a board is its `low`, and
 //! the first that loses it is minus its `high`. Both spread backwards in waves along quiet moves,
 //! so each board's predecessors are visited once for each bound, however many targets there are.
+//! A move into a lost board wins, and one into a won board loses, unless it earns another move.
 //!
 //! Where endless play is worth 0, the targets stop at 1: no board is then both won and lost, and
 //! one cell holds both bounds. Otherwise [`Solver::hold_cycles`] adds what endless play can force.
@@ -14,15 +15,15 @@ use std::sync::atomic::{AtomicU8, AtomicU16, AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::board_set::BoardSet;
+use super::board_set::{BoardSet, Sifted};
 use super::index::{Boards, index_of};
 use super::unsow::Sowings;
-use super::{Bounds, Tablebase, ending_value};
-use crate::game::board::{Board, MoveSet};
+use super::{Bounds, Tablebase, UNREAD, ending_value, has_exact_values};
+use crate::game::board::{Board, MoveSet, Played};
 use crate::game::state::Status;
 use crate::runtime::Signal;
 use crate::runtime::memory::Need;
-use crate::{Result, Rules};
+use crate::{Reason, Result, Rules};
 
 const BOARDS_PER_TASK: usize = 4096;
 /// Few enough that their predecessors' cells stay in the nearest cache between two passes.
@@ -73,13 +74,16 @@ pub(super) struct Solver<'a> {
     /// The boards whose predecessors have yet to hear that they are won, or lost.
     won: BoardSet,
     lost: BoardSet,
+    /// Likewise, for predecessors whose mover moves again. `None` if no quiet move allows that.
+    again: Option<[BoardSet; 2]>,
     reported: AtomicUsize,
 }
 
 impl<'a> Solver<'a> {
     /// Bytes of working memory for each board.
-    pub fn bytes_per_board(exact: bool, playable: bool) -> f64 {
-        0.25 + if exact { 2.0 } else { 4.0 } + f64::from(u8::from(playable))
+    pub fn bytes_per_board(rules: &Rules, playable: bool) -> f64 {
+        let sets = if rules.properties.players_alternate { 0.25 } else { 0.5 };
+        sets + if has_exact_values(rules) { 2.0 } else { 4.0 } + f64::from(u8::from(playable))
     }
 
     /// `smaller` must hold every seed count below `seeds`.
@@ -105,6 +109,7 @@ impl<'a> Solver<'a> {
             progress: playable.then(|| need.zeroed(len, signal)).transpose()?,
             won: set()?,
             lost: set()?,
+            again: if rules.properties.players_alternate { None } else { Some([set()?, set()?]) },
             reported: AtomicUsize::new(0),
         };
         solver.value_captures()?;
@@ -150,9 +155,11 @@ impl<'a> Solver<'a> {
         self.signal.advance(boards);
     }
 
+    /// The board that a quiet move leads to, and whether the same player is to move there.
     #[inline(always)]
-    fn successor(&self, board: Board, pit: u8) -> usize {
-        index_of(self.boards.pits, board.play(self.rules, pit).board)
+    fn successor(&self, board: Board, pit: u8) -> (usize, bool) {
+        let played = board.play(self.rules, UNREAD, pit);
+        (index_of(self.boards.pits, played.board), played.again)
     }
 
     fn each_board(&self, visit: impl Fn(Board, usize) -> Result<()> + Sync) -> Result<()> {
@@ -171,10 +178,10 @@ impl<'a> Solver<'a> {
         let (high, worst) = (self.high(), -(self.boards.seeds as i8));
         self.each_board(|board, index| {
             let (mut best, mut quiet) = (Bounds::exactly(worst), MoveSet::EMPTY);
-            let status = board.status(self.rules, false);
+            let status = board.status(self.rules);
             for pit in status.legal() {
-                let played = board.play_inline(self.rules, pit);
-                if played.gain == 0 {
+                let played = board.play_inline(self.rules, UNREAD, pit);
+                if played.is_quiet() {
                     quiet.0 |= 1 << pit;
                 } else {
                     let Bounds { low, high } = self.smaller.value_of(played)?;
@@ -195,11 +202,11 @@ impl<'a> Solver<'a> {
     fn look_ahead(&self, board: Board, index: usize) -> i8 {
         let Cell { mut value, quiet } = Cell::read(&self.low[index]);
         for pit in quiet {
-            let next = board.play_inline(self.rules, pit).board;
+            let Played { board: next, again, .. } = board.play_inline(self.rules, UNREAD, pit);
             let at = index_of(self.boards.pits, next);
             let cell = Cell::read(&self.low[at]);
             let reply = if cell.quiet.is_empty() { cell.value } else { self.look_ahead(next, at) };
-            value = value.max(-reply);
+            value = value.max(if again { reply } else { -reply });
         }
         Cell { value, quiet: MoveSet::EMPTY }.write(&self.low[index]);
         value
@@ -214,26 +221,55 @@ impl<'a> Solver<'a> {
         self.spread(target)
     }
 
-    /// Empties `won` and `lost`. They take turns, so no result depends on the threads' timing.
+    /// Empties `won` and `lost`. Each pass reads one set and fills another, so no result depends on
+    /// the threads' timing.
     fn spread(&self, target: i8) -> Result<()> {
-        let (low, high) = (&self.low[..], self.high());
         loop {
-            self.tell_predecessors(&self.won, high, i8::MAX, |index, pit| {
-                let before = Cell::from_bits(high[index].fetch_sub(0x100 << pit, Relaxed));
-                if before.quiet == MoveSet::only(pit) && before.value <= -target {
-                    self.lose(index, target);
-                    self.lost.insert(index);
-                }
-            })?;
-            let told = self.tell_predecessors(&self.lost, low, target, |index, _| {
-                self.win(index, target);
-                self.won.insert(index);
-            })?;
+            if let Some([won, _]) = &self.again {
+                self.copy(&self.won, won)?;
+            }
+            self.drop_moves::<false>(&self.won, target)?;
+            if let Some([_, lost]) = &self.again {
+                self.copy(&self.lost, lost)?;
+            }
+            let mut told = self.win_by_moves::<false>(&self.lost, target)?;
+            if let Some([won, lost]) = &self.again {
+                told += self.win_by_moves::<true>(won, target)?;
+                // Progress is noted first: only the boards lost so far can have won these.
+                self.note_progress(target, false)?;
+                self.drop_moves::<true>(lost, target)?;
+            } else if told > 0 {
+                self.note_progress(target, false)?;
+            }
             if told == 0 {
                 return Ok(());
             }
-            self.note_progress(target)?;
         }
+    }
+
+    fn copy(&self, from: &BoardSet, to: &BoardSet) -> Result<Sifted> {
+        from.sift(self.signal, |members| members.iter().for_each(|&index| to.insert(index)))
+    }
+
+    /// Drops the moves into `news`, which are bad for their player, and loses the boards that are
+    /// left with nothing better.
+    fn drop_moves<const AGAIN: bool>(&self, news: &BoardSet, target: i8) -> Result<usize> {
+        let high = self.high();
+        self.tell_predecessors::<AGAIN>(news, high, i8::MAX, |index, pit| {
+            let before = Cell::from_bits(high[index].fetch_sub(0x100 << pit, Relaxed));
+            if before.quiet == MoveSet::only(pit) && before.value <= -target {
+                self.lose(index, target);
+                self.lost.insert(index);
+            }
+        })
+    }
+
+    /// Wins the boards with a move into `news`.
+    fn win_by_moves<const AGAIN: bool>(&self, news: &BoardSet, target: i8) -> Result<usize> {
+        self.tell_predecessors::<AGAIN>(news, &self.low, target, |index, _| {
+            self.win(index, target);
+            self.won.insert(index);
+        })
     }
 
     #[inline(always)]
@@ -247,22 +283,27 @@ impl<'a> Solver<'a> {
     }
 
     /// Empties `news`, and counts it. Visits each quiet move into it from a board whose cell still
-    /// lists that move and holds less than `below`.
-    fn tell_predecessors(
+    /// lists that move and holds less than `below`: the moves that earn another if `AGAIN`, and
+    /// otherwise the rest.
+    fn tell_predecessors<const AGAIN: bool>(
         &self,
         news: &BoardSet,
         cells: &[AtomicU16],
         below: i8,
         visit: impl Fn(usize, u8) + Sync,
     ) -> Result<usize> {
+        let alternates = self.again.is_none();
         let sifted = news.sift(self.signal, |members| {
             let mut cursor = self.boards.cursor();
             let mut moves = Vec::with_capacity(8 * BOARDS_PER_BATCH);
             for batch in members.chunks(BOARDS_PER_BATCH) {
                 moves.clear();
                 for &index in batch {
-                    self.sowings.undo(cursor.at(index), |before, pit| {
-                        moves.push((index_of(self.boards.pits, before), pit));
+                    let after = cursor.at(index);
+                    self.sowings.undo(if AGAIN { after } else { after.turned() }, |before, pit| {
+                        if alternates || before.play(self.rules, UNREAD, pit).again == AGAIN {
+                            moves.push((index_of(self.boards.pits, before), pit));
+                        }
                     });
                 }
                 // No branch waits for a cell here, so the cache misses overlap.
@@ -277,20 +318,29 @@ impl<'a> Solver<'a> {
             }
             members.clear();
         })?;
-        self.report(3 * sifted.met / if self.high.is_some() { 8 } else { 4 });
+        if !AGAIN {
+            self.report(3 * sifted.met / if self.high.is_some() { 8 } else { 4 });
+        }
         Ok(sifted.met)
     }
 
-    /// Records, for the boards just won, the moves to boards that are lost already. Play that keeps
-    /// to them never returns to a later wave, so it repeats only within a held cycle.
-    fn note_progress(&self, target: i8) -> Result<()> {
+    /// Records, for the boards just won, the moves to boards that were decided in their favour
+    /// earlier. Play that keeps to them never returns to a later wave, so it repeats only among
+    /// boards that were `held` together.
+    fn note_progress(&self, target: i8, held: bool) -> Result<()> {
         let Some(progress) = &self.progress else { return Ok(()) };
         let note = |members: &mut Vec<usize>| {
             let mut cursor = self.boards.cursor();
             for &index in members.iter() {
                 let (board, quiet) = (cursor.at(index), Cell::read(&self.low[index]).quiet);
-                let next = |pit| Cell::read(&self.high()[self.successor(board, pit)]);
-                progress[index].store(quiet.keep(|pit| next(pit).is_lost(target)).0, Relaxed);
+                let advances = |pit| match self.successor(board, pit) {
+                    (next, false) => Cell::read(&self.high()[next]).is_lost(target),
+                    (next, true) => {
+                        Cell::read(&self.low[next]).value >= target
+                            && (held || !self.won.contains(next))
+                    }
+                };
+                progress[index].store(quiet.keep(advances).0, Relaxed);
             }
         };
         self.won.sift(self.signal, note).map(drop)
@@ -300,7 +350,12 @@ impl<'a> Solver<'a> {
     /// for ever, unless the opponent prefers a move that is lost already. Says if there were any.
     fn hold_cycles(&self, target: i8) -> Result<bool> {
         let (low, high) = (&self.low[..], self.high());
-        let lead = |board: Board| board.own.seeds() as i8 - board.other.seeds() as i8;
+        let lead = |board: Board| ending_value(self.rules, board, Reason::Repetition);
+        // Whether a move from one of these sets keeps the play within them.
+        let stays = |board, pit, ours: &BoardSet, theirs: &BoardSet| {
+            let (next, again) = self.successor(board, pit);
+            if again { ours } else { theirs }.contains(next)
+        };
         self.won.fill(self.signal, || {
             let mut cursor = self.boards.cursor();
             move |index| {
@@ -320,14 +375,14 @@ impl<'a> Solver<'a> {
                 let mut cursor = self.boards.cursor();
                 members.retain(|&index| {
                     let (board, mut quiet) = (cursor.at(index), Cell::read(&high[index]).quiet);
-                    quiet.all(|pit| self.won.contains(self.successor(board, pit)))
+                    quiet.all(|pit| stays(board, pit, &self.lost, &self.won))
                 });
             })?;
             let ours = self.won.sift(self.signal, |members| {
                 let mut cursor = self.boards.cursor();
                 members.retain(|&index| {
                     let (board, mut quiet) = (cursor.at(index), Cell::read(&low[index]).quiet);
-                    quiet.any(|pit| self.lost.contains(self.successor(board, pit)))
+                    quiet.any(|pit| stays(board, pit, &self.won, &self.lost))
                 });
             })?;
             if theirs.met == 0 && ours.met == 0 {
@@ -339,7 +394,7 @@ impl<'a> Solver<'a> {
         }
         self.lost.sift(self.signal, |held| held.iter().for_each(|&at| self.lose(at, target)))?;
         self.won.sift(self.signal, |held| held.iter().for_each(|&at| self.win(at, target)))?;
-        self.note_progress(target)?;
+        self.note_progress(target, true)?;
         Ok(true)
     }
 }

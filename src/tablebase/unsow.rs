@@ -29,11 +29,10 @@ impl Sowings {
         Self { dropped, most_returned, pits: rules.pits }
     }
 
-    /// Visits every board and pit whose sowing leaves `after`. The move may be illegal there, or
-    /// go on to capture.
+    /// Visits every board and pit whose sowing leaves `sown`, as the sower sees it. The move may be
+    /// illegal there, or go on to capture.
     #[inline(always)]
-    pub fn undo(&self, after: Board, mut visit: impl FnMut(Board, u8)) {
-        let sown = after.turned();
+    pub fn undo(&self, sown: Board, mut visit: impl FnMut(Board, u8)) {
         let origins = Row::filled(1).above(Row(0)) - sown.own.above(self.most_returned);
         for pit in origins.take_while(|&pit| pit < self.pits) {
             for (dropped, lifted) in self.dropped[usize::from(pit)].iter().zip(1u64..) {

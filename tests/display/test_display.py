@@ -48,7 +48,9 @@ def test_seeds_counts_and_captures_under_any_rules_of_awale():
     usual = {name: getattr(aw.Rules(), name) for name in wider_options(rng)}
     for _ in range(120):
         game = aw.Game(
-            random_rules(rng, **usual | {"capture_on": rng.choice([(2, 3), (1,), (2, 4, 6)])})
+            random_rules(
+                rng, house=0, **usual | {"capture_on": rng.choice([(2, 3), (1,), (2, 4, 6)])}
+            )
         )
         size = game.rules.pits
         letters = "ABCDEFGH"[:size] + "abcdefgh"[:size]

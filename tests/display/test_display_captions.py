@@ -45,11 +45,57 @@ def game_from(rules, south, north, captured_by_south=0, player=0):
             "C",
             " and captured 2. The grand slam gave North the other 3 seeds",
         ),
+        ("mangala", [2, 0, 1], [1, 1, 0], "A", ", left 1 seed behind and captured 2"),
+        ('abapa sow_if="count < 3"', [2, 3, 0], [4, 0, 0], "A", " and skipped B a"),
+        ("abapa misere=true", [1, 0, 1], [1, 0, 1], "C", " and captured 2 for North"),
+        (
+            "kalah misere=true",
+            [1, 0, 2],
+            [1, 0, 1],
+            "C",
+            " and sowed 1 seed into the store for North",
+        ),
+        ('abapa again_if="mine"', [1, 0, 1], [1, 0, 1], "A", ". South moves again"),
     ],
 )
 def test_a_move_in_words(rules, south, north, move, said):
     game = game_from(f"{rules} pits=3 stop_at_majority=false", south, north).play(move)
     assert re.search(rf"South played {move}{said}\. \w+ (to move|wins)", described(game.svg()))
+
+
+def test_skipped_pits_and_the_seed_left_behind_are_marked_and_animated():
+    rules = 'abapa pits=3 stop_at_majority=false first_seed=origin sow_if="count < 3"'
+    game = game_from(rules, [3, 3, 0], [4, 0, 0]).play("A")
+
+    def marks(places):
+        return [
+            (g.get("data-pit"), c.get("data-mark")) for g in places for c in g if c.get("data-mark")
+        ]
+
+    expected = [("A", "leave"), ("B", "skip"), ("a", "skip")]
+    assert marks(ET.fromstring(game.svg()).iter(f"{SVG}g")) == expected
+    frames = Picture(game, None, None).frames()
+    assert marks(ET.fromstring(place) for frame in frames for place in frame.values()) == expected
+
+
+@pytest.mark.parametrize(
+    ("rules", "said"),
+    [
+        ('end_if="own[0] < 2"', ["The position met the condition own[0] < 2"]),
+        ('move_if="lifted > 5"', ["South had no legal move, where a move must meet lifted > 5"]),
+        (
+            "misere=true min_seeds=9",
+            [
+                "The board held fewer than 9 seeds",
+                "Each player took the other's row: South 0 + 3, North 19 + 2",
+            ],
+        ),
+    ],
+)
+def test_endings_under_house_rules(rules, said):
+    game = game_from(f"abapa pits=3 stop_at_majority=false {rules}", [1, 0, 1], [1, 0, 2])
+    assert ending_lines(game)[: len(said)] == said
+    assert said[0] in described(game.svg())
 
 
 def test_a_relay_and_a_seed_in_the_store_are_marked():
@@ -64,7 +110,7 @@ def test_a_relay_and_a_seed_in_the_store_are_marked():
 
 def test_frames_and_marks_account_for_every_seed_under_any_rules():
     rng, relays = random.Random(1), 0
-    for _ in range(300):
+    for _ in range(400):
         game = aw.Game(start=random_position(rng, random_rules(rng)))
         if game.outcome:
             continue

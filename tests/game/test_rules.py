@@ -5,7 +5,7 @@ import random
 import awale as aw
 import numpy as np
 import pytest
-from support import random_rules
+from support import CONDITIONS, random_rules
 
 DEFAULTS = {
     "pits": 6,
@@ -35,6 +35,11 @@ DEFAULTS = {
     "capture_while_sowing": False,
     "last_seeds": 0,
     "empty_row": "plays_on",
+    "layout": None,
+    "komi": 0,
+    "first_seed": "next",
+    "misere": False,
+    **dict.fromkeys(CONDITIONS),
 }
 RELATIVE = {
     "skip_origin": False,
@@ -43,6 +48,7 @@ RELATIVE = {
     "stop_at_majority": False,
 }
 OPPOSITE = {**RELATIVE, "capture_on": (), "capture_opposite": "both"}
+EVEN = {"first_seed": "origin", "capture_on": tuple(range(2, 127, 2)), "chain": "none"}
 TO_THE_END = {"allow_grand_slam": "if_forced", "stop_at_majority": False}
 RELEASED_PRESETS = {
     "abapa": {},
@@ -85,6 +91,14 @@ RELEASED_PRESETS = {
         "relays": 1000,
         "empty_row": "passes",
     },
+    "mangala": {
+        **OPPOSITE,
+        **EVEN,
+        "stores": "play_again",
+        "empty_row": "ends",
+        "unfed_takes_rest": True,
+    },
+    "bestemshe": {**RELATIVE, **EVEN, "pits": 5, "seeds_per_pit": 5, "stop_at_majority": True},
 }
 
 
@@ -130,6 +144,36 @@ def test_a_preset_of_the_wider_family_names_only_its_own_kind():
     )
     assert str(aw.Rules("bohnenspiel capture_side=own")) == "bohnenspiel capture_side=own"
     assert str(aw.Rules("stores=sow capture_on=none")) == "abapa capture_on=none stores=sow"
+
+
+def test_a_later_preset_never_renames_earlier_rules():
+    rng, earlier = random.Random(0), list(aw.Rules.presets())[:13]
+    near = [
+        aw.Rules(name, capture_on=(2, 4), first_seed="next") for name in ("mangala", "bestemshe")
+    ]
+    assert list(map(str, near)) == [
+        "kalah capture_on=2+4 chain=none unfed_takes_rest=true",
+        "abapa pits=5 seeds_per_pit=5 skip_origin=false capture_on=2+4 chain=none "
+        "grand_slam=capture must_feed=false",
+    ]
+    for _ in range(2000):
+        assert str(random_rules(rng, house=0)).split()[0] in earlier
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'awale_ci pits=2 capture_on=even layout=1+2+0+4 capture_if="pit not in (0, 1)"',
+        "awale_ci capture_if = 'pit not in(0,1)',layout=1-2-0-4,pits=2,capture_on=even",
+        "awale_ci capture_if=“(pit not in (0, 1))” pits=2 layout=1+2+0+4 capture_on=even",
+    ],
+)
+def test_ways_to_write_house_rules(text):
+    options = {"capture_on": range(2, 127, 2), "layout": np.array([1, 2, 0, 4])}
+    rules = aw.Rules("awale_ci", pits=2, capture_if="pit not in (0,1)", **options)
+    assert rules == aw.Rules(text)
+    assert str(rules).endswith('capture_on=even layout=1+2+0+4 capture_if="pit not in (0, 1)"')
+    assert (rules.layout, rules.capture_if) == ((1, 2, 0, 4), "pit not in (0, 1)")
 
 
 def test_options_take_numpy_values():
@@ -184,7 +228,21 @@ def test_a_step_that_is_invalid_alone_takes_a_second_change():
         ("ayoayo", {"relays": 10_001}, "from 0 to 10000"),
         ("Oware", {}, 'did you mean "abapa"'),
         ("mancala", {}, 'did you mean "kalah"'),
-        ("abapa", {"capture_on": [2, 16]}, "from 1 to 15"),
+        ("abapa", {"capture_on": [2, 127]}, "from 1 to 126"),
+        ("abapa", {"capture_on": "odd"}, 'even, any or none, not "odd"'),
+        ("abapa", {"layout": [1] * 8}, "layout needs 12 counts, not 8: set pits=4"),
+        ("abapa", {"layout": []}, "layout needs 12 counts, not 0$"),
+        ("abapa", {"layout": [1] * 18}, "for each pit, or none, not 18 numbers"),
+        ("pits=2", {"layout": [0] * 4}, "at least one seed"),
+        ("pits=2", {"layout": [1, 1, -1, 1]}, "from 0 to 126 for each pit"),
+        ("pits=2", {"layout": [100, 100, 0, 0]}, "200 seeds, and the most is 126"),
+        ("abapa", {"komi": -48}, "fewer seeds than the 48 on the board"),
+        ("seeds_per_pit=10", {"komi": 7}, "with komi=7, make 127 seeds"),
+        ("abapa capture_if=pit != 0", {}, "goes in quotes"),
+        ("abapa capture_if=pit == 0 komi=1", {}, "goes in quotes"),
+        ("abapa capture_if=mine or pit", {}, "goes in quotes"),
+        ('abapa capture_if="pit != 0 komi=1', {}, "never closed"),
+        ("abapa", {"end_if": 3}, "the text of a condition"),
         ("abapa", {"max_plies": 1_000_001}, "from 1 to 1000000"),
         ("abapa", {"must_feed": 1}, "true or false"),
         ("abapa capture_on=2,3", {}, r"as in capture_on=2\+3"),

@@ -16,7 +16,7 @@ ABAPA_PERFT = [
 
 
 def test_every_worked_game():
-    worked = cases("games.jsonl") + cases("family_games.jsonl")
+    worked = cases("games.jsonl") + cases("family_games.jsonl") + cases("house_games.jsonl")
     assert max(len(case["moves"]) for case in worked) > 1000
     for case in worked:
         game = aw.Game(rules_of(case), case["start"])
@@ -31,7 +31,7 @@ def test_every_worked_game():
 
 
 def test_every_worked_perft():
-    for case in cases("perft.jsonl") + cases("family_perft.jsonl"):
+    for case in cases("perft.jsonl") + cases("family_perft.jsonl") + cases("house_perft.jsonl"):
         depths = range(1, len(case["counts"]) + 1)
         assert [aw.perft(d, case["start"], rules_of(case)) for d in depths] == case["counts"], case
 
@@ -120,7 +120,9 @@ def test_kalah_move_for_move_with_open_spiel():
 
 def test_the_steps_of_a_move_add_up_to_it():
     kinds = set()
-    for case in cases("games.jsonl")[::20] + cases("family_games.jsonl"):
+    for case in (
+        cases("games.jsonl")[::20] + cases("family_games.jsonl") + cases("house_games.jsonl")
+    ):
         position = aw.Position(case["start"], rules_of(case))
         for letter in case["moves"][:60]:
             move = "abcdefgh".index(letter.lower())
@@ -129,8 +131,13 @@ def test_the_steps_of_a_move_add_up_to_it():
             for kind, pit, seeds, player in _core.move_steps(position, move):
                 kinds.add(kind)
                 if kind == "lift":
-                    assert (hand, pits[pit]) == (0, seeds)
-                    hand, pits[pit] = seeds, 0
+                    stays = position.rules.first_seed == "origin" and pits[pit] > 1
+                    assert (hand, pits[pit]) == (0, seeds + stays)
+                    hand, pits[pit] = seeds, int(stays)
+                elif kind == "leave":
+                    assert pits[pit] == seeds == 1
+                elif kind == "skip":
+                    assert (hand > 0, seeds) == (True, 0)
                 elif kind == "drop":
                     hand, pits[pit] = hand - 1, pits[pit] + 1
                 elif kind == "store":
@@ -143,4 +150,4 @@ def test_the_steps_of_a_move_add_up_to_it():
             position = position.play(move)
             assert (hand, pits, mover) == (0, position.pits.tolist(), position.player)
             assert tuple(captured) == position.captured
-    assert len(kinds) == 8
+    assert len(kinds) == 10

@@ -11,7 +11,14 @@ import awale as aw
 import numpy as np
 import pytest
 from support import cases, ctrl_c, rules_of, run_cli, shared_file
-from table_oracles import every_board, fixed_point, game_on, searched_value, tiny_rules
+from table_oracles import (
+    every_board,
+    fixed_point,
+    game_on,
+    searched_value,
+    tiny_house_rules,
+    tiny_rules,
+)
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +49,9 @@ def test_awari_equals_the_published_histograms():
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_it_is_the_fixed_point_of_the_definition(seed):
-    rules = tiny_rules(random.Random(seed))
+@pytest.mark.parametrize("draw", [tiny_rules, tiny_house_rules])
+def test_it_is_the_fixed_point_of_the_definition(draw, seed):
+    rules = draw(random.Random(seed))
     most = {2: 8, 3: 5}[rules.pits]
     expected = fixed_point(rules, most)
     low, high = aw.Tablebase.build(most, rules).values(list(expected))
@@ -51,8 +59,9 @@ def test_it_is_the_fixed_point_of_the_definition(seed):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_a_search_with_real_history_falls_within_the_bounds(seed):
-    rules = tiny_rules(random.Random(1000 + seed))
+@pytest.mark.parametrize("draw", [tiny_rules, tiny_house_rules])
+def test_a_search_with_real_history_falls_within_the_bounds(draw, seed):
+    rules = draw(random.Random(1000 + seed))
     most = {2: 5, 3: 3}[rules.pits]
     table = aw.Tablebase.build(most, rules)
     for board in (board for seeds in range(most + 1) for board in every_board(rules, seeds)):
@@ -74,8 +83,9 @@ def test_a_board_is_worth_its_best_move(preset, pits):
     assert set(low[~mask]) == set(high[~mask]) == {-128}
 
 
-def test_threads_change_no_byte():
-    tables = [aw.Tablebase.build(8, "awale_ci", playable=True, threads=n) for n in (1, 5)]
+@pytest.mark.parametrize("rules", ["awale_ci", 'abapa again_if="count == 1"'])
+def test_threads_change_no_byte(rules):
+    tables = [aw.Tablebase.build(8, rules, playable=True, threads=n) for n in (1, 5)]
     assert pickle.dumps(tables[0]) == pickle.dumps(tables[1])
 
 
@@ -234,7 +244,10 @@ def test_values_pickle_copy_and_show_themselves(table):
     assert repr(table) == "<Tablebase for abapa: up to 7 seeds, bounds>"
     assert "50,388" in table._repr_html_()
     bounds = aw.Probe(probe.position, -1, 3, {5: (-1, 3), 0: (-1, -1)})
-    assert repr(bounds) == "<Probe: from -1 to +3 for South; F: -1 to +3, A: -1>"
+    assert repr(bounds) == (
+        "<Probe: from -1 to +3 for South (-2 to +2 with the seeds already captured); "
+        "F: -1 to +3, A: -1>"
+    )
 
 
 def test_solve_agrees_with_a_search():

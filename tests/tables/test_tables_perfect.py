@@ -7,7 +7,7 @@ import random
 import awale as aw
 import numpy as np
 import pytest
-from table_oracles import every_board, game_on, lead, tiny_rules
+from table_oracles import every_board, game_on, lead, tiny_house_rules, tiny_rules
 
 SMALL = aw.Rules("awale_es pits=4 seeds_per_pit=2")
 
@@ -30,8 +30,9 @@ def worst_margin(game, allowed):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_no_opponent_keeps_it_from_low(seed):
-    rules = tiny_rules(random.Random(2000 + seed))
+@pytest.mark.parametrize("draw", [tiny_rules, tiny_house_rules])
+def test_no_opponent_keeps_it_from_low(draw, seed):
+    rules = draw(random.Random(2000 + seed))
     most = {2: 5, 3: 3}[rules.pits]
     table = aw.Tablebase.build(most, rules, playable=True)
     boards = [board for seeds in range(most + 1) for board in every_board(rules, seeds)]
@@ -42,7 +43,13 @@ def test_no_opponent_keeps_it_from_low(seed):
         assert worst_margin(game, allowed) - lead(game.start) >= table.probe(game).low, rules
 
 
-@pytest.mark.parametrize("preset", ["awari", "abapa", "awale_ci", "ouri", "wari repetitions=3"])
+@pytest.mark.parametrize(
+    "preset",
+    [
+        *["awari", "abapa", "awale_ci", "ouri", "wari repetitions=3"],
+        *['awari again_if="count == 2"', 'abapa again_if="lifted > 1" misere=true'],
+    ],
+)
 def test_it_collects_the_value_in_real_games(preset):
     rules = aw.Rules(preset, stop_at_majority=False)
     table = aw.Tablebase.build(8, rules, playable=True)

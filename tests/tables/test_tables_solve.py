@@ -10,7 +10,15 @@ import sys
 
 import awale as aw
 import pytest
-from support import ctrl_c, random_rules, run_cli, shared_file, wait_for
+from support import (
+    ctrl_c,
+    house_options,
+    random_position,
+    random_rules,
+    run_cli,
+    shared_file,
+    wait_for,
+)
 from table_oracles import lead
 
 
@@ -29,7 +37,7 @@ def is_quick(row):
 
 
 def rules_with_stores(rng, pits, seeds_per_pit):
-    return random_rules(
+    rules = random_rules(
         rng,
         pits=pits,
         seeds_per_pit=seeds_per_pit,
@@ -42,9 +50,12 @@ def rules_with_stores(rng, pits, seeds_per_pit):
         max_plies=None,
         max_quiet_plies=None,
     )
+    options = house_options(rng, pits, with_table=True) if rng.random() < 0.5 else {}
+    layout = [rng.randint(1, seeds_per_pit) for _ in range(2 * pits)]
+    return rules.replace(**options | ({"layout": layout} if "layout" in options else {}))
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(60))
 def test_it_equals_minimax(seed):
     rng = random.Random(seed)
     rules = rules_with_stores(rng, *rng.choice([(2, 2), (2, 4), (2, 5), (3, 1), (3, 2), (4, 1)]))
@@ -56,9 +67,11 @@ def test_it_equals_minimax(seed):
         best = min if position.player else max
         return best(margin(position.play(move)) for move in position.legal_moves())
 
-    start, probe = aw.Position(rules=rules), aw.solve(rules)
-    assert probe.low == probe.high == margin(start) - lead(start), rules
-    assert probe.moves == {m: (margin(start.play(m)),) * 2 for m in start.legal_moves()}, rules
+    for start in aw.Position(rules=rules), random_position(rng, rules):
+        probe, sign = aw.solve(start=start), -1 if start.player else 1
+        assert probe.low == probe.high == sign * (margin(start) - lead(start)), rules
+        moves = {m: sign * (margin(start.play(m)) - lead(start)) for m in start.legal_moves()}
+        assert probe.moves == {move: (value, value) for move, value in moves.items()}, rules
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -67,6 +80,23 @@ def test_it_equals_the_whole_table_on_any_threads(seed):
     rules = rules_with_stores(rng, *rng.choice([(2, 12), (3, 4), (4, 2), (5, 1), (6, 1)]))
     expected = aw.Tablebase.build(rules.total_seeds, rules).probe(aw.Position(rules=rules))
     assert aw.solve(rules, threads=1) == aw.solve(rules, threads=5) == expected, rules
+
+
+def test_the_printout_says_whose_value_it_is():
+    rules = "awari pits=3 seeds_per_pit=2"
+    assert repr(aw.solve(rules)) == "<Probe: exactly +3 for South; A: -2, B: +3, C: 0>"
+    assert "+3 for South (-1 with the seeds already captured)" in repr(aw.solve(f"{rules} komi=4"))
+    assert "+3 for North;" in repr(aw.solve(rules, start="2-2-2-2-2-2-0-0-N"))
+    # Only the seeds on the board need a table.
+    assert aw.solve("awale_es", start="1-0-0-0-2-1-1-0-0-0-1-0-21-21-S").moves[0] == (-6, -6)
+
+
+def test_one_table_serves_every_layout_and_komi():
+    rules = aw.Rules("awari pits=2", layout=[3, 0, 1, 2], komi=-1)
+    table = aw.Tablebase.build(6, "awari pits=2")
+    assert table.probe(aw.Position(rules=rules)) == aw.solve(rules)
+    for change in {"misere": True}, {"first_seed": "origin"}, {"prefer": "pit"}:
+        assert not table.serves(rules.replace(**change))
 
 
 def test_the_table_is_kept_and_used_again(tmp_path):
@@ -117,6 +147,9 @@ def test_the_command_solves_any_position():
         ("kalah empty_row=passes", "empty_row"),
         ("kalah max_plies=50", "max_plies"),
         ("kalah capture_on=4 capture_while_sowing=true", "capture_while_sowing"),
+        ('kalah sow_if="count < 9"', "with sow_if set, the solver does not apply"),
+        ('awari pits=2 end_if="own_captured > 5"', "with end_if set, .* the captured seeds"),
+        ('kalah prefer="gain > opponent_captured"', "with prefer set, .* the captured seeds"),
     ],
 )
 def test_rules_without_a_solution_are_refused_by_name(rules, option):

@@ -1,11 +1,11 @@
 """`awale rules`."""
 
 import argparse
+import re
 import textwrap
 
 from awale import _core
 from awale._cli import common
-from awale._common.text import option_text
 from awale._core import Rules
 
 
@@ -13,27 +13,32 @@ def register(commands: common.Commands) -> None:
     about = "list the presets and options"
     parser = commands.add_parser("rules", help=about, description=f"{about.capitalize()}.")
     parser.add_argument(
-        "rules", nargs="*", metavar="RULES", help="show every option of these rules"
+        "rules", nargs="*", metavar="RULES", help="describe these rules, and show every option"
     )
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:
     if options.rules:
-        rules = Rules(" ".join(options.rules))
-        print(rules)
-        for name, value in rules.to_dict().items():
-            print(f"  {name}={option_text(value)}")
+        # The shell has taken the quotes off an argument such as capture_if="pit != 0".
+        words = (re.sub(r"""^(\w+_if|prefer)=([^"']+)$""", r'\1="\2"', w) for w in options.rules)
+        rules = Rules(" ".join(words))
+        for line in rules.describe().splitlines():
+            print(textwrap.fill(line, 80, subsequent_indent="  "))
+        print("\nOptions")
+        for name in rules.to_dict():
+            print(f"  {name}={rules._option_text(name)}")
         return
     abapa = Rules()
     print("Presets, with their differences from the defaults")
     for name, about in _core.describe_presets():
-        changes = [f"{option}={option_text(pair[1])}" for option, pair in abapa.diff(name).items()]
+        changes = [f"{option}={Rules(name)._option_text(option)}" for option in abapa.diff(name)]
         _print_entry(name, about, " ".join(changes))
     print("\nOptions, with their defaults")
     for name, accepts, meaning in _core.describe_options():
-        _print_entry(f"{name}={option_text(getattr(abapa, name))}", meaning, f"Takes {accepts}.")
+        _print_entry(f"{name}={abapa._option_text(name)}", meaning, f"Takes {accepts}.")
     print('\nRules are a preset, then changes: --rules "awale_es chain=any capture_on=2+3+4"')
+    print("A condition goes in quotes: --rules 'awale_ci capture_if=\"pit != 0\" komi=1'")
 
 
 def _print_entry(heading: str, *paragraphs: str) -> None:

@@ -76,6 +76,7 @@ def _describe_probe(probe: Probe) -> tuple[dict[str, object], str]:
         f"{position} under {position.rules}",
         f"{SEATS[position.player]}'s margin in the seeds on the board: "
         f"{bounds_text(probe.low, probe.high)} ({'exact' if probe.exact else 'proven bounds'})",
+        *([f"That is {probe._final_text()}"] if probe._final_text() else []),
         *(f"  {letter}  {text}" for letter, text in probe._move_texts().items()),
     ]
     return facts, "\n".join(lines)

@@ -14,7 +14,7 @@ def turn_text(moves: Sequence[Move], *, goes_on: bool) -> str:
 
     Unless the game `goes_on` after them, nobody is said to move again or to pass.
     """
-    player = moves[0].player
+    player, rules = moves[0].player, moves[0].before.rules
     mover, other = SEATS[player], SEATS[1 - player]
     steps = [step for move in moves for step in move.steps]
 
@@ -26,17 +26,24 @@ def turn_text(moves: Sequence[Move], *, goes_on: bool) -> str:
         letters[_MOST_LETTERS - 2 : -1] = ["…"]
     extra = sum(bool(move.of_kind("again")) for move in moves[:-1])
     deeds = [f"played {' '.join(letters)}" + f" ({counted(extra, 'extra move')})" * (extra > 0)]
+    if left := seeds("leave", player):
+        deeds.append(f"left {counted(left, 'seed')} behind")
+    if skipped := dict.fromkeys(step.pit for step in steps if step.kind == "skip"):
+        deeds.append(f"skipped {' '.join(letter(*divmod(pit, rules.pits)) for pit in skipped)}")
     if relays := sum(len(move.relays) for move in moves):
         deeds.append(f"relayed {_times(relays)}")
-    if stored := sum(len(move.of_kind("store")) for move in moves):
-        deeds.append(f"sowed {counted(stored, 'seed')} into the store")
-    if captured := seeds("capture", player):
-        deeds.append(f"captured {captured}")
+    # Under misère, what the mover takes goes to the other player.
+    taker, given = (1 - player, f" for {other}") if rules.misere else (player, "")
+    if stored := seeds("store", taker):
+        deeds.append(f"sowed {counted(stored, 'seed')} into the store{given}")
+    if captured := seeds("capture", taker):
+        deeds.append(f"captured {captured}{given}")
     sentences = [f"{mover} {_listed(deeds)}"]
-    if captured := seeds("capture", 1 - player):
-        sentences.append(f"{other} captured {captured} during the sowing")
-    if forfeited := seeds("forfeit", 1 - player):
-        sentences.append(f"The grand slam gave {other} the other {counted(forfeited, 'seed')}")
+    if captured := seeds("capture", 1 - taker):
+        sentences.append(f"{SEATS[1 - taker]} captured {captured} during the sowing")
+    if forfeited := seeds("forfeit", 1 - taker):
+        rest = counted(forfeited, "seed")
+        sentences.append(f"The grand slam gave {SEATS[1 - taker]} the other {rest}")
     for owner, seat in enumerate(SEATS):
         if last := seeds("last_seeds", owner):
             sentences.append(f"The last capture gave {seat} the last {counted(last, 'seed')}")
@@ -64,10 +71,12 @@ def _cause(game: Game) -> str:
         no_move = "No seeds were left on the board"
     elif not rows[position.player]:
         no_move = f"{mover} had no seeds to play"
-    elif rows[1 - position.player]:
-        no_move = f"Every move left to {mover} was a grand slam, which these rules forbid"
-    elif rules.empty_row == "ends":
+    elif rules.empty_row == "ends" and not all(rows):
         no_move = f"{other}'s row was empty"
+    elif rules.move_if:
+        no_move = f"{mover} had no legal move, where a move must meet {rules.move_if}"
+    elif all(rows) or not rules.must_feed:
+        no_move = f"Every move left to {mover} was a grand slam, which these rules forbid"
     else:
         no_move = f"{other} had no seeds, and {mover} had no legal move that would feed them"
     leader = SEATS[position.captured[1] > position.captured[0]]
@@ -82,6 +91,7 @@ def _cause(game: Game) -> str:
         "quiet_limit": f"No seed was captured in {_plies(rules.max_quiet_plies)}",
         "agreement": "The players agreed to stop",
         "resignation": f"{SEATS[outcome.winner == 0]} resigned",
+        "condition": f"The position met the condition {rules.end_if}",
     }[str(outcome.reason)]
 
 
@@ -98,6 +108,8 @@ def _share_out(game: Game) -> str:
         return f"Nobody got {left}"
     if not all(shares):
         how = f"{SEATS[shares[1] > 0]} took {left}"
+    elif game.rules.misere and shares == rows[::-1]:
+        how = "Each player took the other's row"
     elif shares == rows:
         how = "Each player took their own row"
     else:

@@ -7,8 +7,9 @@ from awale._display.svg import game_svg, position_svg
 
 def _rules_html(rules: Rules) -> str:
     """The board, the capture, and every option that differs from `abapa`."""
-    shown = ["pits", "seeds_per_pit", "capture_on", "grand_slam", *rules.diff("abapa")]
-    rows = [(name, value) for name, value in rules.to_dict().items() if name in shown]
+    start = "seeds_per_pit" if rules.layout is None else "layout"
+    shown = ["pits", start, "capture_on", "grand_slam", *rules.diff("abapa")]
+    rows = [(name, rules._option_text(name)) for name in rules.to_dict() if name in shown]
     return table_html(f"Rules: {rules}", [*rows, ("other options", "as in abapa")])
 
 

@@ -49,14 +49,14 @@ class Move:
         return taken
 
     def boards(self) -> Iterator[tuple[Step, list[int]]]:
-        """Each step that moves seeds, with the seeds in every pit and both stores after it."""
+        """Each step of the sowing and the captures, with every pit and both stores after it."""
         seeds = [*self.before.pits.tolist(), *self.before.captured]
-        for step in self.of_kind("lift", "drop", "store", *TAKINGS):
+        for step in self.of_kind("lift", "leave", "skip", "drop", "store", *TAKINGS):
             if step.kind == "drop":
                 seeds[step.pit] += 1
             elif step.kind == "store":
                 seeds[step.player - 2] += 1
-            else:
+            elif step.kind not in ("leave", "skip"):
                 seeds[step.pit] -= step.seeds
                 seeds[step.player - 2] += step.seeds * (step.kind != "lift")
             yield step, seeds.copy()

@@ -99,6 +99,8 @@ class Picture:
         for step, seeds in [boards[0], *boards[:0:-stride][::-1]]:
             at = 2 * self.pits + step.player if step.kind == "store" else step.pit
             ring = self._ring(at, stroke(_CAPTURE if step.kind in TAKINGS else _TRAIL, 3))
+            ring = self._skip_mark(at) if step.kind == "skip" else ring
+            ring += self._leave_mark(at) if step.kind == "leave" else ""
             wanted = [(count, ring * (place == at)) for place, count in enumerate(seeds)]
             changed = [p for p in range(len(seeds)) if not frames or wanted[p] != drawn[p]]
             frames.append({place: self._place(place, *wanted[place]) for place in changed})
@@ -190,27 +192,40 @@ class Picture:
         return f'<g data-place="{place}" data-pit="{name}">{"".join(parts)}</g>'
 
     def _last_move_marks(self, move: Move) -> dict[int, str]:
-        """By place: where the move began, relayed and captured, and the seeds sown in the store."""
+        """By place: where the move began, skipped, relayed and captured, and what it stored."""
         dots = f'{stroke(_TRAIL, 3)} stroke-dasharray="0 6.7" stroke-linecap="round"'
-        marks = {pit: self._ring(pit, dots) for pit in {relay.pit for relay in move.relays}}
+        marks = {pit: self._skip_mark(pit) for pit in {skip.pit for skip in move.of_kind("skip")}}
+        marks |= {pit: self._ring(pit, dots) for pit in {relay.pit for relay in move.relays}}
         origin, taken = move.player * self.pits + move.pit, move.taken
         marks[origin] = self._ring(origin, stroke(_TRAIL, 2))
         if not self.seeds[origin]:
             (x, y), way = self._centre(origin), -1 if move.player else 1
             arrow = f"M{x - 11 * way:g} {y}h{22 * way}m{-8 * way} -8l{8 * way} 8l{-8 * way} 8"
             marks[origin] += f'<path d="{arrow}" {stroke(_TRAIL, 3)} stroke-linecap="round"/>'
+        elif self.seeds[origin] == 1 and move.steps[1].kind == "leave":
+            marks[origin] += self._leave_mark(origin)
         for pit, seeds in (+taken).items():
             x, y = self._centre(pit)
             dashes = f'{stroke(_CAPTURE, 2)} stroke-dasharray="5 4"'
             marks[pit] = self._ring(pit, stroke(_TRAIL, 2) if pit == origin else dashes)
             marks[pit] += text(x, y + 6, f"\N{MINUS SIGN}{seeds}", f'fill="{_CAPTURE}" {_OUTLINED}')
-        if stored := len(move.of_kind("store")):
-            store = 2 * self.pits + move.player
+        if stored := move.of_kind("store"):
+            store = 2 * self.pits + stored[0].player
             x, y = self._centre(store)
-            y += 6 + (_STORE_HEIGHT / 2 - 22) * (1 if move.player else -1)
+            y += 6 + (_STORE_HEIGHT / 2 - 22) * (1 if stored[0].player else -1)
             marks[store] = self._ring(store, stroke(_TRAIL, 2))
-            marks[store] += text(x, y, f"+{stored}", f'fill="{_TRAIL}" {_OUTLINED}')
+            marks[store] += text(x, y, f"+{len(stored)}", f'fill="{_TRAIL}" {_OUTLINED}')
         return marks
+
+    def _skip_mark(self, pit: int) -> str:
+        """A stroke across a pit that a seed passed over."""
+        x, y = self._centre(pit)
+        line = f'd="M{x - 22:g} {y + 22}l44 -44" {stroke(_TRAIL, 3)} stroke-linecap="round"'
+        return f'<path data-mark="skip" {line}/>'
+
+    def _leave_mark(self, pit: int) -> str:
+        """A ring round the seed that stayed behind."""
+        return circle(*self._centre(pit), 11, f'data-mark="leave" {stroke(_TRAIL, 2)}')
 
 
 def _arc(x: float, y: float, share: float) -> str:

@@ -3,7 +3,7 @@
 from awale import _core
 from awale._common.files import StrPath, checked_path
 from awale._common.long_call import LongCall
-from awale._core import Position, Rules
+from awale._core import Game, Position, Rules
 from awale._tables.build import check_disk
 from awale._tables.probe import Probe, bounds_text
 from awale._tables.tablebase import Tablebase, Threads
@@ -12,21 +12,25 @@ from awale._tables.tablebase import Tablebase, Threads
 def solve(
     rules: Rules | str | None = None,
     *,
+    start: Position | str | None = None,
     path: StrPath | None = None,
     threads: Threads = None,
     progress: bool | None = None,
 ) -> Probe:
-    """The value of the starting position and of each first move, for South.
+    """The value of a position, by default the start, and of each move, for the player to move.
+
+    It is a margin over the seeds on the board: add those already captured, such as a komi.
 
     Under rules with `stores` it searches, down into a table that it builds on the way. After
     Ctrl-C, `.partial` is then a `Probe` of the bounds proved so far. Under other rules it builds
-    the table of the whole game, so only small boards fit. `path` keeps the table.
+    the table of every board with as many seeds, so only small ones fit. `path` keeps the table.
     """
-    rules = Rules(rules)
-    if is_searched(rules):
-        return search(Position(rules=rules), path, threads, progress)
-    table = Tablebase.build(rules.total_seeds, rules, path=path, threads=threads, progress=progress)
-    return table.probe(Position(rules=rules))
+    position = Game(rules, start).position
+    if is_searched(position.rules):
+        return search(position, path, threads, progress)
+    seeds = int(position.pits.sum())
+    table = Tablebase.build(seeds, position.rules, path=path, threads=threads, progress=progress)
+    return table.probe(position)
 
 
 def is_searched(rules: Rules) -> bool:

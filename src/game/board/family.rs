@@ -1,69 +1,39 @@
-//! A move in full, under any of the wider family's options. Awalé's own rules have a shorter path.
+//! A move in full, under any options. Awalé's own rules have a shorter path.
 
 use std::hint::select_unpredictable;
 
 use super::sowing::{OTHER_ROW, Place, STORE};
-use super::{Board, Played, Row};
-use crate::rules::{CaptureOpposite, Chain, EmptyRow, GrandSlam, Rules, Stores};
+use super::steps::{Cause, Recorder, Side, Step};
+use super::{Board, Played, Row, Won};
+use crate::rules::{
+    CaptureOpposite, Chain, Condition, EmptyRow, Facts, GrandSlam, MoveKind, Name, Rules, Stores,
+};
 
-/// The mover, or the opponent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Side {
-    Own,
-    Other,
-}
-
-/// One thing that happens in a move.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Step {
-    /// The seeds of a pit are lifted. Any lift after the first is a relay.
-    Lift(Place, u8),
-    Drop(Place),
-    /// The seeds of a pit go to one side.
-    Take(Cause, Place, u8, Side),
-    /// The mover has earned another move.
-    Again,
-    Pass(Side),
-}
-
-/// The rule by which a pit is taken.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cause {
-    Capture,
-    Forfeit,
-    LastSeeds,
-}
-
-/// Hears the steps of a move. `()` hears nothing, and costs nothing.
-pub(super) trait Observer {
-    const LISTENS: bool;
-    fn hear(&mut self, step: Step);
-}
-
-impl Observer for () {
-    const LISTENS: bool = false;
-    fn hear(&mut self, _: Step) {}
-}
-
-impl Observer for Vec<Step> {
-    const LISTENS: bool = true;
-    fn hear(&mut self, step: Step) {
-        self.push(step);
-    }
-}
-
-/// A move that is under way.
-#[derive(Clone, Copy)]
-pub(super) struct Move {
+/// A move that is under way. Unless it is `GENERAL`, it leaves out conditions and `misere`.
+struct Move<'a, const GENERAL: bool> {
+    rules: &'a Rules,
+    facts: &'a mut Facts,
     board: Board,
     /// Where the latest seed fell.
-    pub end: Place,
+    end: Place,
     /// Some seed has fallen in the opponent's row.
-    pub fed: bool,
+    fed: bool,
     gain: u8,
     forfeited: u8,
     /// Who got the latest pit that was captured.
     taker: Option<Side>,
+}
+
+/// What is known of a move once its sowing is over.
+#[derive(Clone, Copy)]
+pub(super) struct Sown {
+    /// Where the last seed fell.
+    pub end: Place,
+    /// Some seed fell in the opponent's row.
+    pub fed: bool,
+    pub is_grand_slam: bool,
+    /// It captures a pit for the mover. A grand slam may still take nothing.
+    pub captures: bool,
 }
 
 /// All ones in the byte of one pit: the mover's row is the lower half.
@@ -72,9 +42,17 @@ fn mask(place: Place) -> u128 {
     0xff << (8 * (place % STORE))
 }
 
+/// Makes this place the one that `pit`, `mine` and `count` describe.
+#[inline(always)]
+pub(super) fn set_place(facts: &mut Facts, rules: &Rules, place: Place, seeds: u8) {
+    facts.set(Name::Pit, if place == STORE { rules.pits } else { place % OTHER_ROW });
+    facts.set(Name::Mine, u8::from(place & OTHER_ROW == 0));
+    facts.set(Name::Count, if place == STORE { 0 } else { seeds });
+}
+
 impl Board {
     #[inline(always)]
-    fn at(self, place: Place) -> u8 {
+    pub(super) fn at(self, place: Place) -> u8 {
         select_unpredictable(place < OTHER_ROW, self.own, self.other).pit(place)
     }
 
@@ -90,32 +68,49 @@ impl Board {
         above(self.own) | above(self.other) << OTHER_ROW
     }
 
+    /// What a condition can ask before this pit is played.
+    #[inline(always)]
+    pub(super) fn facts_of_move(self, rules: &Rules, won: Won, pit: u8) -> Facts {
+        let mut facts = self.facts(rules, won);
+        facts.set(Name::Origin, pit);
+        facts.set(Name::Lifted, self.own.pit(pit));
+        facts
+    }
+
     /// Everything that happens when this non-empty pit is played, in order.
-    pub fn steps(self, rules: &Rules, pit: u8) -> Vec<Step> {
-        let mut steps = Vec::new();
-        Move::sown(self, rules, pit, &mut steps).finish(rules, &mut steps);
-        steps
+    pub fn steps(self, rules: &Rules, won: Won, pit: u8) -> Vec<Step> {
+        let (mut steps, facts) = (Vec::new(), &mut self.facts_of_move(rules, won, pit));
+        Move::<true>::sown(self, rules, facts, pit, &mut steps).finish(&mut steps);
+        if rules.misere { steps.into_iter().map(Step::under_misere).collect() } else { steps }
     }
 
     #[inline(never)]
-    pub(super) fn play_wider(self, rules: &Rules, pit: u8) -> Played {
-        if rules.shortcuts.is_like_kalah {
-            return self.play_kalah(rules, pit);
+    pub(super) fn play_wider(self, rules: &Rules, won: Won, pit: u8) -> Played {
+        let facts = || self.facts_of_move(rules, won, pit);
+        match rules.properties.move_kind {
+            MoveKind::Kalah => self.play_kalah(rules, pit),
+            MoveKind::General => self.play_general(rules, &mut facts(), pit),
+            _ => Move::<false>::sown(self, rules, &mut facts(), pit, &mut ()).finish(&mut ()),
         }
-        Move::sown(self, rules, pit, &mut ()).finish(rules, &mut ())
     }
 
-    /// [`Self::play`] for the solvers' loops, where Kalah's move is worth its room.
+    /// Plays a pit under any rules, and adds to `facts` what a condition can ask of the move.
+    #[inline(never)]
+    pub(super) fn play_general(self, rules: &Rules, facts: &mut Facts, pit: u8) -> Played {
+        Move::<true>::sown(self, rules, facts, pit, &mut ()).finish(&mut ())
+    }
+
+    /// [`Self::play`] with Kalah's move inlined too, for the solvers' loops.
     #[inline(always)]
-    pub fn play_inline(self, rules: &Rules, pit: u8) -> Played {
-        if rules.shortcuts.is_like_kalah {
+    pub fn play_inline(self, rules: &Rules, won: Won, pit: u8) -> Played {
+        if rules.properties.move_kind == MoveKind::Kalah {
             self.play_kalah(rules, pit)
         } else {
-            self.play(rules, pit)
+            self.play(rules, won, pit)
         }
     }
 
-    /// It has no branch to mispredict.
+    /// Kalah's move, written without branches because its captures are unpredictable.
     #[inline(always)]
     fn play_kalah(self, rules: &Rules, pit: u8) -> Played {
         let sowing = rules.sowing(pit, self.own.pit(pit));
@@ -141,21 +136,46 @@ impl Board {
     }
 
     /// The move up to its final capture.
+    #[inline(always)]
+    pub(super) fn sow_wider(self, rules: &Rules, won: Won, pit: u8) -> Sown {
+        match rules.properties.move_kind {
+            MoveKind::General => self.sow_as::<true>(rules, won, pit),
+            _ => self.sow_as::<false>(rules, won, pit),
+        }
+    }
+
     #[inline(never)]
-    pub(super) fn sow_wider(self, rules: &Rules, pit: u8) -> Move {
-        Move::sown(self, rules, pit, &mut ())
+    fn sow_as<const GENERAL: bool>(self, rules: &Rules, won: Won, pit: u8) -> Sown {
+        let facts = &mut self.facts_of_move(rules, won, pit);
+        let mut sown = Move::<GENERAL>::sown(self, rules, facts, pit, &mut ());
+        let taken = sown.final_capture();
+        Sown {
+            end: sown.end,
+            fed: sown.fed,
+            is_grand_slam: sown.empties_other_row(taken),
+            captures: (sown.taker == Some(Side::Own)) | (sown.board.only(taken).seeds() > 0),
+        }
     }
 }
 
-impl Move {
+impl<'a, const GENERAL: bool> Move<'a, GENERAL> {
     #[inline(always)]
-    fn sown(board: Board, rules: &Rules, pit: u8, observer: &mut impl Observer) -> Self {
-        let mut sown = Self { board, end: pit, fed: false, gain: 0, forfeited: 0, taker: None };
+    fn sown(
+        board: Board,
+        rules: &'a Rules,
+        facts: &'a mut Facts,
+        pit: u8,
+        steps: &mut impl Recorder,
+    ) -> Self {
+        let mut sown =
+            Self { rules, facts, board, end: pit, fed: false, gain: 0, forfeited: 0, taker: None };
         let (mut relays, mut seeds) = (rules.relays, board.own.pit(pit));
         loop {
-            sown.sow_handful(rules, seeds, observer);
+            sown.sow_handful(seeds, steps);
             seeds = sown.board.at(sown.end);
-            if relays == 0 || (sown.end == STORE) | (seeds < 2) | sown.makes_count(rules, sown.end)
+            if relays == 0
+                || (sown.end == STORE) | (seeds < 2) | sown.starts_capture()
+                || !sown.allows(rules.relay_if, sown.end)
             {
                 return sown;
             }
@@ -163,78 +183,138 @@ impl Move {
         }
     }
 
+    /// Whether a condition holds of this place, or is not set.
+    #[inline(always)]
+    fn allows(&mut self, condition: Option<Condition>, place: Place) -> bool {
+        let Some(condition) = condition.filter(|_| GENERAL) else { return true };
+        set_place(self.facts, self.rules, place, self.board.at(place));
+        condition.holds(self.facts)
+    }
+
     /// Lifts the `seeds` at `end`, and sows them.
     #[inline(always)]
-    fn sow_handful<O: Observer>(&mut self, rules: &Rules, seeds: u8, observer: &mut O) {
-        let (origin, before) = (self.end, self.board);
+    fn sow_handful<R: Recorder>(&mut self, seeds: u8, steps: &mut R) {
+        if R::RECORDS || (GENERAL && !self.rules.properties.sows_in_order) {
+            return self.sow_one_by_one(seeds, steps);
+        }
+        let (rules, origin, before) = (self.rules, self.end, self.board);
         let sowing = rules.sowing(origin, seeds);
         let own = Row(before.own.0.wrapping_add(sowing.own));
         let after = Board { own, other: Row(before.other.0.wrapping_add(sowing.other)) };
+        let may_capture = rules.capture_while_sowing && {
+            let (smallest, largest) = rules.shortcuts.capture_range;
+            let beyond = before.places_above(largest - 1) & !(1 << origin);
+            sowing.passed & after.places_above(smallest - 1) & !beyond != 0
+        };
+        if may_capture {
+            return self.sow_one_by_one(seeds, steps);
+        }
         self.fed |= sowing.other != 0;
         self.gain += sowing.stored;
-        self.end = sowing.end;
-        let may_capture = rules.capture_while_sowing && {
-            let beyond = before.places_above(rules.capture_on.largest() - 1) & !(1 << origin);
-            sowing.passed & after.places_above(rules.capture_on.smallest() - 1) & !beyond != 0
-        };
-        if O::LISTENS || may_capture {
-            self.sow_one_by_one(rules, origin, seeds, observer);
-        } else {
-            self.board = after;
+        (self.board, self.end) = (after, sowing.end);
+    }
+
+    #[inline(always)]
+    fn sow_one_by_one<R: Recorder>(&mut self, seeds: u8, steps: &mut R) {
+        let (rules, origin) = (self.rules, self.end);
+        let handful = rules.handful(seeds);
+        steps.record(Step::Lift(origin, handful));
+        self.board = self.board.only(!mask(origin));
+        if handful < seeds {
+            steps.record(Step::Leave(origin));
+            self.add_seed(origin);
+        }
+        // The place so many steps on is where a handful of that size would end.
+        let place = |distance: u8| rules.sowing(origin, distance + seeds - handful).end;
+        let lap =
+            2 * rules.pits + u8::from(rules.stores != Stores::None) - u8::from(rules.skip_origin);
+        let next = |distance: u8| if distance == lap { 1 } else { distance + 1 };
+        let mut distance = 0;
+        for hand in (1..=handful).rev() {
+            if GENERAL && rules.sow_if.is_some() {
+                self.facts.set(Name::Hand, hand);
+                let first = next(distance);
+                distance = first;
+                // If every place refuses the seed, this comes round to the first again.
+                while place(distance) != STORE && !self.allows(rules.sow_if, place(distance)) {
+                    distance = next(distance);
+                    if distance == first {
+                        break;
+                    }
+                }
+                let passed = std::iter::successors(Some(first), |&passed| Some(next(passed)));
+                for passed in passed.take_while(|&passed| R::RECORDS && passed != distance) {
+                    steps.record(Step::Skip(place(passed)));
+                }
+            } else {
+                distance += 1;
+            }
+            self.drop_seed(place(distance), hand == 1, steps);
         }
     }
 
     #[inline(always)]
-    fn sow_one_by_one(
-        &mut self,
-        rules: &Rules,
-        origin: Place,
-        seeds: u8,
-        observer: &mut impl Observer,
-    ) {
-        observer.hear(Step::Lift(origin, seeds));
-        self.board = self.board.only(!mask(origin));
-        for dropped in 1..=seeds {
-            let place = rules.sowing(origin, dropped).end;
-            observer.hear(Step::Drop(place));
-            if place == STORE {
-                continue;
-            }
-            let (seed, is_own) = (1u64.wrapping_shl(8 * u32::from(place)), place < OTHER_ROW);
-            self.board.own.0 += if is_own { seed } else { 0 };
-            self.board.other.0 += if is_own { 0 } else { seed };
-            if rules.capture_while_sowing
-                && dropped < seeds
-                && rules.capture_on.contains(self.board.at(place))
-            {
-                let owner = if is_own { Side::Own } else { Side::Other };
-                self.take(Cause::Capture, mask(place), owner, observer);
-            }
+    fn add_seed(&mut self, pit: Place) {
+        let (seed, is_own) = (1u64.wrapping_shl(8 * u32::from(pit)), pit < OTHER_ROW);
+        self.board.own.0 += if is_own { seed } else { 0 };
+        self.board.other.0 += if is_own { 0 } else { seed };
+    }
+
+    #[inline(always)]
+    fn drop_seed(&mut self, place: Place, is_last: bool, steps: &mut impl Recorder) {
+        self.end = place;
+        if place == STORE {
+            self.gain += 1;
+            return steps.record(Step::Store(Side::Own));
+        }
+        steps.record(Step::Drop(place));
+        self.add_seed(place);
+        self.fed |= place >= OTHER_ROW;
+        if self.rules.capture_while_sowing
+            && !is_last
+            && self.rules.capture_on.takes(self.board.at(place))
+        {
+            let owner = if place < OTHER_ROW { Side::Own } else { Side::Other };
+            self.take(Cause::Capture, mask(place), owner, steps);
         }
     }
 
     /// Whether this is a pit of `capture_side` with a `capture_on` count.
     #[inline(always)]
-    fn makes_count(&self, rules: &Rules, place: Place) -> bool {
-        (rules.shortcuts.capture_places >> place & 1 == 1)
-            & rules.capture_on.contains(self.board.at(place))
+    fn makes_count(&self, place: Place) -> bool {
+        (self.rules.shortcuts.capture_places >> place & 1 == 1)
+            & self.rules.capture_on.takes(self.board.at(place))
+    }
+
+    /// Whether `capture_if` lets this pit follow the `chained` pits that `taken` masks.
+    #[inline(always)]
+    fn may_take(&mut self, place: Place, taken: u128, chained: u8) -> bool {
+        self.facts.set(Name::Chained, chained);
+        self.facts.set(Name::Left, self.board.only(!(taken | mask(place))).other.seeds());
+        self.allows(self.rules.capture_if, place)
+    }
+
+    /// Whether the last seed's pit is captured by its count.
+    #[inline(always)]
+    fn starts_capture(&mut self) -> bool {
+        self.makes_count(self.end) && self.may_take(self.end, 0, 0)
     }
 
     /// A mask of the pits that the last seed captures, before any rule on grand slams.
     #[inline(always)]
-    fn final_capture(&self, rules: &Rules) -> u128 {
-        let end = self.end;
-        if self.makes_count(rules, end) {
-            let (mut taken, mut at) = (0, end);
+    fn final_capture(&mut self) -> u128 {
+        let (rules, end) = (self.rules, self.end);
+        if self.starts_capture() {
+            let (mut taken, mut at, mut chained) = (0, end, 0);
             loop {
-                taken |= mask(at);
+                (taken, chained) = (taken | mask(at), chained + 1);
                 at = if at % OTHER_ROW == 0 { (at ^ OTHER_ROW) + rules.pits - 1 } else { at - 1 };
                 let goes_on = match rules.chain {
-                    Chain::Matching => self.makes_count(rules, at),
+                    Chain::Matching => self.makes_count(at),
                     Chain::Any => rules.shortcuts.capture_places >> at & 1 == 1,
                     Chain::None => false,
                 };
-                if !goes_on || at == end {
+                if !goes_on || at == end || !self.may_take(at, taken, chained) {
                     return taken;
                 }
             }
@@ -256,23 +336,15 @@ impl Move {
         !self.board.other.is_empty() && self.board.only(!taken).other.is_empty()
     }
 
-    pub fn is_grand_slam(&self, rules: &Rules) -> bool {
-        self.empties_other_row(self.final_capture(rules))
-    }
-
-    /// Whether it captures a pit for the mover. A grand slam may still take nothing.
-    pub fn captures(&self, rules: &Rules) -> bool {
-        self.taker == Some(Side::Own) || self.board.only(self.final_capture(rules)).seeds() > 0
-    }
-
+    /// Gives the pits of a mask to one side, and counts their seeds.
     #[inline(always)]
-    fn take<O: Observer>(&mut self, cause: Cause, pits: u128, taker: Side, observer: &mut O) {
+    fn take<R: Recorder>(&mut self, cause: Cause, pits: u128, taker: Side, steps: &mut R) -> u8 {
         let taken = self.board.only(pits);
-        if O::LISTENS {
+        if R::RECORDS {
             // Backwards from the last seed, as a chain is captured.
             let places = (0..STORE).map(|back| (self.end + STORE - back) % STORE);
             for place in places.filter(|&place| taken.at(place) > 0) {
-                observer.hear(Step::Take(cause, place, taken.at(place), taker));
+                steps.record(Step::Take(cause, place, taken.at(place), taker));
             }
         }
         let seeds = taken.seeds();
@@ -280,39 +352,57 @@ impl Move {
         self.gain += if taker == Side::Own { seeds } else { 0 };
         self.forfeited += if taker == Side::Own { 0 } else { seeds };
         self.taker = if seeds > 0 { Some(taker) } else { self.taker };
+        seeds
+    }
+
+    /// Makes the final capture and those that follow from it. Says whether it is a grand slam.
+    #[inline(always)]
+    fn capture(&mut self, steps: &mut impl Recorder) -> bool {
+        let (mut pits, mut taken, mut slam) = (self.final_capture(), 0, None);
+        set_place(self.facts, self.rules, self.end, self.board.at(self.end));
+        if pits != 0 {
+            slam = self.empties_other_row(pits).then_some(self.rules.grand_slam);
+            match slam {
+                Some(GrandSlam::NoCapture) => pits = 0,
+                Some(GrandSlam::SpareFirst) => pits &= !mask(OTHER_ROW),
+                Some(GrandSlam::SpareLast) => pits &= !mask(self.end),
+                Some(GrandSlam::Capture | GrandSlam::Forfeit | GrandSlam::PlayAgain) | None => {}
+            }
+            taken = self.take(Cause::Capture, pits, Side::Own, steps);
+            if slam == Some(GrandSlam::Forfeit) {
+                self.take(Cause::Forfeit, u128::MAX, Side::Other, steps);
+            }
+        }
+        if self.board.seeds() <= self.rules.last_seeds
+            && let Some(taker) = self.taker
+        {
+            self.take(Cause::LastSeeds, u128::MAX, taker, steps);
+        }
+        self.facts.set(Name::Taken, taken);
+        self.facts.set(Name::Gain, self.gain);
+        self.facts.set(Name::Slam, slam.is_some().into());
+        self.facts.set(Name::Left, self.board.other.seeds());
+        slam.is_some()
     }
 
     #[inline(always)]
-    fn finish(mut self, rules: &Rules, observer: &mut impl Observer) -> Played {
-        let mut again = (self.end == STORE) & (rules.stores == Stores::PlayAgain);
-        let mut taken = self.final_capture(rules);
-        if taken != 0 {
-            let slam = self.empties_other_row(taken).then_some(rules.grand_slam);
-            match slam {
-                Some(GrandSlam::NoCapture) => taken = 0,
-                Some(GrandSlam::SpareFirst) => taken &= !mask(OTHER_ROW),
-                Some(GrandSlam::SpareLast) => taken &= !mask(self.end),
-                Some(GrandSlam::PlayAgain) => again = true,
-                Some(GrandSlam::Capture | GrandSlam::Forfeit) | None => {}
-            }
-            self.take(Cause::Capture, taken, Side::Own, observer);
-            if slam == Some(GrandSlam::Forfeit) {
-                self.take(Cause::Forfeit, u128::MAX, Side::Other, observer);
-            }
-        }
-        if self.board.seeds() <= rules.last_seeds
-            && let Some(taker) = self.taker
-        {
-            self.take(Cause::LastSeeds, u128::MAX, taker, observer);
-        }
+    fn finish(mut self, steps: &mut impl Recorder) -> Played {
+        let (rules, is_slam) = (self.rules, self.capture(steps));
+        let mut again = (self.end == STORE) & (rules.stores == Stores::PlayAgain)
+            | is_slam & (rules.grand_slam == GrandSlam::PlayAgain)
+            | (GENERAL && rules.again_if.is_some_and(|condition| condition.holds(self.facts)));
         if again {
-            observer.hear(Step::Again);
+            steps.record(Step::Again);
         }
         let mut board = select_unpredictable(again, self.board, self.board.turned());
         if rules.empty_row == EmptyRow::Passes && board.own.is_empty() && !board.other.is_empty() {
-            observer.hear(Step::Pass(if again { Side::Own } else { Side::Other }));
+            steps.record(Step::Pass(if again { Side::Own } else { Side::Other }));
             (board, again) = (board.turned(), !again);
         }
-        Played { board, gain: self.gain, forfeited: self.forfeited, again }
+        let (gain, forfeited) = match GENERAL && rules.misere {
+            true => (self.forfeited, self.gain),
+            false => (self.gain, self.forfeited),
+        };
+        Played { board, gain, forfeited, again }
     }
 }

@@ -1,21 +1,30 @@
 //! Which moves are legal, and which rule bars the others.
 
-use super::{Board, MoveSet, OTHER_ROW, Row, STORE};
-use crate::rules::{AllowGrandSlam, EmptyRow, Rules};
+use super::family::set_place;
+use super::{Board, MoveSet, OTHER_ROW, Row, STORE, Won};
+use crate::rules::{AllowGrandSlam, Condition, EmptyRow, Facts, MoveKind, Name, Rules};
 
 /// A rule that narrows the choice of moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Filter {
     MustFeed,
+    MoveIf,
     GrandSlam,
     FeedWithLastSeed,
     AvoidSingles,
+    Prefer,
 }
 
 impl Filter {
     /// In the order that the rules apply them.
-    const ALL: [Self; 4] =
-        [Self::MustFeed, Self::GrandSlam, Self::FeedWithLastSeed, Self::AvoidSingles];
+    const ALL: [Self; 6] = [
+        Self::MustFeed,
+        Self::MoveIf,
+        Self::GrandSlam,
+        Self::FeedWithLastSeed,
+        Self::AvoidSingles,
+        Self::Prefer,
+    ];
 }
 
 impl Board {
@@ -25,38 +34,40 @@ impl Board {
     }
 
     #[inline(always)]
-    pub fn legal_moves(self, rules: &Rules) -> MoveSet {
-        let moves = self.narrow(rules, Filter::MustFeed, self.occupied());
-        if rules.shortcuts.only_must_feed { moves } else { self.narrow_further(rules, moves) }
+    pub fn legal_moves(self, rules: &Rules, won: Won) -> MoveSet {
+        let moves = self.narrow(rules, won, Filter::MustFeed, self.occupied());
+        if rules.properties.only_must_feed { moves } else { self.narrow_further(rules, won, moves) }
     }
 
     #[inline]
-    fn narrow_further(self, rules: &Rules, moves: MoveSet) -> MoveSet {
+    fn narrow_further(self, rules: &Rules, won: Won, moves: MoveSet) -> MoveSet {
         if rules.empty_row == EmptyRow::Ends && self.other.is_empty() {
             return MoveSet::EMPTY;
         }
-        let moves = self.narrow(rules, Filter::GrandSlam, moves);
-        let moves = self.narrow(rules, Filter::FeedWithLastSeed, moves);
-        self.narrow(rules, Filter::AvoidSingles, moves)
+        let moves = self.narrow(rules, won, Filter::MoveIf, moves);
+        let moves = self.narrow(rules, won, Filter::GrandSlam, moves);
+        let moves = self.narrow(rules, won, Filter::FeedWithLastSeed, moves);
+        let moves = self.narrow(rules, won, Filter::AvoidSingles, moves);
+        self.narrow(rules, won, Filter::Prefer, moves)
     }
 
     /// The rule that bars this non-empty pit, if one does.
-    pub fn barred_by(self, rules: &Rules, pit: u8) -> Option<Filter> {
+    pub fn barred_by(self, rules: &Rules, won: Won, pit: u8) -> Option<Filter> {
         let mut moves = self.occupied();
         Filter::ALL.into_iter().find(|&filter| {
-            moves = self.narrow(rules, filter, moves);
+            moves = self.narrow(rules, won, filter, moves);
             !moves.contains(pit)
         })
     }
 
     /// Those of `moves` whose full capture would empty the opponent's row.
     #[inline]
-    pub fn grand_slams(self, rules: &Rules, moves: MoveSet) -> MoveSet {
+    pub fn grand_slams(self, rules: &Rules, won: Won, moves: MoveSet) -> MoveSet {
         if !self.other.above(rules.shortcuts.slam_ceiling).is_empty() {
             return MoveSet::EMPTY;
         }
-        if rules.shortcuts.is_wider {
-            return moves.keep(|pit| self.sow_wider(rules, pit).is_grand_slam(rules));
+        if rules.properties.move_kind != MoveKind::Awale {
+            return moves.keep(|pit| self.sow_wider(rules, won, pit).is_grand_slam);
         }
         moves.keep(|pit| {
             let (sown, last) = self.sow(rules, pit);
@@ -64,29 +75,67 @@ impl Board {
         })
     }
 
+    /// The moves that drop a seed in the opponent's row, found by sowing all but the `certain` ones.
     #[inline(never)]
-    fn feeding_by_relay(self, rules: &Rules, at_once: MoveSet) -> MoveSet {
-        self.occupied().keep(|pit| at_once.contains(pit) || self.sow_wider(rules, pit).fed)
+    fn feeding(self, rules: &Rules, won: Won, certain: MoveSet) -> MoveSet {
+        self.occupied().keep(|pit| certain.contains(pit) || self.sow_wider(rules, won, pit).fed)
+    }
+
+    /// Those of `moves` for which a condition holds.
+    #[inline(never)]
+    fn satisfying(self, rules: &Rules, won: Won, condition: Condition, moves: MoveSet) -> MoveSet {
+        use Name::{Count, Gain, Left, Mine, Pit, Slam, Taken};
+        let needs_the_move = condition.names_any(&[Pit, Mine, Count, Left, Taken, Gain, Slam]);
+        moves.keep(|pit| {
+            let facts = &mut self.facts_of_move(rules, won, pit);
+            if needs_the_move && !self.set_quiet_facts(rules, facts, pit) {
+                self.play_general(rules, facts, pit);
+            }
+            condition.holds(facts)
+        })
+    }
+
+    /// Adds the facts of a move of Awalé's that captures nothing, as most do. False for any other.
+    #[inline(always)]
+    fn set_quiet_facts(self, rules: &Rules, facts: &mut Facts, pit: u8) -> bool {
+        if rules.properties.move_kind != MoveKind::Awale {
+            return false;
+        }
+        let ((sown, capture), end) =
+            (self.sow(rules, pit), rules.sowing(pit, self.own.pit(pit)).end);
+        set_place(facts, rules, end, sown.at(end));
+        facts.set(Name::Left, sown.other.seeds());
+        capture.is_none()
     }
 
     #[inline(always)]
-    fn narrow(self, rules: &Rules, filter: Filter, moves: MoveSet) -> MoveSet {
+    fn narrow(self, rules: &Rules, won: Won, filter: Filter, moves: MoveSet) -> MoveSet {
         match filter {
             Filter::MustFeed if rules.must_feed && self.other.is_empty() => {
                 let at_once = self.own.above(rules.shortcuts.own_pits_ahead);
-                if rules.relays == 0 { at_once } else { self.feeding_by_relay(rules, at_once) }
+                match (rules.properties.sows_in_order, rules.relays) {
+                    (true, 0) => at_once,
+                    (true, _) => self.feeding(rules, won, at_once),
+                    (false, _) => self.feeding(rules, won, MoveSet::EMPTY),
+                }
+            }
+            Filter::MoveIf if let Some(condition) = rules.move_if => {
+                self.satisfying(rules, won, condition, moves)
+            }
+            Filter::Prefer if let Some(condition) = rules.prefer => {
+                self.satisfying(rules, won, condition, moves).or_if_empty(moves)
             }
             Filter::GrandSlam => match rules.allow_grand_slam {
                 AllowGrandSlam::Always => moves,
-                AllowGrandSlam::Never => moves - self.grand_slams(rules, moves),
+                AllowGrandSlam::Never => moves - self.grand_slams(rules, won, moves),
                 AllowGrandSlam::IfForced => {
-                    (moves - self.grand_slams(rules, moves)).or_if_empty(moves)
+                    (moves - self.grand_slams(rules, won, moves)).or_if_empty(moves)
                 }
             },
             Filter::FeedWithLastSeed if rules.feed_with_last_seed && self.other.is_empty() => {
-                let end = |pit| match rules.relays {
-                    0 => rules.sowing(pit, self.own.pit(pit)).end,
-                    _ => self.sow_wider(rules, pit).end,
+                let end = |pit| match (rules.properties.sows_in_order, rules.relays) {
+                    (true, 0) => rules.sowing(pit, self.own.pit(pit)).end,
+                    _ => self.sow_wider(rules, won, pit).end,
                 };
                 moves.keep(|pit| (OTHER_ROW..STORE).contains(&end(pit))).or_if_empty(moves)
             }

@@ -5,69 +5,67 @@ mod legal;
 mod moves;
 mod row;
 mod sowing;
+mod steps;
 mod threats;
 
-pub(crate) use family::{Cause, Side, Step};
 pub(crate) use legal::Filter;
 pub(crate) use moves::MoveSet;
 pub(crate) use row::Row;
 pub(crate) use sowing::{OTHER_ROW, Place, STORE};
 use sowing::{Sowing, SowingTable, sowing_table};
+pub(crate) use steps::{Cause, Side, Step};
 
 use crate::rules::{
-    AllowGrandSlam, CaptureOpposite, CaptureSide, Chain, EmptyRow, GrandSlam, Options, Rules,
-    Stores,
+    CaptureSide, Chain, Facts, FirstSeed, GrandSlam, MoveKind, Options, Properties, Rules, Stores,
 };
 
 /// Values that follow from the options, worked out once for the hot paths.
 #[derive(Clone, Copy)]
 pub(crate) struct Shortcuts {
     sowings: &'static SowingTable,
-    /// For each pit, how many seeds it can sow without reaching the opponent.
+    /// For each pit, how many seeds it can hold without reaching the opponent.
     own_pits_ahead: Row,
     /// No grand slam is possible while a pit of the opponent holds more.
     slam_ceiling: Row,
     /// A bit for each [`Place`] of `capture_side`.
     capture_places: u32,
-    only_must_feed: bool,
-    /// An option of the wider family is set.
-    pub is_wider: bool,
-    /// A move is one handful, and its only capture is Kalah's.
-    is_like_kalah: bool,
+    /// The smallest and the largest of `capture_on`.
+    capture_range: (u8, u8),
+    /// `capture_on` has every count between those, and a pit's seeds are all sown.
+    captures_by_range: bool,
     /// The endings that count seeds apply only to boards with fewer than this.
     pub sparse_below: u8,
+    /// `end_if` or `max_plies` is set.
+    pub has_early_endings: bool,
 }
 
 impl Shortcuts {
-    pub fn new(options: &Options) -> Self {
-        let (is_wider, store) = (options.is_wider(), u8::from(options.stores != Stores::None));
-        let takes_any_pit = options.chain == Chain::Any || is_wider;
-        let ceiling = if takes_any_pit { 0x7f } else { options.capture_on.largest() - 1 };
+    pub fn new(options: &Options, properties: Properties) -> Self {
+        let (counts, store) = (options.capture_on, u8::from(options.stores != Stores::None));
+        let leaves_one = options.first_seed == FirstSeed::Origin;
+        let ahead = (store..options.pits + store).rev();
+        let ceiling = match properties.captures_by_count && options.chain != Chain::Any {
+            // A pit gets a seed before it is captured, unless `sow_if` passes over it.
+            true => counts.largest() - u8::from(properties.sows_in_order),
+            false => 0x7f,
+        };
         Self {
             sowings: sowing_table(options),
-            own_pits_ahead: Row::from_pits((store..options.pits + store).rev()),
+            own_pits_ahead: Row::from_pits(
+                ahead.map(|pits| pits + u8::from(leaves_one && pits > 0)),
+            ),
+            slam_ceiling: Row::filled(ceiling),
             capture_places: match options.capture_side {
                 CaptureSide::Opponent => 0xff00,
                 CaptureSide::Own => 0x00ff,
                 CaptureSide::Either => 0xffff,
             },
-            is_wider,
-            is_like_kalah: options.capture_on.is_empty()
-                && matches!(
-                    options.capture_opposite,
-                    CaptureOpposite::Both | CaptureOpposite::Always
-                )
-                && options.grand_slam == GrandSlam::Capture
-                && options.empty_row != EmptyRow::Passes
-                && (options.relays, options.last_seeds) == (0, 0),
-            slam_ceiling: Row::filled(ceiling),
-            only_must_feed: options.allow_grand_slam == AllowGrandSlam::Always
-                && !options.feed_with_last_seed
-                && !options.avoid_singles
-                && options.empty_row != EmptyRow::Ends,
+            capture_range: (counts.smallest(), counts.largest()),
+            captures_by_range: counts.is_range() && !leaves_one,
             sparse_below: (options.min_seeds)
                 .max(4 * u8::from(options.three_seed_end))
                 .max(3 * u8::from(options.no_capture_end)),
+            has_early_endings: options.end_if.is_some() || options.max_plies.is_some(),
         }
     }
 }
@@ -78,6 +76,12 @@ impl Rules {
     pub(crate) fn sowing(&self, origin: Place, seeds: u8) -> &'static Sowing {
         &self.shortcuts.sowings[usize::from(seeds & 0x7f)][usize::from(origin % STORE)]
     }
+
+    /// The seeds that are sown when a pit with this many is lifted.
+    #[inline(always)]
+    pub(crate) fn handful(&self, seeds: u8) -> u8 {
+        seeds - u8::from(self.first_seed == FirstSeed::Origin && seeds > 1)
+    }
 }
 
 /// The pits, seen from the side of the player to move.
@@ -86,6 +90,9 @@ pub(crate) struct Board {
     pub own: Row,
     pub other: Row,
 }
+
+/// The mover's captured seeds, then the opponent's. On the board, only conditions read them.
+pub(crate) type Won = [u8; 2];
 
 /// What a move did.
 #[derive(Clone, Copy, Debug)]
@@ -126,11 +133,17 @@ impl Board {
         (own.rotate_left(29) ^ self.other.0).wrapping_mul(0xbf58_476d_1ce4_e5b9)
     }
 
+    /// What a condition can ask of this position.
+    #[inline(always)]
+    pub fn facts(self, rules: &Rules, won: Won) -> Facts {
+        Facts::new(rules.pits, [self.own.0, self.other.0], won)
+    }
+
     /// Plays a non-empty pit.
     #[inline(always)]
-    pub fn play(self, rules: &Rules, pit: u8) -> Played {
-        if rules.shortcuts.is_wider {
-            return self.play_wider(rules, pit);
+    pub fn play(self, rules: &Rules, won: Won, pit: u8) -> Played {
+        if rules.properties.move_kind != MoveKind::Awale {
+            return self.play_wider(rules, won, pit);
         }
         match self.sow(rules, pit) {
             (sown, None) => Played { board: sown.turned(), gain: 0, forfeited: 0, again: false },
@@ -144,7 +157,7 @@ impl Board {
         let sowing = rules.sowing(pit & 7, self.own.pit(pit));
         let own = Row(self.own.0.wrapping_add(sowing.own));
         let other = Row(self.other.0 + sowing.other);
-        let captures = rules.capture_on.contains(other.pit(sowing.end) & sowing.crosses);
+        let captures = rules.capture_on.takes(other.pit(sowing.end) & sowing.crosses);
         (Self { own, other }, captures.then_some(sowing.end % OTHER_ROW))
     }
 
@@ -154,7 +167,7 @@ impl Board {
         let mut first = last;
         match rules.chain {
             Chain::Matching => {
-                while first > 0 && rules.capture_on.contains(self.other.pit(first - 1)) {
+                while first > 0 && rules.capture_on.takes(self.other.pit(first - 1)) {
                     first -= 1;
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::rules::{MAX_PITS, Options, Stores};
+use crate::rules::{FirstSeed, MAX_PITS, Options, Stores};
 
 /// Where a seed can fall: the mover's pits from 0, the opponent's from [`OTHER_ROW`], or [`STORE`].
 pub(crate) type Place = u8;
@@ -36,7 +36,7 @@ impl Sowing {
     }
 }
 
-fn table(pits: u8, skip_origin: bool, has_store: bool) -> Box<SowingTable> {
+fn table(pits: u8, skip_origin: bool, has_store: bool, leaves_one: bool) -> Box<SowingTable> {
     let store = has_store.then_some(STORE);
     let track: Vec<Place> = (0..pits).chain(store).chain(OTHER_ROW..OTHER_ROW + pits).collect();
     let mut table = Box::new([[Sowing::default(); 2 * MAX_PITS]; 128]);
@@ -55,14 +55,18 @@ fn table(pits: u8, skip_origin: bool, has_store: bool) -> Box<SowingTable> {
             passed |= 1 << end;
         }
     }
+    if leaves_one {
+        // Lifting two seeds or more sows what lifting one fewer would otherwise.
+        table.copy_within(1..127, 2);
+    }
     table
 }
 
 pub(super) fn sowing_table(options: &Options) -> &'static SowingTable {
-    static TABLES: [[[OnceLock<Box<SowingTable>>; 2]; 2]; MAX_PITS + 1] =
-        [const { [const { [const { OnceLock::new() }; 2] }; 2] }; _];
-    let Options { pits, skip_origin, stores, .. } = *options;
-    let has_store = stores != Stores::None;
-    TABLES[usize::from(pits)][usize::from(skip_origin)][usize::from(has_store)]
-        .get_or_init(|| table(pits, skip_origin, has_store))
+    static TABLES: [[OnceLock<Box<SowingTable>>; 8]; MAX_PITS + 1] =
+        [const { [const { OnceLock::new() }; _] }; _];
+    let Options { pits, skip_origin, stores, first_seed, .. } = *options;
+    let (has_store, leaves_one) = (stores != Stores::None, first_seed == FirstSeed::Origin);
+    let kind = usize::from(skip_origin) + 2 * usize::from(has_store) + 4 * usize::from(leaves_one);
+    TABLES[usize::from(pits)][kind].get_or_init(|| table(pits, skip_origin, has_store, leaves_one))
 }

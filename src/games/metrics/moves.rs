@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::game::board::{Board, Filter, MoveSet};
+use crate::game::board::{Filter, MoveSet};
 use crate::game::state::State;
 use crate::games::replay::GamesRef;
 use crate::rules::Stores;
@@ -36,7 +36,7 @@ pub(crate) fn measure_moves(games: &GamesRef, signal: &Signal) -> Result<Vec<Mov
         let (rules, mut progress) = (&games.rules, Progress::default());
         let end = games.replay(game, |ply, state, legal, pit| {
             progress.position(rules, ply, state);
-            progress.choice(rules, state.board, legal, pit);
+            progress.choice(rules, state, legal, pit);
         })?;
         let plies = games.moves(game).len();
         progress.position(rules, plies, &end);
@@ -83,18 +83,19 @@ impl Progress {
     }
 
     #[inline(always)]
-    fn choice(&mut self, rules: &Rules, board: Board, legal: MoveSet, pit: u8) {
+    fn choice(&mut self, rules: &Rules, state: &State, legal: MoveSet, pit: u8) {
+        let State { board, won, .. } = *state;
         self.legal_moves += legal.len() as u64;
         self.forced_moves += u64::from(legal.len() == 1);
         let round = 2 * rules.pits + u8::from(rules.stores != Stores::None);
-        self.laps += i32::from(board.own.pit(pit) >= round);
-        let slams = board.grand_slams(rules, board.occupied());
+        self.laps += i32::from(rules.handful(board.own.pit(pit)) >= round);
+        let slams = board.grand_slams(rules, won, board.occupied());
         self.slams_available += i32::from(!slams.is_empty());
         self.slams_played += i32::from(slams.contains(pit));
         if board.other.is_empty() {
             let starves = |pit| {
                 matches!(
-                    board.barred_by(rules, pit),
+                    board.barred_by(rules, won, pit),
                     Some(Filter::MustFeed | Filter::FeedWithLastSeed)
                 )
             };

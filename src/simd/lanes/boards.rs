@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::style::{Movers, Style};
 use super::vector::{Vector, Width};
-use crate::rules::{Chain, GrandSlam, MAX_PITS, Rules};
+use crate::rules::{Chain, GrandSlam, MAX_PITS, MoveKind, Rules};
 
 /// The rules, with the constants that vectors need.
 #[derive(Clone, Copy)]
@@ -12,6 +12,7 @@ pub(super) struct LaneRules<W: Width> {
     pub style: Style,
     /// The most seeds in a pit that is captured.
     pub largest_capture: u8,
+    /// A mask for each count below 16 or, with large counts, a bit for each count.
     capturing: Vector<W>,
     pub last_seeds: u8,
     /// The pits that one lap of the board sows.
@@ -25,8 +26,11 @@ pub(super) struct LaneRules<W: Width> {
 impl<W: Width> LaneRules<W> {
     #[inline(always)]
     pub fn new(simd: W::Simd, rules: &Rules, movers: Movers) -> Self {
-        let capturing = std::array::from_fn(|n| -i8::from(rules.capture_on.contains(n as u8)));
-        let style = Style::new(rules, rules.shortcuts.is_wider, movers);
+        let style = Style::new(rules, rules.properties.move_kind != MoveKind::Awale, movers);
+        let capturing = match style.large_counts {
+            true => rules.capture_on.bits().to_le_bytes().map(u8::cast_signed),
+            false => std::array::from_fn(|n| -i8::from(rules.capture_on.contains(n as u8))),
+        };
         let lap = 2 * rules.pits + style.stores() - u8::from(rules.skip_origin);
         let (mut high, mut low) = ([[0; 16]; 2], [[0; 16]; 2]);
         for half in 0..16 {
@@ -52,8 +56,19 @@ impl<W: Width> LaneRules<W> {
 
     #[inline(always)]
     pub fn capturable(&self, seeds: Vector<W>) -> Vector<W> {
+        if self.style.large_counts {
+            const BITS: [i8; 16] = [1, 2, 4, 8, 16, 32, 64, -128, 0, 0, 0, 0, 0, 0, 0, 0];
+            let bit = Vector::table(seeds.0.token(), &BITS).look_up(seeds & seeds.all(7));
+            return (self.capturing.look_up(seeds.shifted_down(3)) & bit).equals(bit);
+        }
         // Index 16 gives zero or entry 0, and an empty pit is never captured.
         self.capturing.look_up(seeds.min(seeds.all(16)))
+    }
+
+    /// A mask of the lanes where one seed stays behind when a pit of `seeds` is lifted.
+    #[inline(always)]
+    fn stays(&self, seeds: Vector<W>) -> Vector<W> {
+        if self.style.leaves_one { seeds.exceeds(seeds.all(1)) } else { seeds.all(0) }
     }
 }
 
@@ -103,7 +118,8 @@ impl<W: Width, const PITS: usize> Boards<W, PITS> {
     };
 
     #[inline(always)]
-    pub fn path(rules: &LaneRules<W>, pit: Vector<W>, hand: Vector<W>) -> Path<W> {
+    pub fn path(rules: &LaneRules<W>, pit: Vector<W>, lifted: Vector<W>) -> Path<W> {
+        let hand = lifted + rules.stays(lifted);
         let ([high, low], lap) = (hand.halves(), hand.all(rules.lap));
         let laps = rules.high_half[0].look_up(high) + rules.low_half[0].look_up(low);
         let rest = rules.high_half[1].look_up(high) + rules.low_half[1].look_up(low);
@@ -196,8 +212,11 @@ impl<W: Width, const PITS: usize> Boards<W, PITS> {
             let reached = path.end.exceeds(short_of_it.look_up(chosen));
             own[pit] = (own[pit] + path.laps - reached).unless(origin[pit]);
         }
-        if !rules.skip_origin {
-            let refill = path.laps - path.end.equals(chosen + zero.all(lane_rules.lap));
+        if !rules.skip_origin || rules.leaves_one {
+            let mut refill = zero - lane_rules.stays(hand);
+            if !rules.skip_origin {
+                refill = refill + path.laps - path.end.equals(chosen + zero.all(lane_rules.lap));
+            }
             for pit in 0..PITS {
                 own[pit] = own[pit] + (refill & origin[pit]);
             }

@@ -156,6 +156,8 @@ impl<'a, W: Width, const PITS: usize> Kernel<'a, W, PITS> {
             Style::AWALE_CI if const { PITS == 6 } => steps!(Style::AWALE_CI),
             Style::KALAH if const { PITS == 6 } => steps!(Style::KALAH),
             Style::BOHNENSPIEL if const { PITS == 6 } => steps!(Style::BOHNENSPIEL),
+            Style::MANGALA if const { PITS == 6 } => steps!(Style::MANGALA),
+            Style::BESTEMSHE if const { PITS == 5 } => steps!(Style::BESTEMSHE),
             style @ Style { wider: None, .. } if const { PITS == 6 } => {
                 steps!(Style { wider: None, ..style })
             }

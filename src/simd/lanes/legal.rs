@@ -1,6 +1,7 @@
 //! Legal moves on many boards at once.
 
 use super::boards::{Boards, LaneRules};
+use super::style::Style;
 use super::vector::{Vector, Width};
 use crate::rules::{AllowGrandSlam, Chain, EmptyRow};
 
@@ -67,8 +68,9 @@ impl<W: Width, const PITS: usize> Boards<W, PITS> {
         let must_feed = if rules.must_feed { row_is_empty } else { zero };
         let mut moves = Moves([zero; PITS]);
         for pit in 0..PITS {
-            moves.0[pit] = self.own[pit]
-                .exceeds(must_feed & zero.all((PITS - 1 - pit) as u8 + rules.stores()));
+            let ahead = (PITS - 1 - pit) as u8 + rules.stores();
+            let too_few = ahead + u8::from(rules.leaves_one && ahead > 0);
+            moves.0[pit] = self.own[pit].exceeds(must_feed & zero.all(too_few));
         }
         if rules.wider.is_some_and(|wider| wider.empty_row == EmptyRow::Ends) {
             moves = moves.without([row_is_empty; PITS]);
@@ -132,7 +134,8 @@ impl<W: Width, const PITS: usize> Boards<W, PITS> {
         // A slam that laps the board adds two seeds or more to every pit, and is rare.
         let may_lap = largest(&self.own).exceeds(one.all(PITS as u8 + rules.lap - 1))
             & one.all(rules.largest_capture - 1).exceeds(fullest_other);
-        if rules.style.chain != Chain::Matching || rules.style.wider.is_some() || may_lap.any() {
+        let Style { chain, wider, leaves_one, .. } = rules.style;
+        if chain != Chain::Matching || wider.is_some() || leaves_one || may_lap.any() {
             for pit in 0..PITS {
                 slams[pit] = self.preview(rules, pit).slam;
             }

@@ -130,7 +130,10 @@ mod tests {
             let mut lanes = Lanes { finishes: vec![None; playouts.len()], ..Lanes::default() };
             simd.vectorize(
                 #[inline(always)]
-                || kernel::play::<vector::Lanes64<_>, 6>(simd, &job, &mut lanes),
+                || match rules.pits {
+                    5 => kernel::play::<vector::Lanes64<_>, 5>(simd, &job, &mut lanes),
+                    _ => kernel::play::<vector::Lanes64<_>, 6>(simd, &job, &mut lanes),
+                },
             )?;
             lanes.move_log.seal();
             let mut moves = Vec::new();

@@ -1,13 +1,18 @@
 //! The choices that a step branches on.
 
 use crate::rules::{
-    AllowGrandSlam, CaptureOpposite, CaptureSide, Chain, EmptyRow, GrandSlam, Options, Stores,
+    AllowGrandSlam, CaptureOpposite, CaptureSide, Chain, EmptyRow, FirstSeed, GrandSlam, Options,
+    Stores,
 };
 
 /// A constant style compiles to a step without branches, which keeps more in registers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Style {
     pub skip_origin: bool,
+    /// One seed stays in a pit of two or more that is lifted.
+    pub leaves_one: bool,
+    /// A count above 15 captures.
+    pub large_counts: bool,
     pub chain: Chain,
     pub grand_slam: GrandSlam,
     pub allow_grand_slam: AllowGrandSlam,
@@ -45,6 +50,8 @@ impl Style {
     pub const AWALE_CI: Self = Self::new(&Options::AWALE_CI, false, Movers::Random);
     pub const KALAH: Self = Self::new(&Options::KALAH, true, Movers::Random);
     pub const BOHNENSPIEL: Self = Self::new(&Options::BOHNENSPIEL, true, Movers::Random);
+    pub const MANGALA: Self = Self::new(&Options::MANGALA, true, Movers::Random);
+    pub const BESTEMSHE: Self = Self::new(&Options::BESTEMSHE, false, Movers::Random);
 
     pub const fn new(options: &Options, is_wider: bool, movers: Movers) -> Self {
         let wider = Wider {
@@ -60,6 +67,8 @@ impl Style {
         };
         Self {
             skip_origin: options.skip_origin,
+            leaves_one: matches!(options.first_seed, FirstSeed::Origin),
+            large_counts: options.capture_on.largest() > 15,
             chain: options.chain,
             grand_slam: options.grand_slam,
             allow_grand_slam: options.allow_grand_slam,

@@ -192,7 +192,12 @@ impl<W: Width> Vector<W> {
     /// The high four bits of each byte, and the low four.
     #[inline(always)]
     pub fn halves(self) -> [Self; 2] {
-        [Self((self.0.bitcast::<W::Unsigned>() >> 4).bitcast()), self & self.all(15)]
+        [self.shifted_down(4), self & self.all(15)]
+    }
+
+    #[inline(always)]
+    pub fn shifted_down(self, bits: u32) -> Self {
+        Self((self.0.bitcast::<W::Unsigned>() >> bits).bitcast())
     }
 }
 

@@ -50,7 +50,7 @@ impl Solution {
             return Err(Error::Rules(format!("the search needs stores, and \"{rules}\" has none")));
         }
         TablePlan { path: path.clone(), ..TablePlan::new(rules, 0) }.estimate()?;
-        let moves = root.status(&rules, false).legal();
+        let moves = root.status(&rules).legal();
         Ok(Self {
             table: Tablebase::empty(rules),
             path,

@@ -13,7 +13,7 @@ use crate::game::state::Status;
 use crate::rules::MAX_PITS;
 use crate::runtime::Signal;
 use crate::tablebase::index::index_of;
-use crate::tablebase::{Bounds, Tablebase, ending_value};
+use crate::tablebase::{Bounds, Tablebase, UNREAD, ending_value};
 use crate::{Error, Result, Rules};
 
 const POSITIONS_BETWEEN_CHECKS: u64 = 256;
@@ -23,7 +23,7 @@ const SEEDS_TO_SHARE: u8 = 4;
 /// A board's bounds without any search, and its legal moves.
 #[inline(always)]
 pub(super) fn at_a_glance(rules: &Rules, board: Board) -> (Bounds, MoveSet) {
-    match board.status(rules, false) {
+    match board.status(rules) {
         Status::Over(reason) => {
             (Bounds::exactly(ending_value(rules, board, reason)), MoveSet::EMPTY)
         }
@@ -52,7 +52,7 @@ pub(super) struct Successor {
 impl Successor {
     #[inline(always)]
     pub fn new(rules: &Rules, board: Board, pit: u8) -> Self {
-        let played = board.play_inline(rules, pit);
+        let played = board.play_inline(rules, UNREAD, pit);
         let (board, net) = (played.board, played.gain as i8 - played.forfeited as i8);
         let (bounds, legal) = at_a_glance(rules, board);
         Self { pit, board, legal, bounds, net, again: played.again, ..Self::default() }
