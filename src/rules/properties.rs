@@ -76,6 +76,8 @@ pub(crate) struct Properties {
     pub captures_by_count: bool,
     /// No rule but `must_feed` bars a move.
     pub only_must_feed: bool,
+    /// No condition names the captured seeds, so the board alone decides the moves and what they do.
+    pub ignores_captured: bool,
 }
 
 impl Properties {
@@ -90,6 +92,7 @@ impl Properties {
         sows_in_order: false,
         captures_by_count: false,
         only_must_feed: false,
+        ignores_captured: false,
     };
 
     pub fn of(options: &Options) -> Self {
@@ -125,6 +128,7 @@ impl Properties {
                 && options.allow_grand_slam == AllowGrandSlam::Always
                 && !(options.feed_with_last_seed || options.avoid_singles)
                 && options.empty_row != EmptyRow::Ends,
+            ignores_captured: allowed != 0 && options.naming_captured_seeds().next().is_none(),
         }
     }
 
@@ -156,7 +160,7 @@ impl Options {
     }
 
     /// The conditions through which play depends on the seeds already captured.
-    pub(crate) fn naming_captured_seeds(&self) -> impl Iterator<Item = &'static str> {
+    fn naming_captured_seeds(&self) -> impl Iterator<Item = &'static str> {
         let captured = [Name::OwnCaptured, Name::OpponentCaptured];
         self.conditions().filter(move |it| it.1.names_any(&captured)).map(|it| it.0)
     }

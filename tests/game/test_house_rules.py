@@ -155,7 +155,7 @@ def test_they_go_into_datasets_and_records(tmp_path):
     dataset = aw.generate(tmp_path / "data", 30, rules=HOUSE, seed=0)
     assert aw.Dataset(tmp_path / "data").rules == HOUSE
     rows = games.positions(["obs", "mask", "gain"])
-    batch = next(iter(dataset.batches(len(rows["obs"]), ["obs", "mask", "gain"], seed=0)))
+    batch = next(iter(dataset.batches(len(rows["obs"]), fields=["obs", "mask", "gain"], seed=0)))
     stored, played = (sorted(np.column_stack([*it.values()]).tolist()) for it in (batch, rows))
     assert stored == played
     aw.write_games(tmp_path / "games.ogn", games)

@@ -2,7 +2,7 @@
 
 use super::family::set_place;
 use super::{Board, MoveSet, OTHER_ROW, Row, STORE, Won};
-use crate::rules::{AllowGrandSlam, Condition, EmptyRow, Facts, MoveKind, Name, Rules};
+use crate::rules::{AllowGrandSlam, Chain, Condition, EmptyRow, Facts, MoveKind, Name, Rules};
 
 /// A rule that narrows the choice of moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,12 +67,28 @@ impl Board {
             return MoveSet::EMPTY;
         }
         if rules.properties.move_kind != MoveKind::Awale {
+            let moves = moves & self.own.above(Row::filled(self.too_few_for_a_slam(rules)));
             return moves.keep(|pit| self.sow_wider(rules, won, pit).is_grand_slam);
         }
         moves.keep(|pit| {
             let (sown, last) = self.sow(rules, pit);
             last.is_some_and(|last| sown.other.0 & !sown.full_capture(rules, last) == 0)
         })
+    }
+
+    /// No pit with so few seeds makes a grand slam, which has to bring every pit from the
+    /// opponent's first occupied one to the last up to a count that captures.
+    #[inline]
+    fn too_few_for_a_slam(self, rules: &Rules) -> u8 {
+        if !rules.properties.captures_by_count || rules.chain == Chain::Any {
+            return 0;
+        }
+        let (row, smallest) = (self.other.0, rules.shortcuts.capture_range.0);
+        let span = u64::MAX.unbounded_shl(row.trailing_zeros() & !7)
+            & u64::MAX.unbounded_shr(row.leading_zeros() & !7);
+        // A surplus in one pit is set against the others, which can only understate the need.
+        let needed = (span.count_ones() / 8 * u32::from(smallest)).min(0x7f) as u8;
+        needed.saturating_sub(self.other.seeds() + 1)
     }
 
     /// The moves that drop a seed in the opponent's row, found by sowing all but the `certain` ones.

@@ -42,13 +42,6 @@ impl Row {
         (self.0.wrapping_mul(ONES) >> 56) as u8
     }
 
-    /// With every fuller pit cut down to `most`.
-    #[inline(always)]
-    pub fn at_most(self, most: u8) -> Self {
-        let fuller = ((self.0 + Self::filled(0x7f - most).0) >> 7 & ONES) * 0xff;
-        Self(self.0 & !fuller | Self::filled(most).0 & fuller)
-    }
-
     /// The pits that hold more than the same pit of `floor`.
     #[inline]
     pub fn above(self, floor: Self) -> MoveSet {
