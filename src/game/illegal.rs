@@ -1,16 +1,15 @@
 //! Saying why a move is illegal.
 
 use crate::game::board::{Filter, MoveSet};
+use crate::game::outcome::letter;
 use crate::game::state::{State, Status};
-use crate::notation::{Move, letter};
 use crate::rules::{Condition, listed};
 use crate::{Error, Result, Rules};
 
 /// Returns the move if it is legal.
 #[inline]
-pub(crate) fn check_move(rules: &Rules, state: &State, status: Status, chosen: Move) -> Result<u8> {
+pub(crate) fn check_move(rules: &Rules, state: &State, status: Status, index: i64) -> Result<u8> {
     let legal = status.require_ongoing()?;
-    let index = chosen.index(rules, state.player)?;
     let pit = u8::try_from(index).ok().filter(|&pit| legal.contains(pit));
     pit.ok_or_else(|| Error::IllegalMove(explain(rules, state, legal, index)))
 }

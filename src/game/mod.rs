@@ -13,7 +13,6 @@ pub(crate) mod state;
 use crate::game::history::History;
 use crate::game::illegal::check_move;
 use crate::game::state::{State, Status};
-use crate::notation::{Move, letter, parse_moves};
 use crate::{Error, Outcome, Player, Position, Reason, Result, Rules};
 
 /// A game in progress, or finished.
@@ -66,11 +65,6 @@ impl Game {
         &self.moves
     }
 
-    /// The moves so far as letters, such as `FfB`.
-    pub fn notation(&self) -> String {
-        self.history.states().zip(&self.moves).map(|(at, &pit)| letter(at.player, pit)).collect()
-    }
-
     /// The pits that may be played; none once the game has ended.
     pub fn legal_moves(&self) -> impl Iterator<Item = u8> + use<> {
         self.status.legal()
@@ -86,13 +80,7 @@ impl Game {
 
     /// Plays the mover's pit with this index.
     pub fn play(&mut self, pit: u8) -> Result<&mut Self> {
-        self.play_move(Move::Index(pit.into()))?;
-        Ok(self)
-    }
-
-    /// Plays letters such as `F f B` or `FfB`: all of them, or none if one is illegal.
-    pub fn play_text(&mut self, text: &str) -> Result<&mut Self> {
-        self.play_all(&parse_moves(text)?)?;
+        self.advance(check_move(&self.rules, &self.state, self.status, pit.into())?);
         Ok(self)
     }
 
@@ -155,26 +143,6 @@ impl Game {
             Some(Reason::Resignation) => self.resign(Player::South),
             _ => Ok(self),
         }
-    }
-
-    #[inline]
-    pub(crate) fn play_move(&mut self, chosen: Move) -> Result<()> {
-        self.advance(check_move(&self.rules, &self.state, self.status, chosen)?);
-        Ok(())
-    }
-
-    pub(crate) fn play_all(&mut self, moves: &[Move]) -> Result<()> {
-        self.history.reserve(moves.len())?;
-        for (played, &chosen) in moves.iter().enumerate() {
-            if let Err(error) = self.play_move(chosen) {
-                (0..played).try_for_each(|_| self.undo().map(drop))?;
-                return Err(match moves.len() {
-                    1 => error,
-                    count => Error::IllegalMove(format!("move {} of {count}: {error}", played + 1)),
-                });
-            }
-        }
-        Ok(())
     }
 
     /// Plays a move that is known to be legal.

@@ -27,6 +27,11 @@ impl Player {
     }
 }
 
+/// A pit's name: upper case for South, lower case for North.
+pub(crate) fn letter(player: Player, pit: u8) -> char {
+    char::from([b'A', b'a'][player as usize] + pit)
+}
+
 impl fmt::Display for Player {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Debug::fmt(self, f)

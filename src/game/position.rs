@@ -3,7 +3,6 @@
 use crate::game::board::{Board, Row};
 use crate::game::illegal::check_move;
 use crate::game::state::{Past, State, Status};
-use crate::notation::Move;
 use crate::{Error, Outcome, Player, Result, Rules};
 
 /// An immutable position under a rule set. Repetition and ply limits belong to a [`Game`](crate::Game).
@@ -79,11 +78,7 @@ impl Position {
 
     /// The position after a move.
     pub fn play(&self, pit: u8) -> Result<Self> {
-        self.play_move(Move::Index(pit.into()))
-    }
-
-    pub(crate) fn play_move(&self, chosen: Move) -> Result<Self> {
-        let pit = check_move(&self.rules, &self.state, self.status(), chosen)?;
+        let pit = check_move(&self.rules, &self.state, self.status(), pit.into())?;
         Ok(Self { rules: self.rules, state: self.state.play(&self.rules, pit) })
     }
 

@@ -6,7 +6,8 @@ mod playstrategy;
 mod position;
 mod record;
 
-pub(crate) use moves::{Move, letter, parse_moves};
+use crate::game::outcome::letter;
+pub(crate) use moves::{Move, parse_moves};
 pub(crate) use record::{Doubt, Reading, Row, Sink};
 pub use record::{Record, Records};
 pub(crate) use record::{decode, is_draw, read_rows, read_text, title_lines};

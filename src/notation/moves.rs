@@ -3,13 +3,12 @@
 use std::fmt;
 
 use super::playstrategy::square_move;
+use crate::game::illegal::check_move;
+use crate::game::outcome::letter;
+use crate::game::state::{State, Status};
 use crate::runtime::error::quote;
 use crate::runtime::memory::Growing;
-use crate::{Error, Player, Result, Rules};
-
-pub(crate) fn letter(player: Player, pit: u8) -> char {
-    char::from([b'A', b'a'][player as usize] + pit)
-}
+use crate::{Error, Game, Player, Position, Result, Rules};
 
 /// A move as a user gives it, not yet checked against a position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +41,54 @@ impl fmt::Display for Move {
     }
 }
 
+impl Game {
+    /// The moves so far as letters, such as `FfB`.
+    pub fn notation(&self) -> String {
+        self.history.states().zip(self.moves()).map(|(at, &pit)| letter(at.player, pit)).collect()
+    }
+
+    /// Plays letters such as `F f B` or `FfB`: all of them, or none if one is illegal.
+    pub fn play_text(&mut self, text: &str) -> Result<&mut Self> {
+        self.play_all(&parse_moves(text)?)?;
+        Ok(self)
+    }
+
+    #[inline]
+    pub(crate) fn play_move(&mut self, chosen: Move) -> Result<()> {
+        self.advance(chosen.checked(self.rules(), &self.state, self.status)?);
+        Ok(())
+    }
+
+    pub(crate) fn play_all(&mut self, moves: &[Move]) -> Result<()> {
+        self.history.reserve(moves.len())?;
+        for (played, &chosen) in moves.iter().enumerate() {
+            if let Err(error) = self.play_move(chosen) {
+                (0..played).try_for_each(|_| self.undo().map(drop))?;
+                return Err(match moves.len() {
+                    1 => error,
+                    count => Error::IllegalMove(format!("move {} of {count}: {error}", played + 1)),
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Position {
+    pub(crate) fn play_move(&self, chosen: Move) -> Result<Self> {
+        let pit = chosen.checked(&self.rules, &self.state, self.status())?;
+        Ok(Self { state: self.state.play(&self.rules, pit), ..*self })
+    }
+}
+
 impl Move {
+    /// The index in the mover's row, if the move is legal.
+    #[inline]
+    fn checked(self, rules: &Rules, state: &State, status: Status) -> Result<u8> {
+        status.require_ongoing()?;
+        check_move(rules, state, status, self.index(rules, state.player)?)
+    }
+
     /// The index in the mover's row.
     #[inline]
     pub fn index(self, rules: &Rules, mover: Player) -> Result<i64> {

@@ -9,9 +9,10 @@ use super::errors::wrong_type;
 use super::long_call::LongCall;
 use super::outcome::PyOutcome;
 use super::rules::{PyRules, RulesArg};
-use crate::game::board::{Cause, OTHER_ROW, Place, Side, Step};
+use crate::game::board::{Cause, Side, Step};
 use crate::game::illegal::check_move;
 use crate::notation::{Move, parse_moves};
+use crate::rules::{OTHER_ROW, Place};
 use crate::{Error, Player, Position, Rules};
 
 /// An immutable position: pits, captured seeds and the player to move, with no history.
@@ -204,7 +205,7 @@ fn perft(py: Python<'_>, position: &PyPosition, depth: u64, call: LongCall) -> P
 #[pyfunction]
 fn move_steps(position: &PyPosition, pit: i64) -> PyResult<Vec<(&'static str, i8, u8, u8)>> {
     let Position { rules, state } = &position.0;
-    let pit = check_move(rules, state, position.0.status(), Move::Index(pit))?;
+    let pit = check_move(rules, state, position.0.status(), pit)?;
     let mover = state.player as u8;
     let seat = |side: Side| mover ^ u8::from(side == Side::Other);
     let number =

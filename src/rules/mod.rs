@@ -5,6 +5,8 @@ mod describe;
 mod options;
 mod presets;
 mod properties;
+mod shortcuts;
+mod sowing;
 mod text;
 mod value;
 mod variants;
@@ -24,10 +26,11 @@ pub use options::{
 pub(crate) use options::{OPTIONS, OptionSpec};
 pub(crate) use presets::presets;
 pub(crate) use properties::{MoveKind, Properties};
+use shortcuts::Shortcuts;
+pub(crate) use sowing::{OTHER_ROW, Place, STORE};
 pub(crate) use value::Value;
 pub use value::{CaptureCounts, Layout};
 
-use crate::game::board::Shortcuts;
 use crate::{Error, Result};
 
 /// With no more seeds than this, every count fits in a signed byte.

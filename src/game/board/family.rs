@@ -2,11 +2,11 @@
 
 use std::hint::select_unpredictable;
 
-use super::sowing::{OTHER_ROW, Place, STORE};
 use super::steps::{Cause, Recorder, Side, Step};
 use super::{Board, Played, Row, Won};
 use crate::rules::{
-    CaptureOpposite, Chain, Condition, EmptyRow, Facts, GrandSlam, MoveKind, Name, Rules, Stores,
+    CaptureOpposite, Chain, Condition, EmptyRow, Facts, GrandSlam, MoveKind, Name, OTHER_ROW,
+    Place, Rules, STORE, Stores,
 };
 
 /// A move that is under way. Unless it is `GENERAL`, it leaves out conditions and `misere`.

@@ -1,8 +1,10 @@
 //! Which moves are legal, and which rule bars the others.
 
 use super::family::set_place;
-use super::{Board, MoveSet, OTHER_ROW, Row, STORE, Won};
-use crate::rules::{AllowGrandSlam, Chain, Condition, EmptyRow, Facts, MoveKind, Name, Rules};
+use super::{Board, MoveSet, Row, Won};
+use crate::rules::{
+    AllowGrandSlam, Chain, Condition, EmptyRow, Facts, MoveKind, Name, OTHER_ROW, Rules, STORE,
+};
 
 /// A rule that narrows the choice of moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +65,7 @@ impl Board {
     /// Those of `moves` whose full capture would empty the opponent's row.
     #[inline]
     pub fn grand_slams(self, rules: &Rules, won: Won, moves: MoveSet) -> MoveSet {
-        if !self.other.above(rules.shortcuts.slam_ceiling).is_empty() {
+        if !self.other.above(rules.shortcuts.slam_ceiling.into()).is_empty() {
             return MoveSet::EMPTY;
         }
         if rules.properties.move_kind != MoveKind::Awale {
@@ -128,7 +130,7 @@ impl Board {
     fn narrow(self, rules: &Rules, won: Won, filter: Filter, moves: MoveSet) -> MoveSet {
         match filter {
             Filter::MustFeed if rules.must_feed && self.other.is_empty() => {
-                let at_once = self.own.above(rules.shortcuts.own_pits_ahead);
+                let at_once = self.own.above(rules.shortcuts.own_pits_ahead.into());
                 match (rules.properties.sows_in_order, rules.relays) {
                     (true, 0) => at_once,
                     (true, _) => self.feeding(rules, won, at_once),

@@ -4,85 +4,15 @@ mod family;
 mod legal;
 mod moves;
 mod row;
-mod sowing;
 mod steps;
 mod threats;
 
 pub(crate) use legal::Filter;
 pub(crate) use moves::MoveSet;
 pub(crate) use row::Row;
-pub(crate) use sowing::{OTHER_ROW, Place, STORE};
-use sowing::{Sowing, SowingTable, sowing_table};
 pub(crate) use steps::{Cause, Side, Step};
 
-use crate::rules::{
-    CaptureSide, Chain, Facts, FirstSeed, GrandSlam, MoveKind, Options, Properties, Rules, Stores,
-};
-
-/// Values that follow from the options, worked out once for the hot paths.
-#[derive(Clone, Copy)]
-pub(crate) struct Shortcuts {
-    sowings: &'static SowingTable,
-    /// For each pit, how many seeds it can hold without reaching the opponent.
-    own_pits_ahead: Row,
-    /// No grand slam is possible while a pit of the opponent holds more.
-    slam_ceiling: Row,
-    /// A bit for each [`Place`] of `capture_side`.
-    capture_places: u32,
-    /// The smallest and the largest of `capture_on`.
-    capture_range: (u8, u8),
-    /// `capture_on` has every count between those, and a pit's seeds are all sown.
-    captures_by_range: bool,
-    /// The endings that count seeds apply only to boards with fewer than this.
-    pub sparse_below: u8,
-    /// `end_if` or `max_plies` is set.
-    pub has_early_endings: bool,
-}
-
-impl Shortcuts {
-    pub fn new(options: &Options, properties: Properties) -> Self {
-        let (counts, store) = (options.capture_on, u8::from(options.stores != Stores::None));
-        let leaves_one = options.first_seed == FirstSeed::Origin;
-        let ahead = (store..options.pits + store).rev();
-        let ceiling = match properties.captures_by_count && options.chain != Chain::Any {
-            // A pit gets a seed before it is captured, unless `sow_if` passes over it.
-            true => counts.largest() - u8::from(properties.sows_in_order),
-            false => 0x7f,
-        };
-        Self {
-            sowings: sowing_table(options),
-            own_pits_ahead: Row::from_pits(
-                ahead.map(|pits| pits + u8::from(leaves_one && pits > 0)),
-            ),
-            slam_ceiling: Row::filled(ceiling),
-            capture_places: match options.capture_side {
-                CaptureSide::Opponent => 0xff00,
-                CaptureSide::Own => 0x00ff,
-                CaptureSide::Either => 0xffff,
-            },
-            capture_range: (counts.smallest(), counts.largest()),
-            captures_by_range: counts.is_range() && !leaves_one,
-            sparse_below: (options.min_seeds)
-                .max(4 * u8::from(options.three_seed_end))
-                .max(3 * u8::from(options.no_capture_end)),
-            has_early_endings: options.end_if.is_some() || options.max_plies.is_some(),
-        }
-    }
-}
-
-impl Rules {
-    /// What sowing this many seeds from a pit does.
-    #[inline(always)]
-    pub(crate) fn sowing(&self, origin: Place, seeds: u8) -> &'static Sowing {
-        &self.shortcuts.sowings[usize::from(seeds & 0x7f)][usize::from(origin % STORE)]
-    }
-
-    /// The seeds that are sown when a pit with this many is lifted.
-    #[inline(always)]
-    pub(crate) fn handful(&self, seeds: u8) -> u8 {
-        seeds - u8::from(self.first_seed == FirstSeed::Origin && seeds > 1)
-    }
-}
+use crate::rules::{Chain, Facts, GrandSlam, MoveKind, OTHER_ROW, Rules};
 
 /// The pits, seen from the side of the player to move.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -50,3 +50,10 @@ impl Row {
         MoveSet((flags.wrapping_mul(0x0002_0408_1020_4081) >> 56) as u8)
     }
 }
+
+impl From<[u8; MAX_PITS]> for Row {
+    #[inline(always)]
+    fn from(pits: [u8; MAX_PITS]) -> Self {
+        Self(u64::from_le_bytes(pits))
+    }
+}

@@ -1,6 +1,6 @@
 //! A move as a list of steps, for pictures and captions.
 
-use super::Place;
+use crate::rules::Place;
 
 /// The mover, or the opponent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -59,8 +59,7 @@ mod tests {
                         assert_eq!(
                             board.capturing(&rules, [0; 2], legal),
                             sown,
-                            "{}",
-                            game.position()
+                            "{rules}: {board:?}"
                         );
                         game.advance(legal.pick(stream.draw()));
                     }

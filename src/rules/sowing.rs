@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::rules::{FirstSeed, MAX_PITS, Options, Stores};
+use super::{FirstSeed, MAX_PITS, Options, Stores};
 
 /// Where a seed can fall: the mover's pits from 0, the opponent's from [`OTHER_ROW`], or [`STORE`].
 pub(crate) type Place = u8;
