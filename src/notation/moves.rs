@@ -1,6 +1,7 @@
 //! Moves as letters: upper case for South, lower case for North.
 
 use std::fmt;
+use std::str::FromStr;
 
 use super::playstrategy::square_move;
 use crate::game::illegal::check_move;
@@ -37,6 +38,17 @@ impl fmt::Display for Move {
             Self::Square { file, north } => {
                 write!(f, "{}{}", char::from(b'a' + file), 1 + u8::from(north))
             }
+        }
+    }
+}
+
+impl FromStr for Move {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match parse_moves(text)?[..] {
+            [only] => Ok(only),
+            ref moves => Err(Error::Parse(format!("expected one move, not {}", moves.len()))),
         }
     }
 }

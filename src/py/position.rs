@@ -9,10 +9,7 @@ use super::errors::wrong_type;
 use super::long_call::LongCall;
 use super::outcome::PyOutcome;
 use super::rules::{PyRules, RulesArg};
-use crate::game::board::{Cause, Side, Step};
-use crate::game::illegal::check_move;
-use crate::notation::{Move, parse_moves};
-use crate::rules::{OTHER_ROW, Place};
+use crate::notation::{Move, NamedStep};
 use crate::{Error, Player, Position, Rules};
 
 /// An immutable position: pits, captured seeds and the player to move, with no history.
@@ -56,10 +53,7 @@ pub(super) fn read_move(value: &Bound<'_, PyAny>) -> PyResult<Move> {
     let Some(text) = text(value) else {
         return Ok(Move::Index(integer("a move", value, Error::IllegalMove)?));
     };
-    match parse_moves(&text)?[..] {
-        [only] => Ok(only),
-        ref moves => Err(Error::Parse(format!("expected one move, not {}", moves.len())).into()),
-    }
+    Ok(text.parse()?)
 }
 
 pub(super) fn move_list(
@@ -200,34 +194,9 @@ fn perft(py: Python<'_>, position: &PyPosition, depth: u64, call: LongCall) -> P
     call.run(py, |runner| crate::perft(&position.0, depth, runner), Ok)
 }
 
-/// What a legal move does, in order, as `(kind, pit, seeds, player)`. Pits count South's from 0 and
-/// then North's, and are -1 where a step has none.
 #[pyfunction]
-fn move_steps(position: &PyPosition, pit: i64) -> PyResult<Vec<(&'static str, i8, u8, u8)>> {
-    let Position { rules, state } = &position.0;
-    let pit = check_move(rules, state, position.0.status(), pit)?;
-    let mover = state.player as u8;
-    let seat = |side: Side| mover ^ u8::from(side == Side::Other);
-    let number =
-        |place: Place| ((mover ^ (place / OTHER_ROW)) * rules.pits + place % OTHER_ROW) as i8;
-    let describe = |step| match step {
-        Step::Lift(place, seeds) => ("lift", number(place), seeds, mover),
-        Step::Leave(place) => ("leave", number(place), 1, mover),
-        Step::Skip(place) => ("skip", number(place), 0, mover),
-        Step::Store(side) => ("store", -1, 1, seat(side)),
-        Step::Drop(place) => ("drop", number(place), 1, mover),
-        Step::Take(cause, place, seeds, side) => {
-            let kind = match cause {
-                Cause::Capture => "capture",
-                Cause::Forfeit => "forfeit",
-                Cause::LastSeeds => "last_seeds",
-            };
-            (kind, number(place), seeds, seat(side))
-        }
-        Step::Again => ("again", -1, 0, mover),
-        Step::Pass(side) => ("pass", -1, 0, seat(side)),
-    };
-    Ok(state.board.steps(rules, state.won, pit).into_iter().map(describe).collect())
+fn move_steps(position: &PyPosition, pit: i64) -> PyResult<Vec<NamedStep>> {
+    Ok(position.0.steps(pit)?)
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -12,15 +12,20 @@ use super::arrays::observations;
 use super::long_call::LongCall;
 use super::position::PyPosition;
 use super::rules::{PyRules, RulesArg};
-use crate::runtime::memory::Need;
 use crate::tablebase::Solution;
 use crate::{Bounds, Result, TablePlan, Tablebase};
 
 type Pair = (i8, i8);
+/// A position's bounds, and each legal move's.
+type Probed = (Pair, Vec<(u8, Pair)>);
 type Out<'py, T> = PyReadwriteArrayDyn<'py, T>;
 
 fn pair(bounds: Bounds) -> Pair {
     (bounds.low, bounds.high)
+}
+
+fn probed(bounds: Bounds, moves: impl Iterator<Item = (u8, Bounds)>) -> Probed {
+    (pair(bounds), moves.map(|(pit, bounds)| (pit, pair(bounds))).collect())
 }
 
 #[pyclass(name = "NativeTablePlan", module = "awale._core", frozen)]
@@ -70,15 +75,7 @@ impl PyTablebase {
 
     #[staticmethod]
     fn from_files(files: Vec<PyBackedBytes>, rules: RulesArg, playable: bool) -> Result<Self> {
-        let copy = |file: &PyBackedBytes| {
-            let (mut bytes, way_out) = (Vec::new(), "save it to a folder, which pickles by path");
-            Need { what: "this table", bytes: file.len() as f64, way_out }
-                .reserve(&mut bytes, file.len())?;
-            bytes.extend_from_slice(file);
-            Ok(bytes)
-        };
-        let files = files.iter().map(copy).collect::<Result<_>>()?;
-        Tablebase::from_files(rules.0, files, playable).map(Self::from)
+        Tablebase::from_files(rules.0, &files, playable).map(Self::from)
     }
 
     fn files<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyBytes>>> {
@@ -125,12 +122,8 @@ impl PyTablebase {
         self.0.require_serves(&rules.0)
     }
 
-    /// The position's bounds, and each legal move's.
-    fn probe(&self, position: &PyPosition) -> Result<(Pair, Vec<(u8, Pair)>)> {
-        let (bounds, moves) =
-            (self.0.probe(&position.0)?, self.0.probe_moves(position.0.state.board)?);
-        let each = moves.legal.map(|pit| (pit, pair(moves.bounds[usize::from(pit)])));
-        Ok((pair(bounds), each.collect()))
+    fn probe(&self, position: &PyPosition) -> Result<Probed> {
+        self.0.probe_moves(&position.0).map(|(bounds, moves)| probed(bounds, moves.iter()))
     }
 
     fn fill_covers(
@@ -227,9 +220,8 @@ impl PySolution {
         call.on_pool(py, |signal| self.0.advance(signal).map(|()| signal.done()))
     }
 
-    /// The position's bounds so far, and each legal move's.
-    fn probe(&self) -> (Pair, Vec<(u8, Pair)>) {
-        (pair(self.0.bounds()), self.0.moves().map(|(pit, bounds)| (pit, pair(bounds))).collect())
+    fn probe(&self) -> Probed {
+        probed(self.0.bounds(), self.0.moves())
     }
 }
 

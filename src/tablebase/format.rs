@@ -197,7 +197,7 @@ mod tests {
             if below(4) > 0 {
                 seal(file, text_len);
             }
-            match Tablebase::from_files(rules, files, true).and_then(|table| entries(&table)) {
+            match Tablebase::from_files(rules, &files, true).and_then(|table| entries(&table)) {
                 Ok(read) => assert_eq!(read, sound, "round {round}"),
                 Err(Error::CorruptData(_)) => refused += 1,
                 Err(other) => panic!("round {round}: {other}"),

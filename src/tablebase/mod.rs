@@ -23,6 +23,7 @@ use crate::game::board::{Board, MoveSet, Played, Won};
 use crate::game::state::State;
 use crate::rules::{AllowGrandSlam, GrandSlam, Leftovers, Options, listed};
 use crate::runtime::Signal;
+use crate::runtime::memory::Need;
 use crate::{Error, Position, Reason, Result, Rules};
 
 /// Rules that have a table never read the captured seeds.
@@ -197,8 +198,9 @@ impl Tablebase {
         Ok(MoveBounds { legal, bounds })
     }
 
-    /// [`Self::move_bounds`] after [`Self::probe`]. Both look only at the files that they read.
-    pub(crate) fn probe_moves(&self, board: Board) -> Result<MoveBounds> {
+    /// The bounds of a position and of its moves. It refreshes only the files that it reads.
+    pub(crate) fn probe_moves(&self, position: &Position) -> Result<(Bounds, MoveBounds)> {
+        let (bounds, board) = (self.probe(position)?, position.state.board);
         let (legal, mut seen) = (board.status(&self.rules).legal(), 1u128 << board.seeds());
         for seeds in legal.map(|pit| board.play(&self.rules, UNREAD, pit).board.seeds()) {
             if seen >> seeds & 1 == 0 {
@@ -206,7 +208,7 @@ impl Tablebase {
             }
             seen |= 1 << seeds;
         }
-        self.move_bounds(board)
+        Ok((bounds, self.move_bounds(board)?))
     }
 
     /// Moves that collect the board's `low` whichever of them is played, now and at every later
@@ -242,9 +244,20 @@ impl Tablebase {
     }
 
     /// The inverse of [`Self::files`].
-    pub(crate) fn from_files(rules: Rules, files: Vec<Vec<u8>>, playable: bool) -> Result<Self> {
+    pub(crate) fn from_files(
+        rules: Rules,
+        files: &[impl AsRef<[u8]>],
+        playable: bool,
+    ) -> Result<Self> {
         let mut table = Self::empty(rules);
-        let mut columns = files.into_iter().map(|bytes| Column::read(Bytes::Owned(bytes)));
+        let mut columns = files.iter().map(|file| {
+            let (file, mut bytes) = (file.as_ref(), Vec::new());
+            let way_out = "save it to a folder, which pickles by path";
+            let need = Need { what: "this table", bytes: file.len() as f64, way_out };
+            need.reserve(&mut bytes, file.len())?;
+            bytes.extend_from_slice(file);
+            Column::read(Bytes::Owned(bytes))
+        });
         while let Some(values) = columns.next() {
             let moves = if playable { columns.next().transpose()? } else { None };
             table.levels.push(Level::new(&rules, table.levels.len() as u8, values?, moves)?);
@@ -274,6 +287,10 @@ pub(crate) struct MoveBounds {
 }
 
 impl MoveBounds {
+    pub fn iter(&self) -> impl Iterator<Item = (u8, Bounds)> {
+        self.legal.map(|pit| (pit, self.bounds[usize::from(pit)]))
+    }
+
     fn greatest(&self, among: MoveSet, key: fn(Bounds) -> i8) -> MoveSet {
         let key = |pit: u8| key(self.bounds[usize::from(pit)]);
         let most = among.map(key).max();
