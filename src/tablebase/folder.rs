@@ -111,17 +111,21 @@ impl Folder<'_> {
 
     /// A file appears whole or not at all. One that is there already holds the same entries.
     fn write(self, column: &Column, signal: &Signal) -> Result<()> {
-        static DRAFTS: AtomicU64 = AtomicU64::new(0);
         let name = Self::name(column.header.kind, column.header.seeds);
         let path = self.0.join(&name);
-        let mut written = Ok(());
-        if !path.is_file() {
-            let unique = format!("{}-{}", std::process::id(), DRAFTS.fetch_add(1, Relaxed));
-            let draft = self.0.join(format!("{name}.{unique}.draft"));
-            written = write_through(&draft, &column.bytes, signal);
-            written = written.and_then(|()| fs::rename(&draft, &path));
-            drop(fs::remove_file(&draft));
-        }
+        let write_whole = || {
+            // `File::create_new` gives the usual permissions, where a temporary file's are private.
+            let mut named = tempfile::Builder::new();
+            let mut draft =
+                named.prefix(&name).suffix(".draft").make_in(self.0, |at| File::create_new(at))?;
+            for step in column.bytes.chunks(WRITE_STEP) {
+                signal.check().map_err(io::Error::other)?;
+                draft.as_file_mut().write_all(step)?;
+                draft.as_file().sync_data()?;
+            }
+            draft.into_temp_path().persist(&path).map_err(io::Error::from)
+        };
+        let written = if path.is_file() { Ok(()) } else { write_whole() };
         match written {
             // Another build of the same table may have got there first, and removed our draft.
             Err(cause) if !path.is_file() => {
@@ -143,15 +147,6 @@ impl Folder<'_> {
             }
         }
     }
-}
-
-fn write_through(path: &Path, bytes: &[u8], signal: &Signal) -> io::Result<()> {
-    let mut file = File::create(path)?;
-    bytes.chunks(WRITE_STEP).try_for_each(|step| {
-        signal.check().map_err(io::Error::other)?;
-        file.write_all(step)?;
-        file.sync_data()
-    })
 }
 
 impl Tablebase {
