@@ -64,3 +64,27 @@ fn diagram(position: &Position, outcome: Option<Outcome>) -> String {
     ];
     lines.map(|line| line.trim_end()).join("\n")
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Game, Player, Position, Result};
+
+    #[test]
+    fn norths_row_reads_from_right_to_left_and_a_game_shows_its_outcome() -> Result<()> {
+        let position = Position::parse("abapa pits=2".parse()?, "1-2-3-4-5-1-N")?;
+        let board = [
+            "   b    a",
+            "+----+----+",
+            "|  4 |  3 |  North: 1",
+            "+----+----+",
+            "|  1 |  2 |  South: 5",
+            "+----+----+",
+            "   A    B",
+        ]
+        .join("\n");
+        assert_eq!(position.diagram(), format!("{board}\nNorth to move"));
+        let resigned = Game::from_position(position).resign(Player::North)?.diagram();
+        assert_eq!(resigned, format!("{board}\nSouth wins, 15-1 (resignation)"));
+        Ok(())
+    }
+}

@@ -165,3 +165,43 @@ pub(crate) fn parse_moves(text: &str) -> Result<Vec<Move>> {
 pub(super) fn first_move(text: &[u8]) -> (Move, usize) {
     square_move(text).unwrap_or((Move::Letter(text[0]), 1))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal(text: &str) -> String {
+        Game::new(Rules::default()).play_text(text).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn letters_and_squares_give_the_same_game() -> Result<()> {
+        for text in ["FfB", " F, f\nB ", "f1c2 a2d1 b1", "f1 a2 B"] {
+            assert_eq!(Game::new(Rules::default()).play_text(text)?.notation(), "FfB", "{text}");
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn a_move_that_cannot_be_played_says_why() {
+        assert_eq!(refusal("a"), "a is North's pit, but it is South's turn, with A to F");
+        assert_eq!(refusal("G"), "there is no pit G: South's run from A to F");
+        assert_eq!(refusal("g1"), "there is no square g1: columns run from a to f");
+        assert!(refusal("F;f").starts_with("cannot read ';'"));
+        assert!("Ff".parse::<Move>().is_err());
+    }
+
+    #[test]
+    fn if_one_move_is_illegal_none_is_played() {
+        let mut game = Game::new(Rules::default());
+        let fault = game.play_text("A a A").unwrap_err().to_string();
+        assert_eq!(fault, "move 3 of 3: A is empty: play B, C, D, E or F");
+        assert_eq!(game, Game::new(Rules::default()));
+    }
+
+    #[test]
+    fn digits_count_from_the_first_pit() {
+        let index = |digit| Move::Digit { digit, first: 1 }.index(&Rules::default(), Player::North);
+        assert_eq!([0, 1, 6, 7].map(|digit| index(digit).ok()), [None, Some(0), Some(5), None]);
+    }
+}

@@ -69,3 +69,32 @@ fn row<'a>(rules: &Rules, owner: &str, text: &'a str) -> Result<Vec<&'a str>, St
     }
     if pits.len() == rules.row_len() { Ok(pits) } else { Err(wrong_length()) }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Position, Result};
+
+    fn dashed(text: &str) -> Result<String> {
+        Ok(Position::parse("abapa pits=3".parse()?, text)?.to_string())
+    }
+
+    #[test]
+    fn norths_row_comes_first_and_reads_from_its_last_pit() -> Result<()> {
+        assert_eq!(dashed("1S,2S,3S/2,4S 9 5 N 7")?, "0-0-4-3-2-1-9-5-N");
+        assert!(dashed("1S,2S,3S/3,4S 9 5 N 7").is_err());
+        Ok(())
+    }
+
+    #[test]
+    fn a_finished_games_rows_are_not_counted_twice() -> Result<()> {
+        assert_eq!(dashed("1S,2/2,2S 15 9 S")?, "0-0-2-0-0-1-13-8-S");
+        Ok(())
+    }
+
+    #[test]
+    fn a_move_number_or_a_score_after_a_letter_is_no_square() {
+        assert_eq!(square_move(b"d1e2"), Some((Move::Square { file: 3, north: false }, 4)));
+        assert_eq!([&b"f2.B"[..], b"f10-25", b"f1/2"].map(square_move), [None; 3]);
+    }
+}

@@ -58,3 +58,32 @@ impl fmt::Display for Position {
         f.write_str(["S", "N"][self.player() as usize])
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Position> {
+        Position::parse("abapa pits=2".parse()?, text)
+    }
+
+    #[test]
+    fn the_text_is_by_seat_whoever_is_to_move() -> Result<()> {
+        let position = parse(" 1-2-3-4-5-1-n ")?;
+        assert_eq!(position.observation(), [3, 4, 1, 2, 1, 5]);
+        assert_eq!(position.to_string(), "1-2-3-4-5-1-N");
+        Ok(())
+    }
+
+    #[test]
+    fn a_bad_position_names_its_fault() {
+        for (text, fault) in [
+            ("4-4-4-4-0-S", "need 7 fields, not 6"),
+            ("4-4-4-4-0-0-W", "the mover is S or N"),
+            ("4-4-4-+4-0-0-S", "\"+4\" is not a count"),
+            ("4-4-4-260-0-0-S", "add up to 272"),
+        ] {
+            assert!(parse(text).is_err_and(|error| error.to_string().contains(fault)), "{text}");
+        }
+    }
+}

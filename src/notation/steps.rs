@@ -38,3 +38,17 @@ impl Position {
         Ok(state.board.steps(rules, state.won, pit).into_iter().map(describe).collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn steps_are_numbered_by_seat() -> Result<()> {
+        let rules = "mangala pits=2 misere=true".parse()?;
+        let steps = Position::parse(rules, "1-1-1-3-5-5-N")?.steps(1)?;
+        let sown = [("lift", 3, 2, 1), ("leave", 3, 1, 1), ("store", -1, 1, 0), ("drop", 0, 1, 1)];
+        assert_eq!(steps, [&sown[..], &[("capture", 0, 2, 0)]].concat());
+        Ok(())
+    }
+}
