@@ -269,6 +269,8 @@ impl Rules {
                 at the end, goes to the other instead. Seeds held from the start do not.";
             true => "Whoever has more seeds wins, and equal numbers are a draw. A player who \
                 resigns loses.";
+            true => "Where points are kept, a win earns 12 and a draw 6. The winner adds a bonus \
+                of their seeds beyond half of all seeds.";
         ]
     }
 
@@ -281,6 +283,8 @@ impl Rules {
             !conditions.is_empty() => "A condition is a Python expression over whole numbers. True \
                 is 1, and any number but 0 holds. Pits are numbered in sowing order, from 0 in \
                 each row.";
+            self.end_if.is_some() => "In the condition that ends the game, the mover is the player \
+                to move, and the position is the present one.";
             conditions.iter().any(|it| it.reads_rows()) => "own, opponent: the seeds in each pit \
                 of the mover's row and of the other, before the move. An index wraps round its \
                 row, so own[-1] is the last pit.";

@@ -186,8 +186,7 @@ options! {
     skip_origin: bool = true, Flag;
     /// A last seed that makes one of these counts in the opponent's row captures that pit.
     capture_on: CaptureCounts = CaptureCounts::of(1 << 2 | 1 << 3), Counts;
-    /// How a capture goes on backwards through the opponent's row: while the counts match,
-    /// through any pit, or not at all.
+    /// How a capture goes on backwards: while the counts match, through any pit, or not at all.
     chain: Chain = Chain::Matching, Chain::WORDS;
     /// What happens when a move's full capture would take every seed in the opponent's row.
     grand_slam: GrandSlam = GrandSlam::NoCapture, GrandSlam::WORDS;
