@@ -330,7 +330,7 @@ fn essentials(rules: &Rules) -> Options {
         repetitions: usual.repetitions,
         ignore_one_sided_repeats: usual.ignore_one_sided_repeats,
         grand_slam: if slams_are_played { rules.grand_slam } else { GrandSlam::NoCapture },
-        // An empty board has no move anyway.
+        // 0 and 1 are alike, since an empty board ends the game in any case.
         min_seeds: rules.min_seeds.max(1),
         // Half each and nothing each leave the same margin.
         leftovers: if rules.leftovers == Leftovers::Nobody {

@@ -306,7 +306,7 @@ impl<'a> Solver<'a> {
                         }
                     });
                 }
-                // No branch waits for a cell here, so the cache misses overlap.
+                // The moves are filtered without a branch, so that the cells' cache misses overlap.
                 let mut kept = 0;
                 for at in 0..moves.len() {
                     let (index, pit) = moves[at];

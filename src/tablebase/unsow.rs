@@ -36,7 +36,7 @@ impl Sowings {
         let origins = Row::filled(1).above(Row(0)) - sown.own.above(self.most_returned);
         for pit in origins.take_while(|&pit| pit < self.pits) {
             for (dropped, lifted) in self.dropped[usize::from(pit)].iter().zip(1u64..) {
-                // A pit that runs short borrows its own top bit.
+                // Each byte's top bit is set first. It is cleared only if that pit had too few seeds.
                 let own = (sown.own.0 | TOP_BITS) - dropped.own.0;
                 let other = (sown.other.0 | TOP_BITS) - dropped.other.0;
                 if own & other & TOP_BITS != TOP_BITS {

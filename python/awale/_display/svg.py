@@ -16,14 +16,14 @@ from awale._display.overlay import read_overlay
 _ON_WOOD, _SHARE, _CAPTURE, _TRAIL = "#fff6e6", "#5fe3c9", "#ff9d80", "#ffd166"
 _SEED_COLOURS = ("#e4e0c8", "#c9d1b0", "#f0e4c4", "#b9c4a4", "#dccfae")
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-# Keeps a figure legible over seeds.
+# A dark outline keeps a number legible where it is drawn over seeds.
 _OUTLINED = f'stroke="#2e1a0a" stroke-width="4" paint-order="stroke" font-size="18" {BOLD}'
 
 _PITCH, _RADIUS, _STORE_WIDTH, _MARGIN = 76, 32, 64, 14
 _NARROWEST = 420
 _BOARD_TOP, _BOARD_HEIGHT = 56, 204
 _STORE_TOP, _STORE_HEIGHT = _BOARD_TOP + 12, _BOARD_HEIGHT - 24
-# Heights on the page, South's then North's.
+# Distances from the top of the picture, South's then North's.
 _PIT_Y, _COUNT_Y, _LETTER_Y, _NAME_Y = (216, 100), (176, 151), (283, 48), (309, 24)
 _LINE_HEIGHT = 20
 _NAME_CHARACTER, _CAPTION_CHARACTER = 9, 7

@@ -23,7 +23,7 @@ impl Board {
         let ripe = one_fuller.above(Row::filled(fewest - 1)) - one_fuller.above(Row::filled(most));
         let ripe = u64::from(ripe.0) << rules.pits & ((1 << (2 * rules.pits)) - 1);
         let (landings, mut hits) = (Row(self.own.0 + INDICES), 0);
-        // Every pit is tried, since a loop over `moves` would end unpredictably.
+        // A loop over every pit has a fixed length, where one over `moves` would be mispredicted.
         for pit in (0..MAX_PITS as u8).rev() {
             hits = 2 * hits + (ripe.wrapping_shr(landings.pit(pit).into()) & 1);
         }

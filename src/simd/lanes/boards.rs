@@ -17,9 +17,10 @@ pub(super) struct LaneRules<W: Width> {
     pub last_seeds: u8,
     /// The pits that one lap of the board sows.
     pub lap: u8,
-    /// The laps, and the seeds left after them, for each high half of a hand's byte.
+    /// Lanes cannot divide, so a hand is divided by `lap` through tables. These give the quotient
+    /// and the remainder for its high four bits.
     high_half: [Vector<W>; 2],
-    /// Likewise for the low half, but leaving from one seed to a whole lap.
+    /// Likewise for the low four bits, with a remainder from 1 to a whole lap.
     low_half: [Vector<W>; 2],
 }
 
@@ -104,8 +105,8 @@ pub(super) struct Played<W: Width> {
 }
 
 impl<W: Width, const PITS: usize> Boards<W, PITS> {
-    /// By the stores on the track, a pit of the mover's, and the pit played: the furthest
-    /// [`Path::end`] that misses the first of these pits.
+    /// `[stores][pit][origin]`: the furthest [`Path::end`] at which a sowing from `origin` has
+    /// not yet reached the mover's `pit`, with so many stores on the track.
     const REACHED_AFTER: [[[i8; 16]; PITS]; 2] = {
         let (mut table, mut index) = ([[[0; 16]; PITS]; 2], 0);
         while index < 2 * PITS * PITS {

@@ -21,7 +21,7 @@ impl Clocks {
         (self.plies[lane], self.quiet[lane]) = (plies, 0);
     }
 
-    /// Moves on by a round, after which the lanes have this counters.
+    /// Adds a round to the clocks. `counters` are the lanes' at its end.
     #[inline(always)]
     pub fn advance<W: Width>(&mut self, counters: &Counters<W>, busy: Vector<W>) {
         let (recent, round) = (counters.quiet & busy, ROUND as u32);

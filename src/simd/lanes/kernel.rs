@@ -139,7 +139,7 @@ impl<'a, W: Width, const PITS: usize> Kernel<'a, W, PITS> {
             self.seats.begin_round(players.opening, &self.clocks);
         }
         let simd = self.busy.0.token();
-        // A function for each style: together they take minutes longer to compile.
+        // Each style gets a function of its own, since inlining them all takes minutes to compile.
         macro_rules! steps {
             ($style:expr) => {
                 out_of_line(|| {

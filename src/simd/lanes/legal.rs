@@ -81,7 +81,8 @@ impl<W: Width, const PITS: usize> Boards<W, PITS> {
             moves = if forbidden { moves.without(slams) } else { moves.avoiding(slams) };
         }
         if rules.feed_with_last_seed {
-            // A hand that must reach the other row misses it only by being longer than a row.
+            // Every move left by `must_feed` reaches the other row, so only one with more seeds
+            // than a row has pits can end outside it.
             let harmless = zero.all(if rules.must_feed { PITS as u8 } else { 0 });
             if (row_is_empty & largest(&self.own).exceeds(harmless)).any() {
                 moves = moves.avoiding(self.ends_at_home(lane_rules, row_is_empty));

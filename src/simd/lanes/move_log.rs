@@ -30,7 +30,7 @@ impl MoveLog {
     pub fn append<W: Width>(&mut self, steps: &[Vector<W>; BLOCK]) -> Result<()> {
         self.lanes = W::LANES;
         MOVES.reserve(&mut self.moves, BLOCK * W::LANES + BLOCK)?;
-        // Each perfect shuffle moves one bit of the step's number below the lane's.
+        // Interleaving the first half of the rows with the second, four times, transposes 16 by 16.
         let mut rows = *steps;
         for _ in 0..BLOCK.ilog2() {
             let old = rows;
@@ -55,10 +55,11 @@ impl MoveLog {
     pub fn copy(&self, lane: usize, first: usize, plies: usize, moves: &mut Vec<i8>) {
         let (start, skipped) = (moves.len(), first % BLOCK);
         let pieces = (skipped + plies).div_ceil(BLOCK);
-        // Every sixteen lanes were transposed apart, so a row holds one lane of each sixteen.
+        // Each group of sixteen lanes is transposed by itself, so a stored vector holds lanes
+        // `n`, `n + 16` and so on.
         let place = lane % BLOCK * (self.lanes / BLOCK) + lane / BLOCK;
         let from = &self.moves[(first / BLOCK * self.lanes + place) * BLOCK..];
-        // A copy of constant size is one instruction. What it takes too much is cut off again.
+        // Copying a whole block is one instruction, so the surplus is copied too, and then dropped.
         moves.reserve(plies + 2 * BLOCK);
         let to = moves.spare_capacity_mut();
         to[..BLOCK].write_copy_of_slice(&from[skipped..][..BLOCK]);

@@ -31,7 +31,7 @@ pub(super) struct RecentBoards<W: Width, const PITS: usize> {
     boards: Vec<Boards<W, PITS>>,
     /// The steps before this round.
     steps: usize,
-    /// A byte for each row.
+    /// For each step, a byte that sums up the mover's row and one for the opponent's.
     fingerprints: Vec<[Vector<W>; 2]>,
     /// Where this round begins among the fingerprints.
     now: usize,
@@ -44,7 +44,7 @@ pub(super) struct RecentBoards<W: Width, const PITS: usize> {
 impl<W: Width, const PITS: usize> RecentBoards<W, PITS> {
     #[inline(always)]
     pub fn new(simd: W::Simd, properties: Properties) -> Self {
-        // The comparisons below skip the plies that this rules out.
+        // Boards fewer than `2 * PITS` plies apart are never compared.
         assert!(properties.shortest_cycle() as usize >= 2 * PITS);
         let zero = Vector::splat(simd, 0);
         let mut keys = [zero; PITS];
@@ -82,7 +82,7 @@ impl<W: Width, const PITS: usize> RecentBoards<W, PITS> {
             self.fingerprints.resize(self.now + ROUND, [self.salt.all(0); 2]);
         }
         while self.boards.len() < kept {
-            // Each board is then in both of the places where it may belong.
+            // Doubling the ring by copying it keeps each step's board at that step modulo the length.
             self.boards.extend_from_within(..);
         }
         let first = self.steps & (self.boards.len() - 1);
@@ -165,7 +165,7 @@ impl<W: Width, const PITS: usize> RecentBoards<W, PITS> {
                 past = &past[stride..];
             }
             for step in 0..GROUP {
-                // Each hit counted -1.
+                // A match is a mask of -1, so `hits` holds minus their number.
                 let too_few = zero.all(1u8.wrapping_sub(earlier));
                 suspects[group * GROUP + step] = too_few.exceeds(hits[step]);
             }

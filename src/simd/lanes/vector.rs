@@ -182,7 +182,7 @@ impl<W: Width> Vector<W> {
     /// Each byte times a fraction of 65,536: those of the even lanes, then of the odd ones.
     #[inline(always)]
     pub fn scaled(self, [even, odd]: [W::Words; 2]) -> Self {
-        // There is no byte multiplication, so each byte has a word to itself, where it stands.
+        // Vectors cannot multiply bytes, so the even and the odd bytes are multiplied as words.
         let words = self.0.bitcast::<W::Words>();
         let (even, odd) =
             (high_product::<W>(words & 0xff, even), high_product::<W>(words & 0xff00, odd));

@@ -123,7 +123,7 @@ impl Solution {
         Ok(())
     }
 
-    /// Each stops growing where it would take more than half of the free memory.
+    /// Grows the proofs and the table in step with the search, each within half of the free memory.
     fn grow(&mut self, signal: &Signal) -> Result<()> {
         let (rules, way_out) = (self.table.rules, "free some memory");
         let fits = |bytes: f64| Need { what: "", bytes: 2.0 * bytes, way_out }.check().is_ok();

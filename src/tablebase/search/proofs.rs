@@ -41,7 +41,7 @@ struct Bucket([AtomicU64; 4]);
 
 pub(super) struct Proofs {
     buckets: Vec<Bucket>,
-    /// Leaves a key's bucket.
+    /// A key shifted down by this many bits is the number of its bucket.
     shift: u32,
     /// The keys of boards that some thread is searching. A mistake here costs only time.
     busy: Vec<AtomicU64>,
