@@ -208,6 +208,9 @@ impl Board {
     /// How a game stands by its pits alone, under rules that have an endgame table.
     #[inline(always)]
     pub fn status(self, rules: &Rules) -> Status {
+        if rules.properties.plays_freely && !(self.own.is_empty() | self.other.is_empty()) {
+            return Status::Ongoing(self.occupied());
+        }
         match self.meets_end_if(rules, Won::default()) {
             true => Status::Over(Reason::Condition),
             false => self.later_status(rules, Won::default(), false),

@@ -3,7 +3,7 @@
 //! An option that is not listed here is taken to allow nothing. So once a new option works in the
 //! single board's general move, every other part plays it correctly, and listing it only adds speed.
 
-use super::{AllowGrandSlam, CaptureOpposite, EmptyRow, GrandSlam, Name, Options, Stores};
+use super::{CaptureOpposite, EmptyRow, GrandSlam, Name, Options, Stores};
 
 /// A set of the assumptions below.
 type Allows = u16;
@@ -20,12 +20,14 @@ const SOWS_IN_ORDER: Allows = 1 << 3;
 const CAPTURES_BY_COUNT: Allows = 1 << 4;
 /// The players take turns for as long as no seed leaves the board, unless they pass.
 const ALTERNATES: Allows = 1 << 5;
-/// The only rule that bars a move is `must_feed`, unless one of the options checked by value does.
+/// No move is barred while both rows have seeds.
 const NO_FILTER: Allows = 1 << 6;
 const LANES: Allows = 1 << 7;
 const TABLES: Allows = 1 << 8;
 /// A network that was trained with another value of the option still judges well.
 const SAME_NETWORK: Allows = 1 << 9;
+/// No board ends the game while the mover has a legal move.
+const NO_ENDING: Allows = 1 << 10;
 const ALL: Allows = Allows::MAX;
 
 /// What an option still allows when it is not at its default.
@@ -34,15 +36,16 @@ fn allows(option: &str) -> Allows {
     const IN_MOVE: Allows = ALL & !(AWALE_MOVE | KALAH_MOVE | PLAIN_MOVE | LANES | SAME_NETWORK);
     match option {
         "pits" | "seeds_per_pit" | "layout" | "komi" => ALL,
-        "grand_slam" | "allow_grand_slam" | "must_feed" | "feed_with_last_seed" => ALL,
-        "avoid_singles" | "stop_at_majority" | "repetitions" | "ignore_one_sided_repeats" => ALL,
-        "three_seed_end" | "no_capture_end" | "min_seeds" | "leftovers" | "unfed_takes_rest" => ALL,
+        "grand_slam" | "must_feed" | "feed_with_last_seed" | "leftovers" => ALL,
+        "stop_at_majority" | "repetitions" | "ignore_one_sided_repeats" | "unfed_takes_rest" => ALL,
+        "allow_grand_slam" | "avoid_singles" => ALL & !NO_FILTER,
+        "three_seed_end" | "no_capture_end" | "min_seeds" => ALL & !NO_ENDING,
         "max_plies" | "max_quiet_plies" => ALL & !TABLES,
         "skip_origin" | "capture_on" | "chain" | "first_seed" => ALL & !SAME_NETWORK,
         "stores" | "capture_side" | "capture_opposite" | "empty_row" => FAMILY,
         "last_seeds" => FAMILY & !KALAH_MOVE,
         "relays" | "capture_while_sowing" => FAMILY & !(KALAH_MOVE | LANES | TABLES),
-        "end_if" => ALL & !LANES,
+        "end_if" => ALL & !(LANES | NO_ENDING),
         "move_if" | "prefer" => ALL & !(LANES | NO_FILTER),
         "misere" | "relay_if" | "capture_if" => IN_MOVE,
         "again_if" => IN_MOVE & !ALTERNATES,
@@ -76,6 +79,8 @@ pub(crate) struct Properties {
     pub captures_by_count: bool,
     /// No rule but `must_feed` bars a move.
     pub only_must_feed: bool,
+    /// While both rows have seeds, any of them may be played, and the board does not end the game.
+    pub plays_freely: bool,
     /// No condition names the captured seeds, so the board alone decides the moves and what they do.
     pub ignores_captured: bool,
 }
@@ -92,6 +97,7 @@ impl Properties {
         sows_in_order: false,
         captures_by_count: false,
         only_must_feed: false,
+        plays_freely: false,
         ignores_captured: false,
     };
 
@@ -124,9 +130,9 @@ impl Properties {
             runs_on_lanes: has(LANES) && !has_long_cycles,
             sows_in_order: has(SOWS_IN_ORDER),
             captures_by_count: has(CAPTURES_BY_COUNT),
+            plays_freely: has(NO_FILTER) && has(NO_ENDING),
             only_must_feed: has(NO_FILTER)
-                && options.allow_grand_slam == AllowGrandSlam::Always
-                && !(options.feed_with_last_seed || options.avoid_singles)
+                && !options.feed_with_last_seed
                 && options.empty_row != EmptyRow::Ends,
             ignores_captured: allowed != 0 && options.naming_captured_seeds().next().is_none(),
         }

@@ -8,7 +8,8 @@ use crate::runtime::rng::Draw;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct MoveSet(pub u8);
 
-/// Each set's members in order, then its size. Baseline x86-64 has no instruction for either.
+/// Each set's members in order, then its size. Baseline x86-64 cannot count or select bits in
+/// one instruction.
 static MEMBERS: [[u8; 9]; 256] = {
     let mut table = [[0; 9]; 256];
     let mut index = 0;
@@ -44,6 +45,11 @@ impl MoveSet {
     #[inline]
     pub fn contains(self, pit: u8) -> bool {
         pit < 8 && self.0 >> pit & 1 == 1
+    }
+
+    #[inline]
+    pub fn last_pit(self) -> Option<u8> {
+        self.0.checked_ilog2().map(|pit| pit as u8)
     }
 
     /// The member that this draw chooses.

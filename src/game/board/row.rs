@@ -42,10 +42,21 @@ impl Row {
         (self.0.wrapping_mul(ONES) >> 56) as u8
     }
 
+    /// 1 in each pit that holds more than the same pit of `floor`, and 0 in the others.
+    #[inline]
+    pub fn ones_above(self, floor: Self) -> Self {
+        Self(self.top_bits_above(floor) >> 7)
+    }
+
+    #[inline]
+    fn top_bits_above(self, floor: Self) -> u64 {
+        (self.0 + (Self::filled(0x7f).0 - floor.0)) & Self::filled(0x80).0
+    }
+
     /// The pits that hold more than the same pit of `floor`.
     #[inline]
     pub fn above(self, floor: Self) -> MoveSet {
-        let flags = (self.0 + (Self::filled(0x7f).0 - floor.0)) & Self::filled(0x80).0;
+        let flags = self.top_bits_above(floor);
         // The product gathers each byte's top bit into the top byte.
         MoveSet((flags.wrapping_mul(0x0002_0408_1020_4081) >> 56) as u8)
     }

@@ -12,7 +12,7 @@ use proofs::Proofs;
 use prover::{Shared, Successor};
 
 use super::index::board_count;
-use super::{Bounds, TablePlan, Tablebase, require_has_table};
+use super::{Bounds, TablePlan, Tablebase, ending_value, require_has_table};
 use crate::game::board::Board;
 use crate::rules::MAX_PITS;
 use crate::runtime::Signal;
@@ -20,7 +20,7 @@ use crate::runtime::memory::Need;
 use crate::{Error, Position, Result};
 
 /// The table gains a seed count once the search has cost this many positions for each of its boards.
-const POSITIONS_PER_BOARD: u64 = 5;
+const POSITIONS_PER_BOARD: u64 = 10;
 const POSITIONS_PER_PROOF: u64 = 2;
 const FIRST_ROUND: u64 = 1 << 12;
 /// A round adds this part of the positions searched so far.
@@ -70,7 +70,11 @@ impl Solution {
     pub fn bounds(&self) -> Bounds {
         let best =
             |a: Bounds, b: Bounds| Bounds { low: a.low.max(b.low), high: a.high.max(b.high) };
-        let ending = || prover::at_a_glance(&self.table.rules, self.root).0;
+        let ending = || {
+            let (rules, root) = (&self.table.rules, self.root);
+            let reason = root.status(rules).ending().expect("a board without moves has ended");
+            Bounds::exactly(ending_value(rules, root, reason))
+        };
         self.moves().map(|(_, bounds)| bounds).reduce(best).unwrap_or_else(ending)
     }
 

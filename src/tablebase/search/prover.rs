@@ -1,97 +1,111 @@
 //! Proving whether a move reaches a target, by a search to the end of the game or to the table.
 //!
+//! Most of the time goes on waiting for memory. Where the mover needs less than half of the board,
+//! the first move tried nearly always succeeds, and a look-up would wait alone. So proofs are kept
+//! only for the other player's moves, which are all needed and can wait together.
+//!
 //! Every thread searches the same tree, and puts off a later move that another thread is busy with.
 //! That is Jean-Christophe Weill's ABDADA.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
 use super::proofs::{Key, Proofs};
-use crate::game::board::{Board, MoveSet, Row};
+use crate::game::board::{Board, MoveSet, Played, Row};
 use crate::game::state::Status;
-use crate::rules::MAX_PITS;
+use crate::rules::{MAX_PITS, Stores};
 use crate::runtime::Signal;
 use crate::tablebase::index::index_of;
 use crate::tablebase::{Bounds, Tablebase, UNREAD, ending_value};
 use crate::{Error, Result, Rules};
 
 const POSITIONS_BETWEEN_CHECKS: u64 = 256;
-/// Threads keep out of each other's way on boards with this many seeds more than the table has.
+/// A board needs this many seeds more than the table has for its moves to be shared out.
 const SEEDS_TO_SHARE: u8 = 4;
+/// The merit of a move that another thread is busy with: below any other.
+const PUT_OFF: i32 = -4000;
+/// The rank of a move that needs no more search.
+const TRIED: i16 = i16::MIN;
 
-/// A board's bounds without any search, and its legal moves.
-#[inline(always)]
-pub(super) fn at_a_glance(rules: &Rules, board: Board) -> (Bounds, MoveSet) {
-    match board.status(rules) {
-        Status::Over(reason) => {
-            (Bounds::exactly(ending_value(rules, board, reason)), MoveSet::EMPTY)
-        }
-        Status::Ongoing(legal) => {
-            let seeds = board.seeds() as i8;
-            (Bounds { low: -seeds, high: seeds }, legal)
-        }
-    }
-}
-
-/// A move, and what is known of the board that it leads to.
+/// A move, and what is known of it. The numbers are whole words: bytes that are stored one by one
+/// and then loaded together stall the processor.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Successor {
     pub pit: u8,
     board: Board,
     legal: MoveSet,
-    /// For whoever moves next.
-    bounds: Bounds,
+    /// The bounds of the move for its player, with what it captures included.
+    low: i32,
+    high: i32,
     /// The seeds that the move gains, less those that it forfeits.
-    net: i8,
+    net: i32,
     again: bool,
     index: usize,
-    key: Key,
+    /// `None` until the board is located among the proofs. Without one, nothing is stored.
+    key: Option<Key>,
 }
 
 impl Successor {
     #[inline(always)]
     pub fn new(rules: &Rules, board: Board, pit: u8) -> Self {
-        let played = board.play_inline(rules, UNREAD, pit);
-        let (board, net) = (played.board, played.gain as i8 - played.forfeited as i8);
-        let (bounds, legal) = at_a_glance(rules, board);
-        Self { pit, board, legal, bounds, net, again: played.again, ..Self::default() }
+        let Played { board, gain, forfeited, again } = board.play_inline(rules, UNREAD, pit);
+        let (net, seeds) = (i32::from(gain) - i32::from(forfeited), i32::from(board.seeds()));
+        let (low, high, status) = (net - seeds, net + seeds, board.status(rules));
+        let legal = status.legal();
+        let mut next = Self { pit, board, legal, low, high, net, again, ..Self::default() };
+        if let Status::Over(reason) = status {
+            next.learn(Bounds::exactly(ending_value(rules, board, reason)));
+        }
+        next
     }
 
-    /// For the player who makes the move.
-    #[inline(always)]
     pub fn worth(&self) -> Bounds {
-        self.bounds.before_move(self.net, self.again)
+        Bounds { low: self.low as i8, high: self.high as i8 }
     }
 
     pub fn is_known(&self) -> bool {
-        self.bounds.low == self.bounds.high
+        self.low == self.high
     }
 
     #[inline(always)]
     fn settles(&self, target: i32) -> bool {
-        let Bounds { low, high } = self.worth();
-        (i32::from(low) >= target) | (i32::from(high) < target)
+        (self.low >= target) | (self.high < target)
     }
 
+    /// Takes in bounds of the board that it leads to, which are for whoever moves there.
     #[inline(always)]
     fn learn(&mut self, Bounds { low, high }: Bounds) {
-        self.bounds = Bounds { low: self.bounds.low.max(low), high: self.bounds.high.min(high) };
+        let (low, high) = (i32::from(low), i32::from(high));
+        let (low, high) = select_unpredictable(self.again, (low, high), (-high, -low));
+        (self.low, self.high) = (self.low.max(self.net + low), self.high.min(self.net + high));
+    }
+
+    /// The bounds of the board that it leads to.
+    #[inline(always)]
+    fn bounds(&self) -> Bounds {
+        let (low, high) = (self.low - self.net, self.high - self.net);
+        let (low, high) = select_unpredictable(self.again, (low, high), (-high, -low));
+        Bounds { low: low as i8, high: high as i8 }
     }
 
     /// The best move to try is the one with the shortest proof: it empties the board quickly, and
     /// leaves the opponent few choices. The weights were tuned on Kalah, by positions searched.
     #[inline(always)]
-    fn merit(&self, pits: u8, lifted: u8) -> i32 {
-        let to_store = Row::from_pits((1..=pits).rev());
-        let options = |row: Row| {
-            let misses_store = Row(row.0 ^ to_store.0).above(Row(0));
-            4 * row.above(Row(0)).len() as i32 - 3 * misses_store.len() as i32
-        };
-        let lead = options(self.board.own) - options(self.board.other);
-        let net = i32::from(self.net);
-        let turn = if self.again { 280 + lead } else { -lead - 8 * i32::from(net > 0) };
-        turn + 16 * net + 2 * i32::from(self.pit) - i32::from(lifted)
+    fn merit(&self, to_store: Row, lifted: u8) -> i32 {
+        let Board { own, other } =
+            select_unpredictable(self.again, self.board, self.board.turned());
+        let occupied = |row: Row| row.ones_above(Row(0)).0;
+        let passes_store = |row: Row| row.ones_above(to_store).0;
+        let misses_store = occupied(Row(own.0 ^ to_store.0));
+        // Each pit's part is worked out in its own byte, from a base that keeps it positive.
+        let good = Row::filled(13).0 + 4 * occupied(own) + 4 * passes_store(other);
+        let bad = 6 * occupied(other) + 3 * misses_store + 4 * passes_store(own);
+        let net = self.net;
+        let turn = if self.again { 280 } else { -8 * i32::from(net > 0) };
+        i32::from(Row(good - bad).seeds()) + turn + 16 * net + 2 * i32::from(self.pit)
+            - i32::from(lifted)
     }
 }
 
@@ -114,14 +128,14 @@ impl<'a> Shared<'a> {
     /// positions searched.
     pub fn test(&self, next: &mut Successor, target: i32) -> Result<u64> {
         let search = |_| {
-            let (mut prover, mut next) = (Prover { shared: self, searched: 0, fault: None }, *next);
-            prover.locate(&mut next);
+            let (mut prover, mut next) = (Prover::new(self), *next);
+            prover.locate(&mut next, true);
             prover.look_up(&mut next);
             if prover.prove(&mut next, target).is_some() {
                 self.answered.store(true, Relaxed);
             }
             self.count(prover.searched % POSITIONS_BETWEEN_CHECKS);
-            prover.fault.map_or(Ok(next.bounds), Err)
+            prover.fault.map_or(Ok(next.bounds()), Err)
         };
         let threads = (0..rayon::current_num_threads()).into_par_iter().with_max_len(1);
         threads.map(search).collect::<Result<Vec<_>>>()?.into_iter().for_each(|it| next.learn(it));
@@ -140,23 +154,44 @@ impl<'a> Shared<'a> {
 /// One thread's search.
 struct Prover<'a> {
     shared: &'a Shared<'a>,
+    /// For each pit, the seeds that end in the store.
+    to_store: Row,
+    /// The pits that earn another move if they hold that many.
+    may_earn_a_move: MoveSet,
+    /// Threads keep out of each other's way on boards with this many seeds or more.
+    shared_from: u8,
     searched: u64,
     /// The table turned out to be damaged.
     fault: Option<Error>,
 }
 
-impl Prover<'_> {
-    /// Works out where the board is kept, and starts to load it.
+impl<'a> Prover<'a> {
+    fn new(shared: &'a Shared<'a>) -> Self {
+        let (rules, is_alone) = (&shared.table.rules, rayon::current_num_threads() == 1);
+        let to_store = (1..=rules.pits)
+            .rev()
+            .map(|distance| distance + u8::from(rules.handful(distance) < distance));
+        Self {
+            shared,
+            to_store: Row::from_pits(to_store),
+            may_earn_a_move: MoveSet(0xff * u8::from(rules.stores == Stores::PlayAgain)),
+            shared_from: if is_alone { u8::MAX } else { shared.table.max_seeds() + SEEDS_TO_SHARE },
+            searched: 0,
+            fault: None,
+        }
+    }
+
+    /// Works out where the board is kept, and starts to load it: in the table or else, if they are
+    /// `worth_it`, among the proofs.
     #[inline(always)]
-    fn locate(&self, next: &mut Successor) {
-        let (pits, seeds) = (self.shared.table.rules.row_len(), next.board.seeds());
-        next.index = index_of(pits, next.board);
-        match self.shared.table.levels.get(usize::from(seeds)) {
-            Some(level) => level.values.prefetch(next.index),
-            None => {
-                next.key = Key::new(pits, seeds, next.index);
-                self.shared.proofs.prefetch(next.key);
-            }
+    fn locate(&self, next: &mut Successor, worth_it: bool) {
+        let Shared { table, proofs, .. } = *self.shared;
+        let (pits, seeds) = (table.rules.row_len(), next.board.seeds());
+        if let Some(level) = table.levels.get(usize::from(seeds)) {
+            next.index = index_of(pits, next.board);
+            level.values.prefetch(next.index);
+        } else if worth_it {
+            proofs.prefetch(*next.key.insert(Key::new(pits, seeds, index_of(pits, next.board))));
         }
     }
 
@@ -164,22 +199,27 @@ impl Prover<'_> {
     fn look_up(&mut self, next: &mut Successor) {
         match self.shared.table.levels.get(usize::from(next.board.seeds())) {
             Some(level) => match level.values.get(next.index) {
-                Ok(entry) => next.bounds = level.coding.decode(entry),
+                Ok(entry) => next.learn(level.coding.decode(entry)),
                 Err(fault) => {
                     self.fault = Some(fault);
                     self.shared.answered.store(true, Relaxed);
                 }
             },
-            None => self.shared.proofs.find(next.key).into_iter().for_each(|it| next.learn(it)),
+            None => {
+                let proved = next.key.and_then(|key| self.shared.proofs.find(key));
+                proved.into_iter().for_each(|bounds| next.learn(bounds));
+            }
         }
     }
 
     /// Searches until the move's bounds settle `target`. `None` if the search was stopped.
+    #[inline(always)]
     fn prove(&mut self, next: &mut Successor, target: i32) -> Option<()> {
-        if next.settles(target) {
-            return Some(());
-        }
-        let (before, net) = (self.searched, i32::from(next.net));
+        if next.settles(target) { Some(()) } else { self.search(next, target) }
+    }
+
+    fn search(&mut self, next: &mut Successor, target: i32) -> Option<()> {
+        let (before, net) = (self.searched, next.net);
         self.searched += 1;
         if self.searched.is_multiple_of(POSITIONS_BETWEEN_CHECKS) {
             self.shared.count(POSITIONS_BETWEEN_CHECKS).then_some(())?;
@@ -187,71 +227,79 @@ impl Prover<'_> {
         let target = if next.again { target - net } else { net - target + 1 };
         let proved = self.try_moves(next.board, next.legal, target)?;
         next.learn(proved);
-        self.shared.proofs.store(next.key, next.bounds, self.searched - before);
+        if let Some(key) = next.key {
+            self.shared.proofs.store(key, next.bounds(), self.searched - before);
+        }
         Some(())
     }
 
     /// Bounds of a board that settle `target`.
     #[inline(always)]
-    fn try_moves(&mut self, board: Board, legal: MoveSet, target: i32) -> Option<Bounds> {
-        let Shared { table, proofs, .. } = *self.shared;
-        let (mut moves, mut high) = ([Successor::default(); MAX_PITS], i8::MIN);
+    fn try_moves(&mut self, board: Board, mut legal: MoveSet, target: i32) -> Option<Bounds> {
+        let (rules, is_likely, mut high) = (&self.shared.table.rules, target <= 0, i32::MIN);
+        let proofs = self.shared.proofs;
         let mut reaches = |next: &Successor| {
-            let worth = next.worth();
-            high = high.max(worth.high);
-            (i32::from(worth.low) >= target).then_some(Bounds { low: worth.low, high: i8::MAX })
+            high = high.max(next.high);
+            (next.low >= target).then_some(Bounds { low: next.low as i8, high: i8::MAX })
         };
-        let mut unsettled = MoveSet::EMPTY;
-        for pit in legal {
-            let next = &mut moves[usize::from(pit)];
-            *next = Successor::new(&table.rules, board, pit);
-            if !next.settles(target) {
-                unsettled.0 |= 1 << pit;
-            } else if let Some(proved) = reaches(next) {
-                return Some(proved);
-            }
-        }
-        // The look-ups of all the moves wait for memory together, and one may settle the board.
-        unsettled.for_each(|pit| self.locate(&mut moves[usize::from(pit)]));
-        let (mut order, mut open) = ([0; 2 * MAX_PITS], 0);
-        for pit in unsettled {
-            let next = &mut moves[usize::from(pit)];
+        // The last pit that earns another move is tried before any other move is even made.
+        let earning =
+            (legal & self.may_earn_a_move) - Row(board.own.0 ^ self.to_store.0).above(Row(0));
+        if let Some(pit) = earning.last_pit().filter(|_| is_likely) {
+            let next = &mut Successor::new(rules, board, pit);
+            self.locate(next, false);
             self.look_up(next);
-            if !next.settles(target) {
-                order[open] =
-                    next.merit(table.rules.pits, board.own.pit(pit)) << 3 | i32::from(pit);
-                open += 1;
-            } else if let Some(proved) = reaches(next) {
-                return Some(proved);
-            }
-        }
-        order[..open].sort_unstable_by(|a, b| b.cmp(a));
-        let (is_shared, first_tries) = (board.seeds() >= table.max_seeds() + SEEDS_TO_SHARE, open);
-        for turn in 0..2 * MAX_PITS {
-            if turn == open {
-                break;
-            }
-            let next = &mut moves[order[turn] as usize % MAX_PITS];
-            if is_shared && (1..first_tries).contains(&turn) && proofs.is_busy(next.key) {
-                (order[open], open) = (order[turn], open + 1);
-                continue;
-            }
-            let is_marked = is_shared && turn > 0;
-            if turn > 0 {
-                self.look_up(next);
-            }
-            if is_marked {
-                proofs.set_busy(next.key, true);
-            }
-            let finished = self.prove(next, target);
-            if is_marked {
-                proofs.set_busy(next.key, false);
-            }
-            finished?;
+            self.prove(next, target)?;
             if let Some(proved) = reaches(next) {
                 return Some(proved);
             }
+            legal = legal - MoveSet::only(pit);
         }
-        Some(Bounds { low: i8::MIN, high })
+        let (mut moves, mut ranks) = ([Successor::default(); MAX_PITS], [TRIED; MAX_PITS]);
+        let (mut best, mut is_shared) = (TRIED, false);
+        for pit in legal {
+            let next = &mut moves[usize::from(pit)];
+            *next = Successor::new(rules, board, pit);
+            if !next.settles(target) {
+                if !is_likely {
+                    // Where one seed refutes the move, finding it is quicker than a look-up.
+                    self.locate(next, next.high - target >= 2);
+                }
+                ranks[usize::from(pit)] = rank(next.merit(self.to_store, board.own.pit(pit)), pit);
+                best = best.max(ranks[usize::from(pit)]);
+            } else if let Some(proved) = reaches(next) {
+                return Some(proved);
+            }
+        }
+        while best != TRIED {
+            let (pit, next) = (best as u8 % 8, &mut moves[best as usize % MAX_PITS]);
+            if is_likely {
+                self.locate(next, is_shared);
+            }
+            let claim = next.key.filter(|_| is_shared);
+            if best > rank(PUT_OFF, pit) && claim.is_some_and(|key| proofs.is_busy(key)) {
+                ranks[usize::from(pit)] = rank(PUT_OFF, pit);
+            } else {
+                ranks[usize::from(pit)] = TRIED;
+                self.look_up(next);
+                claim.inspect(|&key| proofs.set_busy(key, true));
+                let finished = self.prove(next, target);
+                claim.inspect(|&key| proofs.set_busy(key, false));
+                finished?;
+                if let Some(proved) = reaches(next) {
+                    return Some(proved);
+                }
+                // Every thread searches the first move, and only the later ones are shared out.
+                is_shared = board.seeds() >= self.shared_from;
+            }
+            best = ranks.into_iter().fold(TRIED, i16::max);
+        }
+        Some(Bounds { low: i8::MIN, high: high as i8 })
     }
+}
+
+/// Orders moves by merit, and keeps the pit in its lowest bits.
+#[inline(always)]
+fn rank(merit: i32, pit: u8) -> i16 {
+    (merit << 3) as i16 | i16::from(pit)
 }
