@@ -45,8 +45,8 @@ pub use games::Games;
 pub use network::Network;
 pub use notation::{Record, Records};
 pub use rules::{
-    AllowGrandSlam, CaptureCounts, CaptureOpposite, CaptureSide, Chain, EmptyRow, GrandSlam,
-    Leftovers, Options, Rules, Stores,
+    AllowGrandSlam, CaptureCounts, CaptureOpposite, CaptureSide, Chain, Condition, EmptyRow,
+    FirstSeed, GrandSlam, Layout, Leftovers, Options, Rules, Stores,
 };
 pub use runtime::Runner;
 pub use runtime::error::{CallbackError, Error, Result};

@@ -6,7 +6,6 @@ use super::{Analysis, Profile, Scratch, Strategy, Turn};
 use crate::game::board::MoveSet;
 use crate::game::illegal::check_move;
 use crate::game::state::Status;
-use crate::notation::Move;
 use crate::runtime::Signal;
 use crate::runtime::rng::GameKey;
 use crate::{Error, Position, Result, Rules};
@@ -69,14 +68,12 @@ impl Strategy for External {
         assert_eq!(answers.len(), turns.len(), "the bindings check the shapes");
         let decide = |(index, (turn, (chosen, labels))): (usize, (&Turn, (i64, Analysis)))| {
             let status = Status::Ongoing(turn.legal());
-            let pit = check_move(turn.rules, &turn.state, status, Move::Index(chosen)).map_err(
-                |cause| {
-                    let position = Position { rules: *turn.rules, state: turn.state };
-                    Error::IllegalMove(format!(
-                        "the player chose {chosen} in games[{index}], at {position}, but {cause}"
-                    ))
-                },
-            )?;
+            let pit = check_move(turn.rules, &turn.state, status, chosen).map_err(|cause| {
+                let position = Position { rules: *turn.rules, state: turn.state };
+                Error::IllegalMove(format!(
+                    "the player chose {chosen} in games[{index}], at {position}, but {cause}"
+                ))
+            })?;
             let has_policy = labels.policy.iter().any(|&share| share > 0.0);
             let only_move = Analysis::unsearched(MoveSet::only(pit), turn.draw).policy;
             Ok(Analysis {

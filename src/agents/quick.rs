@@ -46,7 +46,7 @@ impl Strategy for Greedy {
         let decide = |turn: &Turn| {
             let mut moves = turn.legal();
             if turn.substream().unit() >= self.epsilon {
-                moves = greediest(turn.rules, turn.state.board, moves);
+                moves = greediest(turn.rules, &turn.state, moves);
             }
             Analysis::unsearched(moves, turn.draw)
         };

@@ -31,8 +31,9 @@ impl Verdict {
             if table.is_playable() && turn.rules.properties.has_cycles() {
                 // Any other quiet move may owe its value to coming back here, which ends the game.
                 let collecting = table.collecting_moves(board)?;
-                let advances =
-                    |pit| collecting.contains(pit) || !board.play(turn.rules, pit).is_quiet();
+                let advances = |pit| {
+                    collecting.contains(pit) || !turn.state.played(turn.rules, pit).is_quiet()
+                };
                 verdict.sound_moves = verdict.sound_moves.keep(advances);
             }
         }

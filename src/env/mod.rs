@@ -14,7 +14,6 @@ use slot::Slot;
 
 use crate::game::illegal::check_move;
 use crate::game::state::{State, Status};
-use crate::notation::Move;
 use crate::runtime::Signal;
 use crate::runtime::memory::{LONG_GAMES, Need};
 use crate::runtime::rng::{Draw, GameKey, Substream};
@@ -272,7 +271,7 @@ fn checked_action(
     action: i64,
     place: impl FnOnce() -> String,
 ) -> Result<u8> {
-    check_move(rules, state, status, Move::Index(action))
+    check_move(rules, state, status, action)
         .map_err(|cause| Error::IllegalMove(format!("{}, action {action}: {cause}", place())))
 }
 

@@ -123,7 +123,7 @@ impl VecEnv {
         for index in indices {
             let (slot, log) = (&mut self.slots[index], &mut self.logs[index]);
             while let (Status::Ongoing(legal), true) = (slot.status, slot.awaits_opponent()) {
-                let best = if greedy { greediest(rules, slot.state.board, legal) } else { legal };
+                let best = if greedy { greediest(rules, &slot.state, legal) } else { legal };
                 let pit = best.pick(slot.stream.draw());
                 slot.play(rules, log, pit);
                 if slot.status.is_over() {

@@ -28,7 +28,7 @@ impl GamesRef<'_> {
         history.clear();
         let mut state = self.start(game);
         for (ply, &pit) in self.moves(game).iter().enumerate() {
-            let legal = state.board.legal_moves(&self.rules);
+            let legal = state.legal_moves(&self.rules);
             if history.status(other, &state) != Status::Ongoing(legal) || !legal.contains(pit as u8)
             {
                 return ply as i32;

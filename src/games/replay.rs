@@ -143,7 +143,7 @@ impl<'a> GamesRef<'a> {
     ) -> Result<State> {
         let mut state = self.start(game);
         for (ply, &pit) in self.moves(game).iter().enumerate() {
-            let (legal, pit) = (state.board.legal_moves(&self.rules), pit as u8);
+            let (legal, pit) = (state.legal_moves(&self.rules), pit as u8);
             if !legal.contains(pit) {
                 return Err(corrupt(format!("the move at ply {ply} of game {game} is illegal")));
             }

@@ -128,7 +128,7 @@ impl Fields<'_> {
             next(row).write_observation(cells);
         }
         for (cells, row) in self.next_mask.chunks_exact_mut(PITS).zip(rows) {
-            let legal = (!is_last(row)).then(|| next(row).board.legal_moves(rules(row)));
+            let legal = (!is_last(row)).then(|| next(row).legal_moves(rules(row)));
             legal.unwrap_or_default().write_mask(cells);
         }
         cells(self.same_mover, rows, |row| next(row).player == row.state().player);
@@ -150,7 +150,7 @@ impl Fields<'_> {
         cells(self.game, rows, |row| source(row).id);
         cells(self.outcome, rows, outcome);
         cells(self.margin, rows, |row| source(row).margin.wrapping_mul(sign(row).into()));
-        cells(self.gain, rows, |row| row.state().board.play(rules(row), row.pit as u8).gain as i8);
+        cells(self.gain, rows, |row| row.state().played(rules(row), row.pit as u8).gain as i8);
         cells(self.rule_set, rows, |row| source(row).rule_set);
     }
 }

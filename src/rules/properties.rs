@@ -28,6 +28,8 @@ const TABLES: Allows = 1 << 8;
 const SAME_NETWORK: Allows = 1 << 9;
 /// No board ends the game while the mover has a legal move.
 const NO_ENDING: Allows = 1 << 10;
+/// No condition bars a move.
+const NO_TEST: Allows = 1 << 11;
 const ALL: Allows = Allows::MAX;
 
 /// What an option still allows when it is not at its default.
@@ -46,7 +48,7 @@ fn allows(option: &str) -> Allows {
         "last_seeds" => FAMILY & !KALAH_MOVE,
         "relays" | "capture_while_sowing" => FAMILY & !(KALAH_MOVE | LANES | TABLES),
         "end_if" => ALL & !(LANES | NO_ENDING),
-        "move_if" | "prefer" => ALL & !(LANES | NO_FILTER),
+        "move_if" | "prefer" => ALL & !(LANES | NO_FILTER | NO_TEST),
         "misere" | "relay_if" | "capture_if" => IN_MOVE,
         "again_if" => IN_MOVE & !ALTERNATES,
         "sow_if" => IN_MOVE & !(SOWS_IN_ORDER | TABLES),
@@ -77,8 +79,10 @@ pub(crate) struct Properties {
     pub sows_in_order: bool,
     /// The opponent's pits only grow during a move, and are captured only by their count.
     pub captures_by_count: bool,
-    /// No rule but `must_feed` bars a move.
-    pub only_must_feed: bool,
+    /// No move is barred while the opponent's row has seeds.
+    pub bars_only_to_feed: bool,
+    /// A condition may bar a move.
+    pub tests_moves: bool,
     /// While both rows have seeds, any of them may be played, and the board does not end the game.
     pub plays_freely: bool,
     /// No condition names the captured seeds, so the board alone decides the moves and what they do.
@@ -96,7 +100,8 @@ impl Properties {
         runs_on_lanes: false,
         sows_in_order: false,
         captures_by_count: false,
-        only_must_feed: false,
+        bars_only_to_feed: false,
+        tests_moves: true,
         plays_freely: false,
         ignores_captured: false,
     };
@@ -131,9 +136,8 @@ impl Properties {
             sows_in_order: has(SOWS_IN_ORDER),
             captures_by_count: has(CAPTURES_BY_COUNT),
             plays_freely: has(NO_FILTER) && has(NO_ENDING),
-            only_must_feed: has(NO_FILTER)
-                && !options.feed_with_last_seed
-                && options.empty_row != EmptyRow::Ends,
+            bars_only_to_feed: has(NO_FILTER),
+            tests_moves: !has(NO_TEST),
             ignores_captured: allowed != 0 && options.naming_captured_seeds().next().is_none(),
         }
     }

@@ -71,7 +71,8 @@ def documented_draws(seed, game_id):
 
 def greediest(game):
     position = game.position
-    after = {m: position.play(m).captured[position.player] for m in game.legal_moves()}
+    seat, sign = (1 - position.player, -1) if game.rules.misere else (position.player, 1)
+    after = {m: sign * position.play(m).captured[seat] for m in game.legal_moves()}
     return [move for move, captured in after.items() if captured == max(after.values())]
 
 
@@ -101,7 +102,7 @@ def test_games_equal_a_plain_python_loop():
 def test_lanes_equal_the_single_board(at_every_level, rounds):
     rng = random.Random(rounds)
     for seed in range(rounds):
-        rules, count = random_rules(rng), rng.choice([1, 31, 33, 150, 150])
+        rules, count = random_rules(rng, house=0), rng.choice([1, 31, 33, 150, 150])
         if rng.random() < 0.2:
             rules = rules.replace(seeds_per_pit=63 // rules.pits, repetitions=rng.choice([2, 4, 9]))
         if rng.random() < 0.2:

@@ -42,7 +42,9 @@ def test_rules_lists_presets_and_options():
 
 
 def test_rules_spells_out_a_rule_set():
-    _, *options = run_cli("rules", "ouri", "pits=4").stdout.splitlines()
+    words, _, listed = run_cli("rules", "ouri", "pits=4").stdout.partition("\nOptions\n")
+    assert words.split() == aw.Rules("ouri pits=4").describe().split()
+    options = listed.splitlines()
     assert len(options) == len(aw.Rules().to_dict())
     assert aw.Rules(" ".join(options)) == aw.Rules("ouri pits=4")
 

@@ -21,6 +21,7 @@ SLAMS = aw.Rules().vary(grand_slam=["no_capture", "capture", "forfeit"])
 FREE = {"must_feed": False, "feed_with_last_seed": False, "avoid_singles": False}
 FREE |= {"allow_grand_slam": "always", "stop_at_majority": False, "empty_row": "plays_on"}
 FREE |= {"three_seed_end": False, "no_capture_end": False, "min_seeds": 0, "last_seeds": 0}
+FREE |= dict.fromkeys(["move_if", "prefer", "end_if"])
 
 
 def freed(position, **changes):
@@ -41,7 +42,9 @@ def feeding_bars_a_move(position):
     if len(freed(position, must_feed=rules.must_feed).legal_moves()) < np.count_nonzero(own):
         return True
     with_duty, without = (
-        aw.Position(str(position), rules.replace(avoid_singles=False, feed_with_last_seed=duty))
+        aw.Position(
+            str(position), rules.replace(avoid_singles=False, prefer=None, feed_with_last_seed=duty)
+        )
         for duty in (rules.feed_with_last_seed, False)
     )
     return len(with_duty.legal_moves()) < len(without.legal_moves())
@@ -53,7 +56,7 @@ def naive_metrics(game):
     turns = list(zip(path, moves, strict=False))
     choices = [len(position.legal_moves()) for position, _ in turns]
     leaders = [int(s < n) for s, n in (position.captured for position in path) if s != n]
-    one_round = 2 * rules.pits + (rules.stores != "none")
+    one_round = 2 * rules.pits + (rules.stores != "none") + (rules.first_seed == "origin")
     decided = [max(position.captured) > rules.total_seeds / 2 for position in path]
     return {
         "south_score": {0: 1, None: 0.5, 1: 0}[end.winner],

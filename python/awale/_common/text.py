@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
-from awale._core import Game, Outcome
+from awale._core import Game, Outcome, Rules
 
 SEATS = ("South", "North")
 
@@ -55,8 +55,12 @@ def points_text(outcome: Outcome) -> str:
 
 def option_text(value: object) -> str:
     """A rule option's value as the rules' text has it."""
+    if isinstance(value, tuple) and len(value) > 16:
+        return Rules(capture_on=value)._option_text("capture_on")
     if isinstance(value, tuple):
         return "+".join(map(str, value)) or "none"
+    if isinstance(value, str):
+        return value if value.isidentifier() else f'"{value}"'
     return str(value).lower()
 
 

@@ -222,9 +222,10 @@ def _shipped(name: str) -> Network:
 
 
 def nearest_shipped(rules: Rules) -> str | None:
-    """`None` on another board or with other captures, where counting seeds plays better."""
+    """`None` on another board, or with other sowing or captures: counting seeds plays better."""
     name = min(SHIPPED, key=lambda name: len(rules.diff(SHIPPED[name])))
-    return None if {"pits", "capture_on"} & rules.diff(SHIPPED[name]).keys() else name
+    unlike = {"pits", "capture_on", "first_seed", "misere"}
+    return None if unlike & rules.diff(SHIPPED[name]).keys() else name
 
 
 def warn_of_other_rules(name: str, trained: Rules, played: Rules) -> None:

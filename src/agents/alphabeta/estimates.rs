@@ -37,6 +37,8 @@ pub(super) struct Estimates<'a> {
     entries: &'a mut [Entry],
     /// The latest position's entry, and whether `inference` has just seen that position.
     latest: (usize, bool),
+    /// Logits are those of the legal moves, which can be kept only if the board decides them.
+    keeps_logits: bool,
 }
 
 impl<'a> Estimates<'a> {
@@ -56,7 +58,12 @@ impl<'a> Estimates<'a> {
             entries.resize(size, Entry::default());
             *source = Some((network.clone(), *rules));
         }
-        Ok(Self { inference: Inference::new(network, activations)?, entries, latest: (0, false) })
+        Ok(Self {
+            inference: Inference::new(network, activations)?,
+            entries,
+            latest: (0, false),
+            keeps_logits: rules.properties.ignores_captured,
+        })
     }
 
     /// A position's hash, and the index of its entry.
@@ -99,7 +106,7 @@ impl<'a> Estimates<'a> {
     #[inline(always)]
     pub fn logits(&mut self, state: &State, plies_to_limit: u32, legal: MoveSet) -> Logits {
         let (entry, was_seen) = (&mut self.entries[self.latest.0], self.latest.1);
-        if entry.logits[0] == UNKNOWN {
+        if entry.logits[0] == UNKNOWN || !self.keeps_logits {
             if !was_seen {
                 self.inference.worth(state, plies_to_limit);
             }

@@ -237,7 +237,7 @@ impl<'a> Search<'a> {
         if !self.follows_captures || estimate >= beta {
             return estimate;
         }
-        match state.board.capturing(&self.rules, legal) {
+        match state.capturing(&self.rules, legal) {
             MoveSet::EMPTY => estimate,
             captures => self.follow_captures(state, past.plies, captures, estimate, alpha, beta),
         }
@@ -328,7 +328,7 @@ impl<'a> Search<'a> {
         alpha: Score,
         beta: Score,
     ) -> Score {
-        let captures = state.board.capturing(&self.rules, moves);
+        let captures = state.capturing(&self.rules, moves);
         let (mut best, mut best_pit) = (-INFINITE, 0);
         while let Some(pit) = (moves & captures).or_if_empty(moves).next() {
             moves = moves - MoveSet::only(pit);
@@ -373,7 +373,7 @@ impl<'a> Search<'a> {
                 self.table.prefetch(self.key(&state.play(&self.rules, pit), later))
             });
         }
-        let captures = state.board.capturing(&self.rules, legal);
+        let captures = state.capturing(&self.rules, legal);
         let mut first = entry.map(|entry| entry.pit()).filter(|&pit| legal.contains(pit));
         let (count, repetitions) = (legal.len(), self.repetitions);
         let next_depth = depth - i32::from(!self.selective || count > 1);

@@ -84,13 +84,18 @@ impl Board {
         if rules.misere { steps.into_iter().map(Step::under_misere).collect() } else { steps }
     }
 
+    /// Each kind of move has a function of its own, so that none pays for another's registers.
     #[inline(never)]
     pub(super) fn play_wider(self, rules: &Rules, won: Won, pit: u8) -> Played {
-        let facts = || self.facts_of_move(rules, won, pit);
+        #[inline(never)]
+        fn play_as<const GENERAL: bool>(board: Board, rules: &Rules, won: Won, pit: u8) -> Played {
+            let facts = &mut board.facts_of_move(rules, won, pit);
+            Move::<GENERAL>::sown(board, rules, facts, pit, &mut ()).finish(&mut ())
+        }
         match rules.properties.move_kind {
             MoveKind::Kalah => self.play_kalah(rules, pit),
-            MoveKind::General => self.play_general(rules, &mut facts(), pit),
-            _ => Move::<false>::sown(self, rules, &mut facts(), pit, &mut ()).finish(&mut ()),
+            MoveKind::General => play_as::<true>(self, rules, won, pit),
+            _ => play_as::<false>(self, rules, won, pit),
         }
     }
 
@@ -282,8 +287,9 @@ impl<'a, const GENERAL: bool> Move<'a, GENERAL> {
     /// Whether this is a pit of `capture_side` with a `capture_on` count.
     #[inline(always)]
     fn makes_count(&self, place: Place) -> bool {
-        (self.rules.shortcuts.capture_places >> place & 1 == 1)
-            & self.rules.capture_on.takes(self.board.at(place))
+        // Another row's pit counts as empty, which is never captured. That spares a branch.
+        let on_side = (self.rules.shortcuts.capture_places >> place & 1) as u8;
+        self.rules.capture_on.takes(self.board.at(place) & on_side.wrapping_neg())
     }
 
     /// Whether `capture_if` lets this pit follow the `chained` pits that `taken` masks.
@@ -297,7 +303,8 @@ impl<'a, const GENERAL: bool> Move<'a, GENERAL> {
     /// Whether the last seed's pit is captured by its count.
     #[inline(always)]
     fn starts_capture(&mut self) -> bool {
-        self.makes_count(self.end) && self.may_take(self.end, 0, 0)
+        let makes_count = self.makes_count(self.end);
+        if GENERAL { makes_count && self.may_take(self.end, 0, 0) } else { makes_count }
     }
 
     /// A mask of the pits that the last seed captures, before any rule on grand slams.

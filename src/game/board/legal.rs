@@ -3,7 +3,8 @@
 use super::family::set_place;
 use super::{Board, MoveSet, Row, Won};
 use crate::rules::{
-    AllowGrandSlam, Chain, Condition, EmptyRow, Facts, MoveKind, Name, OTHER_ROW, Rules, STORE,
+    AllowGrandSlam, Chain, Condition, EmptyRow, Facts, MoveKind, Name, OTHER_ROW, Properties,
+    Rules, STORE,
 };
 
 /// A rule that narrows the choice of moves.
@@ -37,20 +38,38 @@ impl Board {
 
     #[inline(always)]
     pub fn legal_moves(self, rules: &Rules, won: Won) -> MoveSet {
-        let moves = self.narrow(rules, won, Filter::MustFeed, self.occupied());
-        if rules.properties.only_must_feed { moves } else { self.narrow_further(rules, won, moves) }
+        let Properties { bars_only_to_feed, tests_moves, .. } = rules.properties;
+        if bars_only_to_feed && !self.other.is_empty() {
+            self.occupied()
+        } else if tests_moves {
+            self.legal_moves_in_general(rules, won)
+        } else {
+            self.filtered::<false>(rules, won)
+        }
     }
 
-    #[inline]
-    fn narrow_further(self, rules: &Rules, won: Won, moves: MoveSet) -> MoveSet {
-        if rules.empty_row == EmptyRow::Ends && self.other.is_empty() {
-            return MoveSet::EMPTY;
+    #[inline(never)]
+    fn legal_moves_in_general(self, rules: &Rules, won: Won) -> MoveSet {
+        self.filtered::<true>(rules, won)
+    }
+
+    /// The moves that pass every filter. Those with conditions are left out unless `CONDITIONS`.
+    #[inline(always)]
+    fn filtered<const CONDITIONS: bool>(self, rules: &Rules, won: Won) -> MoveSet {
+        let mut moves = self.occupied();
+        if self.other.is_empty() {
+            if rules.empty_row == EmptyRow::Ends {
+                return MoveSet::EMPTY;
+            }
+            moves = self.narrow(rules, won, Filter::MustFeed, moves);
         }
-        let moves = self.narrow(rules, won, Filter::MoveIf, moves);
-        let moves = self.narrow(rules, won, Filter::GrandSlam, moves);
-        let moves = self.narrow(rules, won, Filter::FeedWithLastSeed, moves);
-        let moves = self.narrow(rules, won, Filter::AvoidSingles, moves);
-        self.narrow(rules, won, Filter::Prefer, moves)
+        if CONDITIONS {
+            moves = self.narrow(rules, won, Filter::MoveIf, moves);
+        }
+        moves = self.narrow(rules, won, Filter::GrandSlam, moves);
+        moves = self.narrow(rules, won, Filter::FeedWithLastSeed, moves);
+        moves = self.narrow(rules, won, Filter::AvoidSingles, moves);
+        if CONDITIONS { self.narrow(rules, won, Filter::Prefer, moves) } else { moves }
     }
 
     /// The rule that bars this non-empty pit, if one does.
@@ -63,13 +82,18 @@ impl Board {
     }
 
     /// Those of `moves` whose full capture would empty the opponent's row.
-    #[inline]
+    #[inline(always)]
     pub fn grand_slams(self, rules: &Rules, won: Won, moves: MoveSet) -> MoveSet {
         if !self.other.above(rules.shortcuts.slam_ceiling.into()).is_empty() {
             return MoveSet::EMPTY;
         }
+        self.sown_slams(rules, won, moves)
+    }
+
+    #[inline(never)]
+    fn sown_slams(self, rules: &Rules, won: Won, moves: MoveSet) -> MoveSet {
+        let moves = moves & self.own.above(Row::filled(self.too_few_for_a_slam(rules)));
         if rules.properties.move_kind != MoveKind::Awale {
-            let moves = moves & self.own.above(Row::filled(self.too_few_for_a_slam(rules)));
             return moves.keep(|pit| self.sow_wider(rules, won, pit).is_grand_slam);
         }
         moves.keep(|pit| {
@@ -86,10 +110,9 @@ impl Board {
             return 0;
         }
         let (row, smallest) = (self.other.0, rules.shortcuts.capture_range.0);
-        let span = u64::MAX.unbounded_shl(row.trailing_zeros() & !7)
-            & u64::MAX.unbounded_shr(row.leading_zeros() & !7);
+        let span = 8u32.saturating_sub(row.trailing_zeros() / 8 + row.leading_zeros() / 8);
         // A surplus in one pit is set against the others, which can only understate the need.
-        let needed = (span.count_ones() / 8 * u32::from(smallest)).min(0x7f) as u8;
+        let needed = (span * u32::from(smallest)).min(0x7f) as u8;
         needed.saturating_sub(self.other.seeds() + 1)
     }
 

@@ -255,6 +255,7 @@ fn overrun(game: &Game, reason: Reason) -> String {
     let (rules, board) = (game.rules(), game.state.board);
     let way_out = match reason {
         Reason::Majority => "stop_at_majority=False",
+        Reason::Condition => "another end_if",
         Reason::PlyLimit => "a larger max_plies",
         Reason::Repetition if board.other.is_empty() => {
             "ignore_one_sided_repeats=True (as on PlayStrategy) or a larger repetitions"
@@ -270,6 +271,7 @@ fn overrun(game: &Game, reason: Reason) -> String {
         Reason::NoMove if board.other.is_empty() && rules.empty_row == EmptyRow::Ends => {
             "empty_row=\"plays_on\""
         }
+        _ if rules.move_if.is_some() => "another move_if",
         _ if rules.allow_grand_slam == AllowGrandSlam::Never && !board.other.is_empty() => {
             "allow_grand_slam=\"if_forced\""
         }

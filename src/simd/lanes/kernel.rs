@@ -158,8 +158,10 @@ impl<'a, W: Width, const PITS: usize> Kernel<'a, W, PITS> {
             Style::BOHNENSPIEL if const { PITS == 6 } => steps!(Style::BOHNENSPIEL),
             Style::MANGALA if const { PITS == 6 } => steps!(Style::MANGALA),
             Style::BESTEMSHE if const { PITS == 5 } => steps!(Style::BESTEMSHE),
-            style @ Style { wider: None, .. } if const { PITS == 6 } => {
-                steps!(Style { wider: None, ..style })
+            style @ Style { wider: None, leaves_one: false, large_counts: false, .. }
+                if const { PITS == 6 } =>
+            {
+                steps!(Style { wider: None, leaves_one: false, large_counts: false, ..style })
             }
             style => steps!(style),
         }
