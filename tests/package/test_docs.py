@@ -10,6 +10,15 @@ from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+SLOW = pytest.mark.slow
+# These take minutes. The quick tests give them tens of games for thousands, and shallow experts.
+LONG = {"README.md", "guide-dataset.md", "guide-study.md", "judging.md"}
+LESS_WORK = (
+    "from awale import _core; from awale._judging import ladder, puzzles; "
+    "from awale._networks.recipe import Recipe; "
+    "Recipe._core = property(lambda it: _core.Training(it.rules, 0.001, it.seed, False)); "
+    "ladder._DEPTHS, puzzles._JUDGE_DEPTH, puzzles._MOST_BOARDS_IN_TABLE = (2, 1), 4, 1000"
+)
 
 
 def program(page):
@@ -20,10 +29,18 @@ def program(page):
     return code
 
 
-@pytest.mark.parametrize("page", [*filter(program, PAGES)], ids=lambda page: page.name)
-def test_the_code_runs(page, tmp_path):
-    script = tmp_path / f"page_{page.stem}.py"
-    script.write_text(program(page), encoding="utf-8")
+@pytest.mark.parametrize(
+    ("page", "shrinks"),
+    [
+        *(pytest.param(p, p.name in LONG, id=p.name) for p in filter(program, PAGES)),
+        *(pytest.param(p, False, id=f"whole-{p.name}", marks=SLOW) for p in PAGES if p.name in LONG),
+    ],
+)
+def test_the_code_runs(page, shrinks, tmp_path):
+    script, code = tmp_path / f"page_{page.stem}.py", program(page)
+    if shrinks:
+        code = LESS_WORK + re.sub(r"\b(\d)_000\b", r"\g<1>0", code)
+    script.write_text(code, encoding="utf-8")
     done = subprocess.run(
         [sys.executable, script],
         cwd=tmp_path,
@@ -31,13 +48,17 @@ def test_the_code_runs(page, tmp_path):
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
-        timeout=600,
+        timeout=3600,
     )
     assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
+def test_links_lead_to_files_and_headings(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", prose):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)$", path.read_text(encoding="utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings]
