@@ -23,6 +23,7 @@ from pathlib import Path
 import awale as aw
 import awale.envs
 import awale.torch
+import less_work  # noqa: F401
 import matplotlib.pyplot as plt
 import numpy as np
 import psutil
@@ -106,6 +107,15 @@ ARGUMENTS = {
     "expert.rules": "abapa pits=2 seeds_per_pit=1",
     "train.effort": 0.001,
     "train.rules": "abapa pits=2 seeds_per_pit=1",
+    **dict.fromkeys(["ladder.rules", "puzzles.rules"], "abapa pits=3 seeds_per_pit=2"),
+    "assess.agent": aw.Random(),
+    "suite": functools.cache(lambda: aw.puzzles("abapa", 2, agent=aw.AlphaBeta(2), seed=0)),
+    "puzzles.agent": aw.AlphaBeta(2),
+    "candidates": ["abapa pits=2 seeds_per_pit=1", "abapa pits=2 seeds_per_pit=2"],
+    "targets": {"plies": "max"},
+    "find_rules.agent": aw.Random(),
+    "examples.variant": "abapa chain=any",
+    "where.function": lambda: lambda rows: rows["ply"] > 1,
     "relabel.agent": aw.AlphaBeta(1),
     "load_state_dict.state": lambda: awale.torch.PositionDataset(dataset(), 2).state_dict(),
     "Tournament.load.path": "../tournament.json",
@@ -132,7 +142,7 @@ NOT_FOR_USERS_TO_MAKE = {
     *("Agent", "Games", "Study", "Tablebase"),
 }
 # These work in bounded memory, so a huge count is a long job and no mistake.
-UNBOUNDED = {"compare.games", "generate.games"}
+UNBOUNDED = {"compare.games", "find_rules.games", "generate.games"}
 
 
 def odd_values():
@@ -161,9 +171,11 @@ def equivalents(value):
         strided, backwards = np.repeat(value, 2, axis=-1)[..., ::2], value[::-1]
         others = value.astype(">u8"), np.asfortranarray(value), value.tolist()
         return [unaligned.reshape(value.shape), strided, backwards, *others]
+    if not isinstance(value, str):
+        return []
     if value == ENDGAME:
         return [aw.Position(value)]
-    if isinstance(value, str) and value.startswith(("new", "../")):
+    if value.startswith(("new", "../")):
         return [Path(value)]
     return [aw.Rules(value)] if value in ("abapa", "awale_ci") else []
 

@@ -9,6 +9,7 @@ import enum
 import importlib
 import inspect
 import pkgutil
+import re
 from pathlib import Path
 
 import awale
@@ -24,7 +25,8 @@ def signature(function):
     except ValueError:
         return ""
     bare = [p.replace(annotation=p.empty) for p in full.parameters.values()]
-    return str(inspect.Signature([p for p in bare if p.name != "self"]))
+    text = str(inspect.Signature([p for p in bare if p.name != "self"]))
+    return re.sub(r"<function (\w+) at \w+>", r"\1", text)
 
 
 def is_ours(kind):

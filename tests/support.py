@@ -208,3 +208,9 @@ def run_python(code, *, env=None, timeout=120):
 def run_cli(*arguments, stdin=""):
     command = [sys.executable, "-m", "awale", *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", timeout=120)
+
+
+def as_released(table):
+    """A study's table, without the ending and the column that no stored study has."""
+    rows = table[table["metric"] != "ends_by_condition"] if "metric" in table else table
+    return rows.drop(columns="rule_arose", errors="ignore").reset_index(drop=True)

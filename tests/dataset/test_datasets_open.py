@@ -280,7 +280,8 @@ def test_random_and_searched_exports_load_together(tmp_path, layout, monkeypatch
         sides[1].rows,
         0,
     )
-    assert loaded["policy" if layout == "arrays" else "policy_0"].count() == sides[1].rows
+    first_share = loaded["policy"].str[0] if layout == "arrays" else loaded["policy_0"]
+    assert first_share.count() == sides[1].rows
     about = json.loads(pq.read_schema(folders[1] / "part-000000.parquet").metadata[b"awale"])
     (source,) = about["sources"]
     assert (source["rules"], source["agent"]["depth"], source["seed"], about["version"]) == (

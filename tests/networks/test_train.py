@@ -16,11 +16,22 @@ def test_a_seed_gives_the_same_weights_everywhere(monkeypatch):
     assert aw.train(**TINY) == tiny != aw.train(effort=0.002, seed=2)
 
 
-def test_training_still_gives_the_stored_network():
+def test_a_network_of_format_1_opens():
     stored = aw.Network.load(ROOT / "tests" / "fixtures" / "network_1.safetensors")
     assert stored.rules == aw.Rules("awale_ci pits=2 seeds_per_pit=3")
-    assert aw.train(stored.rules, **TINY).history.equals(stored.history)
-    assert aw.train(stored.rules, **TINY) == stored
+    assert (stored.name, stored.seed, len(stored.history)) == ("net-5f7f4f2abe7b4cef", 1, 16)
+
+
+def test_other_weights_need_another_revision():
+    net = aw.train("awale_ci pits=2 seeds_per_pit=3", **TINY)
+    assert (net.name, net.history.attrs["revision"]) == ("net-c884f372f52ac2b3", 2)
+
+
+def test_several_layers_learn_too():
+    net = aw.train(SMALL, effort=0.03, hidden=(64, 32), seed=0)
+    assert aw.duel(aw.AlphaBeta(2, evaluation=net), aw.AlphaBeta(2), 400, seed=0).score > 0.6
+    with pytest.raises(aw.ArgumentError, match=r"start_from has hidden=\(64, 32\)"):
+        aw.train(start_from=net, hidden=(64,))
 
 
 @pytest.mark.parametrize(
@@ -82,7 +93,7 @@ def test_an_interrupted_run_resumes_to_the_same_network(tmp_path):
         ({"effort": 1}, "effort"),
         ({"rules": "abapa"}, "rules"),
     ):
-        with pytest.raises(aw.ArgumentError, match=f"was trained with {name}"):
+        with pytest.raises(aw.ArgumentError, match=f"another training .*its {name}"):
             aw.train(**{"rules": SMALL, "path": path} | options | other)
     assert path.stat().st_mtime_ns == before
 
@@ -100,7 +111,7 @@ def test_training_goes_on_from_another_network():
 def test_an_expert_is_trained_once():
     first = aw.expert(SMALL, effort=0.002)
     second = aw.expert(aw.Rules(SMALL), 3, temperature=0, effort=0.002)
-    assert second.evaluation is first.evaluation
+    assert second.evaluation._native is first.evaluation._native
     assert first.evaluation == aw.train(SMALL, effort=0.002, seed=0)
     assert (first.depth, first.temperature, first.temperature_plies) == (8, 0.5, 20)
     assert pickle.loads(pickle.dumps(first)) == first

@@ -8,10 +8,6 @@ from awale._cli import agents
 from support import PRESETS, run_cli
 
 
-def parse_agent(text):
-    return agents.parse(text, None)
-
-
 def test_selfplay_prints_the_summary():
     done = run_cli("selfplay", 500, "--rules", "awale_es chain=any", "--seed", 3)
     games = aw.selfplay(500, rules="awale_es chain=any", seed=3)
@@ -28,12 +24,12 @@ def test_selfplay_takes_agents_and_prints_json():
 def test_agents_take_a_table_and_a_fallback(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table = aw.Tablebase.build(3, path="3", playable=True)
-    assert parse_agent("perfect:3") == aw.Perfect(table)
-    assert parse_agent("alphabeta:2,tablebase=3") == aw.AlphaBeta(2, tablebase=table)
+    assert agents.parse("perfect:3") == aw.Perfect(table)
+    assert agents.parse("alphabeta:2,tablebase=3") == aw.AlphaBeta(2, tablebase=table)
     both = aw.Perfect(table, fallback=aw.MCTS(9, noise=0.5))
-    assert parse_agent("perfect:3,fallback=mcts:9,noise=0.5") == both
+    assert agents.parse("perfect:3,fallback=mcts:9,noise=0.5") == both
     with pytest.raises(aw.ArgumentError, match="there is no table"):
-        parse_agent("perfect:4")
+        agents.parse("perfect:4")
 
 
 def test_rules_lists_presets_and_options():

@@ -10,15 +10,9 @@ from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-SLOW = pytest.mark.slow
+SLOW, TESTS = pytest.mark.slow, str(ROOT / "tests")
 # These take minutes. The quick tests give them tens of games for thousands, and shallow experts.
 LONG = {"README.md", "guide-dataset.md", "guide-study.md", "judging.md"}
-LESS_WORK = (
-    "from awale import _core; from awale._judging import ladder, puzzles; "
-    "from awale._networks.recipe import Recipe; "
-    "Recipe._core = property(lambda it: _core.Training(it.rules, 0.001, it.seed, False)); "
-    "ladder._DEPTHS, puzzles._JUDGE_DEPTH, puzzles._MOST_BOARDS_IN_TABLE = (2, 1), 4, 1000"
-)
 
 
 def program(page):
@@ -33,18 +27,22 @@ def program(page):
     ("page", "shrinks"),
     [
         *(pytest.param(p, p.name in LONG, id=p.name) for p in filter(program, PAGES)),
-        *(pytest.param(p, False, id=f"whole-{p.name}", marks=SLOW) for p in PAGES if p.name in LONG),
+        *(
+            pytest.param(p, False, id=f"whole-{p.name}", marks=SLOW)
+            for p in PAGES
+            if p.name in LONG
+        ),
     ],
 )
 def test_the_code_runs(page, shrinks, tmp_path):
     script, code = tmp_path / f"page_{page.stem}.py", program(page)
     if shrinks:
-        code = LESS_WORK + re.sub(r"\b(\d)_000\b", r"\g<1>0", code)
+        code = "import less_work" + re.sub(r"\b(\d)_000\b", r"\g<1>0", code)
     script.write_text(code, encoding="utf-8")
     done = subprocess.run(
         [sys.executable, script],
         cwd=tmp_path,
-        env={**os.environ, "MPLBACKEND": "agg", "PYTHONUTF8": "1"},
+        env={**os.environ, "MPLBACKEND": "agg", "PYTHONUTF8": "1", "PYTHONPATH": TESTS},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",

@@ -25,7 +25,7 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 RUNS = {
     "generate": lambda agent: aw.generate("run", 4, agent, rules=SMALL, seed=0).games(),
-    "compare": lambda agent: aw.compare(SMALL, {"a": agent}, 4, seed=0, path="run"),
+    "compare": lambda agent: aw.compare(SMALL, {"a": agent}, 4, replicates=1, seed=0, path="run"),
     "tournament": lambda agent: aw.tournament(
         {"a": agent, "b": aw.Random()}, 4, rules=SMALL, seed=0, path="run"
     ),
@@ -107,7 +107,9 @@ def test_an_expert_is_trained_once_in_the_folder(name, monkeypatch):
     expert = aw.expert(depth=1, effort=0.001)
     assert (expert, recipe._remembered) == (pickle.loads(pickle.dumps(expert)), {})
     first, (file,) = RUNS[name](expert), Path("run/networks").iterdir()
-    assert aw.Network.load(file) == aw.train(SMALL, effort=0.001, seed=0)
+    # A study mixes its own seed into the expert's.
+    seed = first.settings["networks"]["a"][SMALL][0]["seed"] if name == "compare" else 0
+    assert aw.Network.load(file) == aw.train(SMALL, effort=0.001, seed=seed)
     assert not list(Path().rglob(".*"))
     with monkeypatch.context() as patch:
         patch.setattr(recipe, "_remembered", {})

@@ -6,7 +6,8 @@ import shutil
 import awale as aw
 import numpy as np
 import pytest
-from support import ROOT
+from awale._study.measure import Measure
+from support import ROOT, as_released
 
 FOLDER = ROOT / "tests" / "fixtures" / "formats"
 VARIANTS = aw.Rules().vary(chain=["matching", "any"], must_feed=[True, False])
@@ -18,6 +19,12 @@ def study(**options):
     return aw.compare(VARIANTS, AGENTS, 4, metrics=METRICS, seed=0, **options)
 
 
+def replicated(**options):
+    variants = {"usual": "abapa", "house": 'abapa capture_if="pit != 0"'}
+    agents = {"greedy": lambda rules, seed: aw.Greedy(epsilon=seed % 8 / 8)}
+    return aw.compare(variants, agents, 4, metrics=METRICS, replicates=2, seed=0, **options)
+
+
 def tournament():
     return aw.tournament([aw.Random(), aw.Greedy()], 4, seed=0)
 
@@ -25,7 +32,20 @@ def tournament():
 def test_a_study_of_version_2():
     stored, fresh = aw.Study.load(FOLDER / "study-2.json"), study()
     for table in "table", "contrasts", "effects", "diversity":
+        assert as_released(getattr(stored, table)()).equals(as_released(getattr(fresh, table)()))
+
+
+def test_a_study_of_version_3():
+    stored, fresh = aw.Study.load(FOLDER / "study-3.json"), replicated()
+    for table in "table", "contrasts", "replicates", "openings":
         assert getattr(stored, table)().equals(getattr(fresh, table)())
+    assert stored.examples("house") == fresh.examples("house") != []
+
+
+def test_a_checkpoint_of_version_2(tmp_path, monkeypatch):
+    folder, fresh = shutil.copytree(FOLDER / "checkpoint-2", tmp_path / "copy"), replicated()
+    monkeypatch.setattr(Measure, "work", None)
+    assert replicated(path=folder) == fresh
 
 
 def test_a_tournament_of_version_1():

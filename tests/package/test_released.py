@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import released
 from awale._agents.stored import with_defaults
+from support import as_released
 
 PICKLES = pickle.loads((released.FOLDER / "pickles.pickle").read_bytes())
 
@@ -37,7 +38,7 @@ def test_every_agent_plays_as_it_did():
 def findings(made):
     """Without what the first release did not have: these revisions, and a score."""
     if isinstance(made, aw.Study):
-        return made.table().to_dict(), made.contrasts().to_dict()
+        return [as_released(table).to_csv() for table in (made.table(), made.contrasts())]
     if isinstance(made, aw.Tournament):
         return made.duels
     if isinstance(made, aw.Analysis):
@@ -87,7 +88,7 @@ def test_pickles_that_name_private_classes():
 
 
 def test_a_saved_study():
-    assert aw.Study.load("study.json").table().equals(released.study().table())
+    assert aw.Study.load("study.json").table().equals(as_released(released.study().table()))
 
 
 @pytest.mark.parametrize("name", ["alphabeta", "mcts"])

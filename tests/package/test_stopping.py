@@ -76,6 +76,8 @@ SIGNAL_IN_SAVE = """
 from awale import Study
 save = Study.save
 Study.save = lambda *arguments: (signal.raise_signal(number), save(*arguments))
+# Only the games of finished rounds count, however the threads have shared the rest.
+LongCall.report = lambda call, _: report(call, 0)
 """
 
 

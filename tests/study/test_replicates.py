@@ -100,9 +100,10 @@ def coverage(studies):
 
 
 def test_calibration_with_players_that_need_no_training():
-    options = {"replicates": 4, "metrics": ["south_score", "plies"]}
+    options = {"replicates": None, "metrics": ["south_score", "plies"]}
     studies = [studied(biased, 1200, seed=seed, **options) for seed in range(300)]
-    assert all(0.92 <= share <= 0.98 for share in coverage(studies).values())
+    found = coverage(studies)
+    assert all(0.92 <= share <= 0.98 for share in found.values()), found
 
 
 @pytest.mark.slow

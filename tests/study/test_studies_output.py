@@ -12,7 +12,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 from awale._common.document import checksum
-from support import ROOT, run_cli
+from support import ROOT, as_released, run_cli
 
 matplotlib.use("agg")
 
@@ -52,8 +52,9 @@ def test_format_version_1_still_opens():
     old = aw.Study.load(FIXTURES / "study-v1.json")
     agents = [aw.Random(), aw.Greedy()]
     new = aw.compare(["awale_es", "awale_ci"], agents, 12, metrics="all", seed=1, keep_games=True)
-    pd.testing.assert_frame_equal(old.table(), new.table())
-    pd.testing.assert_frame_equal(old.contrasts(), new.contrasts().assign(rule_arose=float("nan")))
+    pd.testing.assert_frame_equal(old.table(), as_released(new.table()))
+    pd.testing.assert_frame_equal(as_released(old.contrasts()), as_released(new.contrasts()))
+    assert old.contrasts()["rule_arose"].isna().all()
     assert old.games("awale_ci", "Greedy()") == new.games("awale_ci", "Greedy()")
 
 

@@ -56,11 +56,11 @@ class Interrupted(KeyboardInterrupt):
 
     partial: Any = None
     # How to go on.
-    advice = ""
+    _advice = ""
 
     def __str__(self) -> str:
         kept = "" if self.partial is None else about_partial(self.partial)
-        return ". ".join(filter(None, ["stopped early", f"{self.advice} {kept}".strip()]))
+        return ". ".join(filter(None, ["stopped early", f"{self._advice} {kept}".strip()]))
 
 
 def about_partial(partial: object) -> str:

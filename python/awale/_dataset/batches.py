@@ -4,6 +4,8 @@ A shuffled pass holds a window of shards drawn at random. It replays about a mil
 time, from games drawn at random from all of those shards, and shuffles the rows.
 """
 
+from __future__ import annotations
+
 import dataclasses
 import itertools
 import math
@@ -199,7 +201,7 @@ class _Reader:
             # Before the next window is read.
             del opened
 
-    def _open(self, piece: Piece) -> "_OpenPiece":
+    def _open(self, piece: Piece) -> _OpenPiece:
         shard = self._shards[piece.shard]
         games = (replay := self._options.selection.replay(shard)).games
         with shard.blamed():

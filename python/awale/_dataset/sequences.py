@@ -1,5 +1,7 @@
 """One pass over a dataset's whole games, in bounded memory."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 import numpy as np

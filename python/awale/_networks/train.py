@@ -67,7 +67,8 @@ def train(
     except Interrupted as stop:
         kept = "It is saved: make the same call again to go on."
         lost = "To train it further, pass it as start_from. With path=, the same call would go on."
-        stop.advice = (kept if file else lost) if stop.partial else "No generation had finished."
+        advice = kept if file else lost
+        stop._advice = advice if stop.partial else "No generation had finished."
         raise
 
 
