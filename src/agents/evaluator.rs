@@ -49,6 +49,16 @@ pub(super) struct Query {
     pub plies_to_limit: u32,
 }
 
+impl Query {
+    /// A network's judgement, and its logits.
+    #[inline(always)]
+    pub fn put_to(&self, inference: &mut Inference) -> (Judgement, [f32; MAX_PITS]) {
+        let (score, value) = inference.judge(&self.state, self.plies_to_limit);
+        let logits = inference.logits(self.legal);
+        (Judgement { policy: softmax(&logits, self.legal, 1.0), value, score }, logits)
+    }
+}
+
 /// What an evaluator makes of a position, for its mover.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Judgement {
@@ -106,13 +116,9 @@ impl Evaluator {
         match &self.0 {
             Kind::Network(network) => {
                 let mut inference = Inference::new(network, activations)?;
-                for Query { state, legal, plies_to_limit } in queries {
-                    let (score, value) = inference.judge(state, *plies_to_limit);
-                    let logits = inference.logits(*legal);
-                    answered(
-                        Judgement { policy: softmax(&logits, *legal, 1.0), value, score },
-                        &logits,
-                    );
+                for query in queries {
+                    let (judgement, logits) = query.put_to(&mut inference);
+                    answered(judgement, &logits);
                 }
             }
             Kind::Function { evaluate, calls_back } => {

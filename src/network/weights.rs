@@ -50,12 +50,6 @@ impl<T: Copy + Default> Matrix<T> {
         &self.blocks[row * self.stride()..][..self.stride()]
     }
 
-    #[inline(always)]
-    pub fn row_mut(&mut self, row: usize) -> &mut [Block<T>] {
-        let stride = self.stride();
-        &mut self.blocks[row * stride..][..stride]
-    }
-
     /// Row after row, without the padding.
     pub fn values(&self) -> impl Iterator<Item = T> {
         (0..self.rows).flat_map(|row| self.row(row).iter().flat_map(|b| b.0).take(self.columns))

@@ -22,7 +22,7 @@ const BATCH: usize = 1024;
 const SAMPLES_PER_SHARE: usize = 256;
 const ROWS_PER_TASK: usize = 32;
 /// The later layers' learning rate, against that of the first, whose inputs are each seldom on.
-const HEAD_RATE: f32 = 0.25;
+const HEAD_RATE: f32 = 0.3;
 const HIDDEN_RATE: f32 = 0.05;
 /// Larger weights in the first layer would not fit the integers.
 const LARGEST_EMBEDDING: f32 = 31.0;

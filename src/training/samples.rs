@@ -20,7 +20,9 @@ const LONGEST_OPENING: f64 = 12.0;
 /// The chance of a random move after the opening.
 const EXPLORATION: f64 = 0.08;
 /// The λ of TD(λ): how far a target trusts the next ply's target over its own search.
-const LAMBDA: f32 = 0.8;
+const LAMBDA: f32 = 0.75;
+/// Small endgames are long and soon learnt, so this share of the games stops before them.
+const SHORTENED: f64 = 0.6;
 
 #[derive(Clone, Copy)]
 pub(super) struct Sample {
@@ -74,8 +76,10 @@ pub(super) fn play(
     let mut plies: Vec<(Player, bool)> = Vec::new();
     while work < TASK_WORK {
         let (mut game, opening) = (Game::new(rules), (random.unit() * LONGEST_OPENING) as usize);
+        let fewest_seeds = if random.unit() < SHORTENED { rules.total_seeds() / 6 } else { 0 };
         while let Status::Ongoing(legal) = game.status
             && plies.len() < LONGEST_GAME as usize
+            && game.state.board.seeds() > fewest_seeds
         {
             signal.check()?;
             let turn = Turn::of(&game, key, stream.draw());

@@ -23,7 +23,7 @@ GENERATIONS = _core.Training.GENERATIONS
 
 # Goes up in a release that changes the weights that a seed gives.
 _REVISION = 2
-HIDDEN = (256,)
+HIDDEN = (384,)
 # On one core of an ordinary computer. The bar soon has an estimate of its own.
 _MINUTES_PER_EFFORT = 0.5
 _MOST_REMEMBERED = 256

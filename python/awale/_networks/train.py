@@ -37,7 +37,7 @@ def train(
         rules: A `Rules` or its text. `None` is those of `start_from`, or else `abapa`.
         effort: Scales the work, from 0.001 to 1000. At 1 it takes about half a minute on one core.
         hidden: The widths of one to four hidden layers, each up to 1,024. `None` is those of
-            `start_from`, or else `(256,)`. More layers are much slower.
+            `start_from`, or else `(384,)`. More layers are much slower.
         seed: From 0 to 2**64 - 1. `None` draws one, which the network records.
         start_from: A network with the same pits, or its file or name, to improve or to adapt.
         path: A file that is saved after each generation. The same call resumes from it.

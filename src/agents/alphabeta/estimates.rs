@@ -7,6 +7,7 @@ use crate::game::state::State;
 use crate::network::inputs::limit_step;
 use crate::network::{Activations, Inference};
 use crate::rules::MAX_PITS;
+use crate::runtime::memory::prefetch;
 use crate::{Network, Result, Rules};
 
 /// A larger memory would push the weights out of the processor's cache.
@@ -84,7 +85,7 @@ impl<'a> Estimates<'a> {
     /// Starts to load a position's entry, so that this wait overlaps another.
     #[inline(always)]
     pub fn prefetch(&self, state: &State, plies_to_limit: u32) {
-        std::hint::black_box(self.entries[self.locate(state, plies_to_limit).1].hash_and_worth);
+        prefetch(&self.entries[self.locate(state, plies_to_limit).1]);
     }
 
     /// What the seeds on the board are worth to the mover.

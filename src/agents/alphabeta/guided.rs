@@ -27,12 +27,12 @@ pub(crate) struct Guidance {
 }
 
 impl Guidance {
-    /// Tuned on the moves of deep searches, and checked by duels.
+    /// Tuned by duels, for the fewest nodes at one strength.
     pub const PLAY: Self =
-        Self { margin: [20, 28], reduction: [32, 11, 24], skip: [300, 130], shortfall: [8, 30] };
+        Self { margin: [16, 24], reduction: [-32, 11, 36], skip: [270, 120], shortfall: [40, 30] };
     /// Trained weights depend on these, so they do not follow [`Self::PLAY`].
     pub const TRAINING: Self =
-        Self { margin: [32, 48], reduction: [10, 10, 24], skip: [400, 100], shortfall: [0, 0] };
+        Self { margin: [12, 20], reduction: [64, 11, 24], skip: [200, 100], shortfall: [40, 30] };
 }
 
 impl Search<'_> {

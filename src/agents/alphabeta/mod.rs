@@ -19,8 +19,9 @@ use negamax::{DEEPEST, Search};
 use score::{INFINITE, Score};
 
 use super::settings::{Settings, settings};
-use super::{Analysis, Profile, Scratch, Strategy, Turn, softmax};
+use super::{Analysis, Profile, Scratch, Strategy, Turn};
 use crate::network::{Activations, Inference};
+use crate::rules::MAX_PITS;
 use crate::runtime::Signal;
 use crate::{Error, Network, Result, Rules, Tablebase};
 
@@ -123,13 +124,10 @@ impl AlphaBeta {
             searched: true,
             ..Analysis::unsearched(pass.best, turn.draw)
         };
-        let mut random = turn.substream();
-        if random.unit() < self.epsilon {
+        if turn.substream().unit() < self.epsilon {
             analysis.pit = turn.legal().pick(turn.draw);
-        } else if let Some(scores) = pass.move_scores.filter(|_| self.samples(turn)) {
-            // A certain result counts as hundreds of seeds, so no win is thrown away by chance.
-            let seeds = scores.map(|score| score as f32 / score::SEED as f32);
-            analysis.pit = random.weighted(&softmax(&seeds, turn.legal(), self.temperature)) as u8;
+        } else {
+            analysis.pit = pass.drawn.unwrap_or(analysis.pit);
         }
         analysis.replies = std::mem::take(&mut pass.replies[usize::from(analysis.pit)]);
         if let Some(scores) = pass.move_scores {
@@ -177,8 +175,15 @@ impl AlphaBeta {
         Ok(0.25 + 0.38 * learnt + 0.023 * f32::from(turn.state.board.seeds()))
     }
 
-    fn samples(&self, turn: &Turn) -> bool {
-        self.temperature > 0.0 && (turn.history.len() as u64) < self.temperature_plies
+    /// Under a temperature, Gumbel noise for each move. The best sum of score and noise is then a
+    /// fair draw. A certain result counts as hundreds of seeds, so no win is thrown away by chance.
+    fn bonuses(&self, turn: &Turn) -> Option<[Score; MAX_PITS]> {
+        let (mut random, scale) =
+            (turn.substream(), f64::from(self.temperature * score::SEED as f32));
+        // The first number decides on `epsilon`.
+        random.unit();
+        (self.temperature > 0.0 && (turn.history.len() as u64) < self.temperature_plies)
+            .then(|| std::array::from_fn(|_| (scale * random.gumbel()).clamp(-5e8, 5e8) as Score))
     }
 
     /// The table's size affects play, so it follows from the budget and never from the machine.

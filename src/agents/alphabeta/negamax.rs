@@ -112,7 +112,7 @@ impl<'a> Search<'a> {
 
     /// Whether a network's policy says how far to look along each move.
     #[inline(always)]
-    fn is_guided(&self) -> bool {
+    pub fn is_guided(&self) -> bool {
         self.selective && self.network.is_some()
     }
 

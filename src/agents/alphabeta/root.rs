@@ -24,7 +24,9 @@ pub(crate) struct Pass {
     pub proven: bool,
     /// By pit, the most that the pass left it possible for the move to score.
     ceilings: [Score; MAX_PITS],
-    /// Each legal move's own score, if the turn or the temperature needs it.
+    /// The move that the temperature has drawn.
+    pub drawn: Option<u8>,
+    /// Each legal move's own score, if the turn asks for it.
     pub move_scores: Option<[Score; MAX_PITS]>,
     /// The moves whose score, if it is decisive, is certain.
     pub proven_moves: MoveSet,
@@ -49,11 +51,16 @@ impl AlphaBeta {
         let verdict = Verdict::of(self.tablebase.as_deref(), turn)?;
         let (mut root, mut known) = (Root { search, turn: *turn, verdict }, Pass::default());
         let mut moves: Vec<u8> = root.candidates().collect();
-        let scores_moves = turn.request.all_moves || self.samples(turn);
+        let bonuses = self.bonuses(turn);
+        let scores_moves = turn.request.all_moves || bonuses.is_some();
         let (last, mut is_exact) = (self.budget.depth.unwrap_or(DEEPEST), false);
         // Under a limit of nodes or time, any pass may turn out to be the last.
         let is_limited = self.budget.nodes.is_some() || self.budget.time.is_some();
         for depth in 1..=last {
+            // The policy orders the moves, so every other pass is enough to prepare the last.
+            if !is_limited && root.search.is_guided() && (last - depth) % 2 == 1 {
+                continue;
+            }
             root.search.reached_horizon = false;
             // Once the best moves are settled, only the scores of the others need more depth.
             let mut pass = if is_exact { known.clone() } else { root.pass(&moves, depth, &known) };
@@ -65,7 +72,10 @@ impl AlphaBeta {
                 (pass.best, pass.replies) = (known.best, known.replies.clone());
             }
             if scores_moves && (is_limited || is_exact || has_result || depth == last) {
-                root.score_moves(&mut pass, depth);
+                pass.drawn = bonuses.map(|bonuses| root.draw(&pass, depth, bonuses));
+                if turn.request.all_moves {
+                    root.score_moves(&mut pass, depth);
+                }
             }
             // A pass that was cut short began with the best move so far, so what it prefers is
             // better still. But it has not shown that every move loses, nor scored them all.
@@ -111,7 +121,8 @@ impl Root<'_> {
         let mut pass = Pass { depth, score: -INFINITE, ceilings, ..Pass::default() };
         for &pit in moves {
             let score = if pass.best.is_empty() {
-                let (alpha, beta) = (before.score - SEED, before.score + SEED);
+                let width = if self.search.is_guided() { 3 * SEED / 2 } else { SEED };
+                let (alpha, beta) = (before.score - width, before.score + width);
                 match self.try_move(pit, depth, alpha, beta) {
                     exact if alpha < exact && exact < beta => exact,
                     _ => self.try_move(pit, depth, -INFINITE, INFINITE),
@@ -145,6 +156,25 @@ impl Root<'_> {
     fn is_decided(&self) -> bool {
         self.verdict.is_some_and(|verdict| verdict.result().is_some())
             || self.turn.state.won.iter().any(|&seeds| seeds > self.turn.rules.total_seeds() / 2)
+    }
+
+    /// The move whose score and bonus add up to the most. Few need more than a glance for that.
+    fn draw(&mut self, pass: &Pass, depth: u32, bonuses: [Score; MAX_PITS]) -> u8 {
+        let bonus = |pit: u8| bonuses[usize::from(pit)];
+        let mut drawn = pass.best.max_by_key(|&pit| bonus(pit)).unwrap_or_default();
+        let mut most = pass.score + bonus(drawn);
+        for pit in self.turn.legal() - pass.best {
+            let ceiling = pass.ceilings[usize::from(pit)].min(pass.score - 1);
+            if let floor = (most - bonus(pit)).max(-INFINITE)
+                && floor < ceiling
+                && let score = self.try_move(pit, depth, floor, ceiling + 1).min(ceiling)
+                && score > floor
+                && !self.search.stopped
+            {
+                (drawn, most) = (pit, score + bonus(pit));
+            }
+        }
+        drawn
     }
 
     /// Searches the worse moves of a pass again, with a window that gives their own scores.

@@ -49,12 +49,25 @@ impl Cache {
         (((bits * slots.len() as u64) >> 32) as usize, Key(state.board, state.won, step))
     }
 
+    /// For a network, which is asked about one position at a time.
+    #[inline(always)]
+    pub fn judge_one(&mut self, query: &Query, ask: impl FnOnce() -> Judgement) -> Judgement {
+        let (slot, key) = Self::slot(&mut self.slots, query, true);
+        if let Some((held, Answer::Known(judgement))) = self.slots[slot]
+            && held == key
+        {
+            return judgement;
+        }
+        let judgement = ask();
+        self.slots[slot] = Some((key, Answer::Known(judgement)));
+        judgement
+    }
+
     /// Appends each query's judgement to the empty `judgements`. `ask` does that for the new ones.
     #[inline]
     pub fn judge(
         &mut self,
         queries: &[Query],
-        sees_limit: bool,
         judgements: &mut Vec<Judgement>,
         ask: impl FnOnce(&[Query], &mut Vec<Judgement>) -> Result<()>,
     ) -> Result<()> {
@@ -63,7 +76,7 @@ impl Cache {
         answers.clear();
         awaited.clear();
         for (index, query) in (0..).zip(queries) {
-            let (slot, key) = Self::slot(slots, query, sees_limit);
+            let (slot, key) = Self::slot(slots, query, false);
             let answer = match slots[slot] {
                 Some((held, answer)) if held == key => answer,
                 _ => {
@@ -83,7 +96,7 @@ impl Cache {
         // After a failure, no slot may go on waiting.
         ask(asked, answers).inspect_err(|_| slots.clear())?;
         for (query, &answer) in asked.iter().zip(&*answers) {
-            let (slot, key) = Self::slot(slots, query, sees_limit);
+            let (slot, key) = Self::slot(slots, query, false);
             slots[slot] = Some((key, Answer::Known(answer)));
         }
         for &(index, place) in &*awaited {

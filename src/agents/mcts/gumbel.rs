@@ -13,6 +13,7 @@ const VALUE_SCALE: f32 = 0.5;
 
 pub(super) struct Halving {
     priors: [f32; MAX_PITS],
+    log_priors: [f32; MAX_PITS],
     noise: [f32; MAX_PITS],
     /// The evaluator's value of the root.
     value: f32,
@@ -20,6 +21,7 @@ pub(super) struct Halving {
     /// The visits that each contender has when this phase ends.
     target: u32,
     phase_simulations: u32,
+    simulations: u32,
 }
 
 impl Halving {
@@ -33,14 +35,17 @@ impl Halving {
     ) -> Self {
         let phases = root.legal.len().next_power_of_two().ilog2().max(1);
         let phase_simulations = simulations / phases;
+        // A move that the evaluator rules out can still be found to be the only good one.
+        let priors = priors.map(|prior| prior.max(f32::MIN_POSITIVE));
         Self {
-            // A move that the evaluator rules out can still be found to be the only good one.
-            priors: priors.map(|prior| prior.max(f32::MIN_POSITIVE)),
+            priors,
+            log_priors: priors.map(libm::logf),
             noise: random.map_or([0.0; MAX_PITS], |random| priors.map(|_| random.gumbel() as f32)),
             value,
             contenders: root.legal,
             target: (phase_simulations / root.legal.len() as u32).max(1),
             phase_simulations,
+            simulations,
         }
     }
 
@@ -50,11 +55,22 @@ impl Halving {
 
     /// The next move to simulate; `None` once the phase has ended.
     pub fn next(&self, root: &Node) -> Option<usize> {
-        let visits = |pit: u8| root.visits[usize::from(pit)];
-        let fewest =
-            self.contenders(root).map(visits).min().filter(|&fewest| fewest < self.target)?;
-        let least_visited = self.contenders(root).keep(|pit| visits(pit) == fewest);
-        Some(self.best(&self.improved_logits(root), least_visited).into())
+        let (mut fewest, mut least_visited) = (u32::MAX, MoveSet::EMPTY);
+        for pit in self.contenders(root) {
+            let visits = root.visits[usize::from(pit)];
+            least_visited.0 *= u8::from(visits >= fewest);
+            least_visited.0 |= u8::from(visits <= fewest) << pit;
+            fewest = fewest.min(visits);
+        }
+        // The order matters only if the search may end before each has had its turn.
+        let pit = match least_visited.len() {
+            _ if fewest >= self.target => return None,
+            count if count == 1 || root.total_visits + count as u32 <= self.simulations => {
+                least_visited.next()?
+            }
+            _ => self.best(&self.improved_logits(root), least_visited),
+        };
+        Some(pit.into())
     }
 
     /// Starts the next phase, with the better half of the contenders.
@@ -92,7 +108,7 @@ impl Halving {
         let most_visits = root.visits.into_iter().max().unwrap_or(0);
         let weight = (VISIT_OFFSET + most_visits as f32) * VALUE_SCALE;
         let values = self.completed_values(root);
-        std::array::from_fn(|pit| libm::logf(self.priors[pit]) + weight * values[pit])
+        std::array::from_fn(|pit| self.log_priors[pit] + weight * values[pit])
     }
 
     /// The move, the improved policy, and the value under that policy.

@@ -21,7 +21,7 @@ use tree::Tree;
 use super::evaluator::{Judgement, LARGEST_BATCH};
 use super::settings::{Settings, settings};
 use super::{Analysis, Profile, Scratch, Strategy, Turn};
-use crate::network::Activations;
+use crate::network::{Activations, Inference};
 use crate::runtime::Signal;
 use crate::runtime::memory::Need;
 use crate::simd::{Instructions, Job, Playout, Playouts};
@@ -159,7 +159,16 @@ impl Strategy for Mcts {
         }
         let mut pending: Vec<Pending> = trees.iter_mut().zip(turns).collect();
         pending.iter_mut().try_for_each(|(tree, turn)| tree.reset(self, turn))?;
+        let network = self.evaluator.as_ref().and_then(Evaluator::network);
+        let cache = self.cache.unwrap_or(network.is_some()).then(|| {
+            cache.prepare(signal.call, CACHED_MOVES * turns.len() * self.simulations as usize);
+            cache
+        });
         match &self.evaluator {
+            _ if let Some(network) = network => {
+                let inference = Inference::new(network, &mut scratch.activations)?;
+                self.grow_by_network(pending, inference, cache, signal)?
+            }
             Some(evaluator) if self.overlaps(evaluator) => {
                 self.grow_overlapped(pending, evaluator, signal)?
             }
@@ -184,19 +193,39 @@ pub(crate) struct Trees {
 type Pending<'a> = (&'a mut Tree, &'a Turn<'a>);
 
 impl Mcts {
+    fn grow_by_network(
+        &self,
+        pending: Vec<Pending>,
+        mut inference: Inference,
+        mut cache: Option<&mut Cache>,
+        signal: &Signal,
+    ) -> Result<()> {
+        for (tree, turn) in pending {
+            while !tree.leaves.is_empty() {
+                for leaf in 0..tree.leaves.len() {
+                    let query = tree.query(leaf);
+                    let mut ask = || query.put_to(&mut inference).0;
+                    let judgement = match &mut cache {
+                        Some(cache) => cache.judge_one(&query, ask),
+                        None => ask(),
+                    };
+                    tree.judge_leaf(self, leaf, &judgement);
+                }
+                tree.find_leaves(self, turn, signal)?;
+            }
+        }
+        Ok(())
+    }
+
     fn grow_by_evaluator(
         &self,
         mut pending: Vec<Pending>,
         evaluator: &Evaluator,
-        cache: &mut Cache,
+        mut cache: Option<&mut Cache>,
         activations: &mut Activations,
         signal: &Signal,
     ) -> Result<()> {
-        let (rules, is_network) = (pending[0].1.rules, evaluator.network().is_some());
-        let caches = self.cache.unwrap_or(is_network);
-        if caches {
-            cache.prepare(signal.call, CACHED_MOVES * pending.len() * self.simulations as usize);
-        }
+        let rules = pending[0].1.rules;
         let (mut queries, mut judgements, mut firsts) = (Vec::new(), Vec::new(), Vec::new());
         while !pending.is_empty() {
             queries.clear();
@@ -212,9 +241,9 @@ impl Mcts {
                         .ask(rules, batch, activations, signal, |answer, _| answers.push(answer))
                 })
             };
-            match caches {
-                true => cache.judge(&queries, is_network, &mut judgements, ask)?,
-                false => ask(&queries, &mut judgements)?,
+            match &mut cache {
+                Some(cache) => cache.judge(&queries, &mut judgements, ask)?,
+                None => ask(&queries, &mut judgements)?,
             }
             let step = |((tree, turn), &first): (&mut Pending, &usize)| {
                 for leaf in 0..tree.leaves.len() {

@@ -32,6 +32,8 @@ pub(super) struct Node {
     pub proven: MoveSet,
     pub results: [i8; MAX_PITS],
     best_result: i8,
+    /// What [`Self::select`] will say, if that was worked out since the latest change.
+    pub choice: Option<u8>,
     /// The moves that may still be the best; none if all are the worst possible.
     open: MoveSet,
 }
@@ -51,6 +53,7 @@ impl Node {
             proven: MoveSet::EMPTY,
             results: [0; MAX_PITS],
             best_result: i8::MIN,
+            choice: None,
             open: legal,
         }
     }
@@ -87,6 +90,7 @@ impl Node {
         self.prior_weights[pit] *= (before + 1.0) / (before + 2.0);
         self.visits[pit] += 1;
         self.total_visits += 1;
+        self.choice = None;
     }
 
     /// Marks a visited move with its certain result.

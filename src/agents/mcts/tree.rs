@@ -94,11 +94,15 @@ impl Tree {
     }
 
     #[inline]
+    pub fn query(&self, leaf: usize) -> Query {
+        let Leaf { node, plies_to_limit, .. } = self.leaves[leaf];
+        let Node { state, legal, .. } = self.nodes[node as usize];
+        Query { state, legal, plies_to_limit }
+    }
+
+    #[inline]
     pub fn queries(&self) -> impl Iterator<Item = Query> {
-        self.leaves.iter().map(|&Leaf { node, plies_to_limit, .. }| {
-            let Node { state, legal, .. } = self.nodes[node as usize];
-            Query { state, legal, plies_to_limit }
-        })
+        (0..self.leaves.len()).map(|leaf| self.query(leaf))
     }
 
     /// A playout from each leaf.
@@ -118,6 +122,14 @@ impl Tree {
         let value = value.max(leaf.range[0]).min(leaf.range[1]);
         self.nodes[leaf.node as usize].score = judgement.score;
         self.open_leaf(mcts, leaf, judgement.policy, value, value);
+        if mcts.objective == Objective::Win {
+            // On the way down each choice must wait for the one above. Here they run side by side.
+            let path = &self.steps[leaf.path[0] as usize..leaf.path[1] as usize];
+            for &(index, _) in path.iter().skip(1) {
+                let node = &mut self.nodes[index as usize];
+                node.choice = Some(node.select(mcts.exploration_weight()) as u8);
+            }
+        }
     }
 
     /// Takes the result, for South, of a playout from the leaf at this index.
@@ -239,7 +251,11 @@ impl Tree {
             self.steps.clear();
             self.is_under_way = true;
         }
-        self.step(self.exploration(mcts), 0)
+        let goes_on = self.step(self.exploration(mcts), 0);
+        if goes_on && let Some(&(index, pit)) = self.steps.last() {
+            self.nodes[self.nodes[index as usize].children[usize::from(pit)] as usize].prefetch();
+        }
+        goes_on
     }
 
     #[inline]
@@ -303,11 +319,10 @@ impl Tree {
                 if parent.proven.contains(pit) || index == 0 || node.total_visits == 0 {
                     return false;
                 }
-                (index, node.select(exploration))
+                (index, node.choice.map_or_else(|| node.select(exploration), usize::from))
             }
         };
         self.steps.push((index, pit as u8));
-        self.nodes[self.nodes[index as usize].children[pit] as usize].prefetch();
         true
     }
 
