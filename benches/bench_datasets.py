@@ -108,7 +108,7 @@ def _cluster(report: Report, yardstick: Yardstick, folder: Path) -> None:
             rates[workers].append(_write_rate(folder, SEARCHED_GAMES, 1, **options))
         ratio = Spread.of(two / one for one, two in zip(rates[1], rates[2], strict=True))
         what, one_worker = "`MCTS(100)` plies on two Dask workers", Spread.of(rates[1]).median
-        report.at_least(what, f"{ratio:.2f}", ratio.median, 1.6, "one worker")
+        report.at_least(what, f"{ratio:.2f}", ratio.median, 1.7, "one worker")
 
         searched = aw.Dataset(folder)
         ply_bytes = _bytes(searched) / searched.rows

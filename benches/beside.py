@@ -61,6 +61,21 @@ def grid() -> None:
     getattr(study, "effects", study.table)()
 
 
+@functools.cache
+def labelled() -> aw.Dataset:
+    return aw.generate("labelled", 30_000, aw.AlphaBeta(1), opening_plies=4, seed=0)
+
+
+@functools.cache
+def expert() -> aw.AlphaBeta:
+    return aw.expert("awale_ci", effort=0.1)
+
+
+def play(games: int, agent: aw.Agent) -> float:
+    """Returns the plies, since two releases play other games."""
+    return float(aw.selfplay(games, agent, rules="awale_ci", **ONE).plies.sum())
+
+
 def loop() -> None:
     for _ in range(20_000):
         game = aw.Game()
@@ -81,11 +96,15 @@ JOBS: dict[str, Callable[[], object]] = {
     "perft": lambda: aw.perft(11, threads=1),
     "loop": loop,
     "material": lambda: aw.selfplay(60, aw.AlphaBeta(6), **ONE),
-    "abapa-1": lambda: aw.selfplay(60, aw.AlphaBeta(6, evaluation="abapa-1"), **ONE),
+    "expert": lambda: play(100, expert()),
+    "shipped": lambda: play(100, expert().replace(evaluation="awale_ci-1")),
+    "Gumbel": lambda: play(150, aw.MCTS(64, evaluator="awale_ci-1", gumbel=True)),
+    "train": lambda: aw.train("awale_ci", effort=0.05, **ONE),
     "MCTS": lambda: aw.selfplay(128, aw.MCTS(100), **ONE),
     "evaluator": lambda: aw.selfplay(128, aw.MCTS(100, evaluator=constant), **ONE),
     "generate": lambda: aw.generate(tempfile.mkdtemp(dir="."), 300_000, **ONE),
     "batches": lambda: sum(1 for _ in dataset().batches(4096, seed=0)),
+    "labels": lambda: sum(1 for _ in labelled().batches(4096, seed=0)),
     "report": lambda: dataset().report(threads=1),
     "compare": lambda: aw.compare(["awale_es", "awale_ci"], games=300_000, **ONE),
     "grid": grid,
@@ -101,8 +120,8 @@ JOBS: dict[str, Callable[[], object]] = {
 def serve() -> None:
     for line in sys.stdin:
         began = time.perf_counter()
-        JOBS[line.strip()]()
-        print(time.perf_counter() - began, flush=True)
+        done = JOBS[line.strip()]()
+        print((time.perf_counter() - began) / (done if type(done) is float else 1), flush=True)
 
 
 def ask(worker: "subprocess.Popen[str]", job: str) -> float:

@@ -8,6 +8,14 @@ const SQUARE_DECAY: f32 = 0.998;
 /// The running means of some weights' gradient, and of its square.
 pub(super) type Moments = [Block<f32>; 2];
 
+/// A learning rate, which a row reaches only after some steps. Before that its moments say little,
+/// and full steps would switch units off for good.
+#[derive(Clone, Copy)]
+pub(super) struct Rate {
+    pub full: f32,
+    pub warm_up_steps: f32,
+}
+
 /// How much of each of a row's running means is no longer the zero that it started from.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Filled([f32; 2]);
@@ -15,10 +23,11 @@ pub(super) struct Filled([f32; 2]);
 impl Filled {
     /// Counts a step, and returns the rate that makes up for the zeros.
     #[inline(always)]
-    pub fn step(&mut self, rate: f32) -> f32 {
+    pub fn step(&mut self, rate: Rate) -> f32 {
         let [mean, square] = self.0;
         self.0 = [1.0 - MEAN_DECAY * (1.0 - mean), 1.0 - SQUARE_DECAY * (1.0 - square)];
-        rate * self.0[1].sqrt() / self.0[0]
+        let share = (self.0[1] / (1.0 - SQUARE_DECAY) / rate.warm_up_steps).min(1.0);
+        share * rate.full * self.0[1].sqrt() / self.0[0]
     }
 }
 

@@ -12,6 +12,8 @@ use crate::rules::MAX_PITS;
 
 /// The weight of the policy's cross-entropy, against half the squared error in seeds.
 const POLICY_WEIGHT: f32 = 0.3;
+/// A clipped unit keeps this share of its slope, so that it can come back into use.
+const LEAK: f32 = 0.01;
 /// The first layer's slopes are whole numbers of this size, and so many add up within 16 bits.
 pub(super) const SLOPE_STEP: f32 = 1.0 / 1024.0;
 pub(super) const SLOPES_AT_ONCE: usize = 16;
@@ -85,7 +87,9 @@ impl Gradient {
                     if index == 0 {
                         slopes[block] = rounded(&found, 1.0 / SLOPE_STEP, STEEPEST);
                     } else {
-                        below.extend((block * BLOCK..).zip(found.0).filter(|miss| miss.1 != 0.0));
+                        // Here a leak would double the work.
+                        let misses = (block * BLOCK..).zip(found.0).zip(units.0);
+                        below.extend(misses.filter(|&(_, unit)| unit > 0).map(|(miss, _)| miss));
                     }
                 }
                 std::mem::swap(misses, below);
@@ -155,7 +159,7 @@ fn back<S: Simd>(
     }
     for half in 0..2 {
         let is_clipped = units.0[half].simd_eq(0.0) | units.0[half].simd_eq(CLIP);
-        slopes.0[half] = is_clipped.select(zero, slopes.0[half]);
+        slopes.0[half] = is_clipped.select(slopes.0[half] * LEAK, slopes.0[half]);
     }
     slopes.block()
 }

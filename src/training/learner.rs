@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, i16x32};
 use rayon::prelude::*;
 
-use super::adam::{self, Filled, Moments};
+use super::adam::{self, Filled, Moments, Rate};
 use super::gradient::{Gradient, Losses, Reals, SLOPE_STEP, SLOPES_AT_ONCE};
 use super::samples::Sample;
 use crate::network::inputs::{self, Inputs, STAGES};
@@ -111,7 +111,7 @@ impl Learner {
     pub fn fit(
         &mut self,
         samples: &mut [Sample],
-        rate: f32,
+        rate: Rate,
         random: &mut Substream,
         signal: &Signal,
     ) -> Result<Losses> {
@@ -132,7 +132,7 @@ impl Learner {
         Ok(losses)
     }
 
-    fn learn(&mut self, batch: &[Sample], rate: f32) {
+    fn learn(&mut self, batch: &[Sample], rate: Rate) {
         let Self { rules, level, weights, integers, inputs, moments, gradients, slopes, .. } = self;
         let (level, stride) = (*level, weights.embedding.stride());
         let shares = batch.par_chunks(SAMPLES_PER_SHARE).zip(&mut *gradients);
@@ -176,7 +176,7 @@ impl Input {
         weights: &mut [Block<f32>],
         integers: &mut [Block<i16>],
         slopes: &[Block<i16>],
-        rate: f32,
+        rate: Rate,
     ) {
         if self.samples.is_empty() {
             return;

@@ -8,6 +8,7 @@ mod gradient;
 mod learner;
 mod samples;
 
+use adam::Rate;
 use gradient::Losses;
 use learner::Learner;
 use rayon::prelude::*;
@@ -84,9 +85,10 @@ impl Training {
     }
 
     /// The learning rate falls with the effort spent, and to almost nothing as the run ends.
-    fn rate(&self, done: f64) -> f32 {
+    fn rate(&self, done: f64) -> Rate {
         let first = if self.warm { WARM_RATE } else { FIRST_RATE };
-        (first * (1.01 - done) / (1.0 + 2.0 * self.effort_after(done)).sqrt()) as f32
+        let full = first * (1.01 - done) / (1.0 + 2.0 * self.effort_after(done)).sqrt();
+        Rate { full: full as f32, warm_up_steps: 50.0 * self.effort.min(1.0) as f32 }
     }
 
     /// Plays and learns one generation, counted from 0, on the current pool.

@@ -20,9 +20,9 @@ const LONGEST_OPENING: f64 = 12.0;
 /// The chance of a random move after the opening.
 const EXPLORATION: f64 = 0.08;
 /// The λ of TD(λ): how far a target trusts the next ply's target over its own search.
-const LAMBDA: f32 = 0.75;
+const LAMBDA: f32 = 0.85;
 /// Small endgames are long and soon learnt, so this share of the games stops before them.
-const SHORTENED: f64 = 0.6;
+const SHORTENED: f64 = 0.3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Sample {
