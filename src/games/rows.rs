@@ -109,49 +109,69 @@ fields! {
 
 impl Fields<'_> {
     /// Fills as many of its first rows as there are `rows`.
-    pub(super) fn write(self, rows: &[Row], sources: &[Source], rule_sets: &[Rules]) {
+    pub(super) fn write(mut self, rows: &[Row], sources: &[Source], rule_sets: &[Rules]) {
         // With the row length known to the compiler, a row is written by a few stores.
-        by_pits!(rule_sets[0].row_len(), PITS => self.write_with::<PITS>(rows, sources, rule_sets))
+        by_pits!(rule_sets[0].row_len(), PITS => for (at, row) in rows.iter().enumerate() {
+            self.write_usual::<PITS>(at, row, &sources[row.source as usize]);
+        });
+        if self.has_others() {
+            for (at, row) in rows.iter().enumerate() {
+                let source = &sources[row.source as usize];
+                self.write_others(at, row, source, &rule_sets[source.rule_set as usize]);
+            }
+        }
     }
 
-    fn write_with<const PITS: usize>(self, rows: &[Row], sources: &[Source], rule_sets: &[Rules]) {
-        fn cells<T>(column: &mut [T], rows: &[Row], cell: impl Fn(&Row) -> T) {
-            column.iter_mut().zip(rows).for_each(|(slot, row)| *slot = cell(row));
-        }
-        let source = |row: &Row| &sources[row.source as usize];
-        let rules = |row: &Row| &rule_sets[source(row).rule_set as usize];
-        let sign = |row: &Row| row.state().player.sign();
-        let is_last = |row: &Row| source(row).plies - row.ply as i32 == 1;
-        let next = |row: &Row| row.state().play(rules(row), row.pit as u8);
-        let outcome = |row: &Row| source(row).result.wrapping_mul(sign(row));
-        for (cells, row) in self.next_obs.chunks_exact_mut(2 * PITS + 2).zip(rows) {
-            next(row).write_observation(cells);
-        }
-        for (cells, row) in self.next_mask.chunks_exact_mut(PITS).zip(rows) {
-            let legal = (!is_last(row)).then(|| next(row).legal_moves(rules(row)));
-            legal.unwrap_or_default().write_mask(cells);
-        }
-        cells(self.same_mover, rows, |row| next(row).player == row.state().player);
-        cells(self.reward, rows, |row| if is_last(row) { outcome(row).into() } else { 0.0 });
-        cells(self.terminated, rows, is_last);
-        for (cells, row) in self.obs.chunks_exact_mut(2 * PITS + 2).zip(rows) {
-            row.state().write_observation(cells);
-        }
-        for (cells, row) in self.board.chunks_exact_mut(2 * PITS + 2).zip(rows) {
-            row.state().seen_by(Player::South).write_observation(cells);
-        }
-        for (cells, row) in self.mask.chunks_exact_mut(PITS).zip(rows) {
-            MoveSet(row.legal).write_mask(cells);
-        }
-        cells(self.action, rows, |row| row.pit.into());
-        cells(self.player, rows, |row| row.player as i8);
-        cells(self.ply, rows, |row| row.ply as i32);
-        cells(self.plies_left, rows, |row| source(row).plies - row.ply as i32);
-        cells(self.game, rows, |row| source(row).id);
-        cells(self.outcome, rows, outcome);
-        cells(self.margin, rows, |row| source(row).margin.wrapping_mul(sign(row).into()));
-        cells(self.gain, rows, |row| row.state().played(rules(row), row.pit as u8).gain as i8);
-        cells(self.rule_set, rows, |row| source(row).rule_set);
+    #[inline(always)]
+    fn write_usual<const PITS: usize>(&mut self, at: usize, row: &Row, source: &Source) {
+        let (state, sign) = (row.state(), row.state().player.sign());
+        set_cells(self.obs, at, 2 * PITS + 2, |cells| state.write_observation(cells));
+        set_cells(self.mask, at, PITS, |cells| MoveSet(row.legal).write_mask(cells));
+        set(self.action, at, row.pit.into());
+        set(self.player, at, row.player as i8);
+        set(self.ply, at, row.ply as i32);
+        set(self.plies_left, at, source.plies - row.ply as i32);
+        set(self.game, at, source.id);
+        set(self.outcome, at, source.result.wrapping_mul(sign));
+        set(self.margin, at, source.margin.wrapping_mul(sign.into()));
+    }
+
+    fn has_others(&self) -> bool {
+        let of_position = self.board.len() + self.gain.len() + self.rule_set.len();
+        let of_next = self.next_obs.len() + self.next_mask.len() + self.same_mover.len();
+        of_position + of_next + self.reward.len() + self.terminated.len() > 0
+    }
+
+    fn write_others(&mut self, at: usize, row: &Row, source: &Source, rules: &Rules) {
+        let (state, pit, pits) = (row.state(), row.pit as u8, rules.row_len());
+        let (next, is_last) = (state.play(rules, pit), source.plies - row.ply as i32 == 1);
+        let from_south = state.seen_by(Player::South);
+        set_cells(self.board, at, 2 * pits + 2, |cells| from_south.write_observation(cells));
+        set_cells(self.gain, at, 1, |cell| cell[0] = state.played(rules, pit).gain as i8);
+        set(self.rule_set, at, source.rule_set);
+        set_cells(self.next_obs, at, 2 * pits + 2, |cells| next.write_observation(cells));
+        set_cells(self.next_mask, at, pits, |cells| {
+            if is_last { MoveSet::EMPTY } else { next.legal_moves(rules) }.write_mask(cells)
+        });
+        set(self.same_mover, at, next.player == state.player);
+        let outcome = source.result.wrapping_mul(state.player.sign());
+        set(self.reward, at, if is_last { outcome.into() } else { 0.0 });
+        set(self.terminated, at, is_last);
+    }
+}
+
+/// Does nothing if the column is not wanted.
+#[inline(always)]
+fn set_cells<T>(column: &mut [T], at: usize, width: usize, write: impl FnOnce(&mut [T])) {
+    if let Some(cells) = column.get_mut(at * width..at * width + width) {
+        write(cells);
+    }
+}
+
+#[inline(always)]
+fn set<T>(column: &mut [T], at: usize, value: T) {
+    if let Some(cell) = column.get_mut(at) {
+        *cell = value;
     }
 }
 
@@ -188,15 +208,23 @@ fn fill_range(
         );
         return first.and(second);
     }
-    let (mut rows, rule_sets) = (Vec::new(), std::slice::from_ref(&games.rules));
     for game in range {
-        rows.clear();
-        games.replay(game, |ply, state, legal, pit| {
-            rows.push(Row::new(0, ply, state, legal, pit))
-        })?;
         let room = out.split_off_front(first_row(game + 1) - first_row(game), pits);
-        room.write(&rows, &[Source::new(games, game, 0)], rule_sets);
+        by_pits!(pits, PITS => fill_game::<PITS>(games, game, room))?;
     }
     signal.advance(count);
     Ok(())
+}
+
+/// Each move of a replay waits for the one before, and the writing fits into that wait.
+fn fill_game<const PITS: usize>(games: &GamesRef, game: usize, mut out: Fields) -> Result<State> {
+    let source = Source::new(games, game, 0);
+    if out.has_others() {
+        games.replay(game, |ply, state, legal, pit| {
+            out.write_others(ply, &Row::new(0, ply, state, legal, pit), &source, &games.rules)
+        })?;
+    }
+    games.replay(game, |ply, state, legal, pit| {
+        out.write_usual::<PITS>(ply, &Row::new(0, ply, state, legal, pit), &source)
+    })
 }

@@ -38,7 +38,7 @@ const TREES_BYTES: usize = 256 << 20;
 /// Less tree work is not worth waking a thread for.
 const TREES_PER_TASK: usize = 64;
 /// The cache has room for the leaves of this many moves.
-const CACHED_MOVES: usize = 16;
+const CACHED_MOVES: usize = 32;
 
 /// PUCT search with proven results backed up, on random playouts or on an evaluator.
 #[derive(Clone, Debug, PartialEq)]

@@ -70,9 +70,17 @@ impl MoveSet {
     }
 
     /// Writes a flag per pit.
-    #[inline]
+    #[inline(always)]
     pub fn write_mask(self, mask: &mut [bool]) {
-        mask.iter_mut().enumerate().for_each(|(pit, flag)| *flag = self.0 >> (pit & 7) & 1 == 1);
+        static MASKS: [[bool; 8]; 256] = {
+            let (mut masks, mut at) = ([[false; 8]; 256], 0);
+            while at < 8 * 256 {
+                masks[at / 8][at % 8] = (at / 8) >> (at % 8) & 1 == 1;
+                at += 1;
+            }
+            masks
+        };
+        mask.copy_from_slice(&MASKS[usize::from(self.0)][..mask.len()]);
     }
 }
 
