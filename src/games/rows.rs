@@ -224,6 +224,8 @@ fn fill_game<const PITS: usize>(games: &GamesRef, game: usize, mut out: Fields) 
             out.write_others(ply, &Row::new(0, ply, state, legal, pit), &source, &games.rules)
         })?;
     }
+    // Moved, so that its slices can stay in registers.
+    let mut out = Fields { ..out };
     games.replay(game, |ply, state, legal, pit| {
         out.write_usual::<PITS>(ply, &Row::new(0, ply, state, legal, pit), &source)
     })

@@ -92,10 +92,10 @@ impl Rules {
             true => "To move, choose a pit of your own that has seeds. Lift them, and drop one in \
                 each following pit, anticlockwise: {south}, then {north}, and round again.";
             self.first_seed == FirstSeed::Origin => "Whenever you lift a pit of two seeds or more, \
-                one seed stays in it, and you sow only the others. That seed captures nothing. A \
-                single seed is lifted and sown.";
-            self.skip_origin => "A handful that goes right round the board skips the pit that it \
-                was lifted from, every time.";
+                one seed stays in it, and you sow only the others. Leaving that seed is not \
+                sowing, and captures nothing. A single seed is lifted and sown.";
+            self.skip_origin => "A handful that goes right round the board skips the pit that this \
+                handful was lifted from, every time, and no other.";
             !self.skip_origin => "A handful that goes right round the board is sown into the pit \
                 that it was lifted from, like any other.";
             self.stores != Stores::None => "Your own store comes after your last pit, and gets a \
@@ -106,8 +106,8 @@ impl Rules {
                 falls where it would without this rule.", quoted(self.sow_if);
             relays > 0 => "If the last seed of a handful falls in a pit of either row that then \
                 holds two seeds or more{unless}, lift that pit and sow on. This is a relay. A \
-                move has at most {relays}, and then its sowing is over. Below, the last seed is \
-                that of the last handful.";
+                move has at most {relays} relays, and then its sowing is over. Below, the last \
+                seed is that of the last handful.";
             relays > 0 && self.relay_if.is_some() => "A relay also needs {} to hold of that pit. \
                 If it fails, the sowing is over.", quoted(self.relay_if);
         ]
@@ -147,7 +147,7 @@ impl Rules {
             by_count && chain == Chain::None => "The pits before it are not captured.";
             by_count && self.capture_if.is_some() => "A pit is captured in this way only if {} \
                 holds of it, and a chain stops at the first pit where it fails. If it fails at \
-                the last seed's own pit, play goes on as if that count were wrong.",
+                the last seed's own pit, play goes on as if that pit held another count.",
                 quoted(self.capture_if);
             opposite == CaptureOpposite::Both => "{lands}, and the facing pit has seeds, you \
                 capture that seed and the facing pit. If the facing pit is empty, the seed stays.";
@@ -266,11 +266,12 @@ impl Rules {
                 row is empty, each player captures their own.";
             true => "At any other ending, or if the players agree to stop, {shares}.";
             self.misere => "Misère: every seed that these rules give to one player, in a move or \
-                at the end, goes to the other instead. Seeds held from the start do not.";
+                at the end, goes to the other instead. They count as captured by whoever \
+                receives them. Seeds held from the start do not change hands.";
             true => "Whoever has more seeds wins, and equal numbers are a draw. A player who \
                 resigns loses.";
-            true => "Where points are kept, a win earns 12 and a draw 6. The winner adds a bonus \
-                of their seeds beyond half of all seeds.";
+            true => "Where points are kept, a win earns 12, a draw 6 and a loss 0. The winner adds \
+                a point for each of their seeds beyond {}.", self.total_seeds() / 2;
         ]
     }
 

@@ -22,7 +22,7 @@ use crate::{Error, Network, Result, Rules};
 pub(crate) const GENERATIONS: u32 = 16;
 pub(crate) const EFFORTS: std::ops::RangeInclusive<f64> = 0.001..=1000.0;
 /// In each generation, at an effort of 1.
-const TASKS: f64 = 368.0;
+const TASKS: f64 = 352.0;
 /// The games of one round are learnt before those of the next are played.
 const MOST_TASKS_IN_ROUND: usize = 64;
 const FEWEST_ROUNDS: usize = 8;

@@ -157,3 +157,21 @@ def test_an_analysis_records_the_seed_that_it_drew():
     found = aw.MCTS(50).analyse(aw.Game())
     assert aw.MCTS(50).analyse(aw.Game(), seed=found.seed) == found
     assert aw.MCTS(50).analyse(aw.Game()).seed != found.seed
+
+
+def worst_miscalibration(agent, games):
+    """The largest gap between `value` and the results, over tenths with 1,000 rows or more."""
+    rows = aw.selfplay(games, agent, seed=0).positions(["value", "outcome"])
+    tenths = np.minimum((rows["value"] + 1) * 5, 9).astype(int)
+    counts, gaps = np.bincount(tenths), np.bincount(tenths, rows["value"] - rows["outcome"])
+    return np.abs(gaps / np.maximum(counts, 1))[counts >= 1000].max()
+
+
+def test_the_value_of_a_network_search_is_the_expected_result():
+    assert worst_miscalibration(aw.AlphaBeta(8, evaluation="awale_ci-1"), 1000) <= 0.1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rules", ["awale_es", "awale_ci", "kalah"])
+def test_the_value_of_an_expert_is_the_expected_result(rules):
+    assert worst_miscalibration(aw.expert(rules), 3000) <= 0.1

@@ -137,7 +137,7 @@ def test_a_table_gives_proven_results_and_costs_no_strength(rules):
 
 @pytest.mark.parametrize(
     ("options", "nodes"),
-    [({"selective": False}, 185_149), ({}, 118_075), ({"evaluation": "abapa-1"}, 4_440)],
+    [({"selective": False}, 185_149), ({}, 118_075), ({"evaluation": "abapa-1"}, 3_747)],
 )
 def test_the_node_count_of_a_fixed_search_is_pinned(options, nodes):
     """A change here changes seeded games, so it must come with a new `revision`."""

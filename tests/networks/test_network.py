@@ -1,3 +1,4 @@
+import hashlib
 import json
 import pickle
 import random
@@ -8,7 +9,7 @@ import awale.torch
 import numpy as np
 import pytest
 import torch
-from support import random_rules
+from support import ROOT, random_rules
 
 SHIPPED = {"abapa-2": "abapa", "awale_es-1": "awale_es", "awale_ci-1": "awale_ci"}
 NET = aw.Network.load("abapa-2")
@@ -25,13 +26,23 @@ def read_safetensors(data):
     }
 
 
+def test_the_shipped_networks_keep_their_weights():
+    files = (ROOT / "python" / "awale" / "_networks").glob("*.safetensors")
+    assert {file.stem: hashlib.sha256(file.read_bytes()).hexdigest()[:16] for file in files} == {
+        "abapa-1": "4b884798aa7d892e",
+        "abapa-2": "f08bf8c139a0d573",
+        "awale_ci-1": "4a3432af0e36fd45",
+        "awale_es-1": "5581575e98d361a8",
+    }
+
+
 @pytest.mark.parametrize(("name", "rules"), SHIPPED.items())
 def test_the_shipped_networks_beat_the_first_one(name, rules):
     net = aw.Network.load(name)
     assert (net.name, net.rules) == (name, aw.Rules(rules))
     assert pickle.loads(pickle.dumps(net)).name == name
     new, old = (aw.AlphaBeta(nodes=1000, evaluation=e) for e in (name, "abapa-1"))
-    assert aw.duel(new, old, 200, rules=rules, seed=0).score_interval[0] > 0.5
+    assert aw.duel(new, old, 800, rules=rules, seed=0).score_interval[0] > 0.5
     assert (
         aw.selfplay(2, new, seed=0).settings
         == aw.selfplay(2, new.replace(evaluation=net), seed=0).settings

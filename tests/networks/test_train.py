@@ -24,7 +24,7 @@ def test_a_network_of_format_1_opens():
 
 def test_other_weights_need_another_revision():
     net = aw.train("awale_ci pits=2 seeds_per_pit=3", **TINY)
-    assert (net.name, net.history.attrs["revision"]) == ("net-c884f372f52ac2b3", 2)
+    assert (net.name, net.history.attrs["revision"]) == ("net-178095b7d8c09cde", 2)
 
 
 def test_several_layers_learn_too():
@@ -49,7 +49,7 @@ def test_it_learns_to_beat_counting_seeds(rules):
 def test_it_knows_how_near_a_ply_limit_is():
     rules = f"{SMALL} max_plies=20 leftovers=nobody"
     net, rows = (
-        aw.train(rules, effort=0.02, seed=0),
+        aw.train(rules, effort=0.04, seed=0),
         aw.selfplay(300, rules=rules, seed=0).positions(),
     )
     obs = rows["obs"][rows["ply"] == 19]

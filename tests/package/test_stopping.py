@@ -174,6 +174,14 @@ aw.generate("run", 20, aw.MCTS(4, evaluator=slow, noise=0.5, name="lead"), seed=
     assert resumed.rows < unbroken.rows
 
 
+def test_a_call_leaves_the_progress_of_units_that_it_does_not_want():
+    aw.compare("abapa", games=2, seed=0, path="run")
+    Path("run", PROGRESS).mkdir()
+    (other := Path("run", PROGRESS, "0123456789abcdef-100-200.npz")).touch()
+    aw.compare("abapa", games=4, seed=0, path="run")
+    assert other.exists()
+
+
 def test_a_worker_hands_in_its_progress_and_goes_on(monkeypatch):
     monkeypatch.setattr(unit, "SECONDS_BETWEEN_SAVES", 0.0)
     options = {"seed": 0, "rules": "kalah", "shard_games": 3}

@@ -152,7 +152,7 @@ class Rows(abc.ABC):
         `function` gets a dict of some rows' fields, and returns a bool, or a chance of keeping, for
         each. It is asked here, once about every row, so it need not pickle.
         """
-        if not callable(function):
+        if not callable(function) or isinstance(function, type):
             raise wrong_type("function", "a function of a dict of rows", function)
         view, seeds = self._view, (*self._view._seeds, seed_or_entropy(seed))
         with LongCall(None, progress, total=len(view._dataset)) as call:

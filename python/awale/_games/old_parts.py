@@ -17,14 +17,14 @@ from awale._games.file import read_games
 from awale._games.games import as_games
 from awale._games.npz import ArrayReader
 from awale._games.play import Part, Play
-from awale._runs.folder import PROGRESS
+from awale._runs.folder import PROGRESS, Folder
 from awale._stats.metrics import OF_MOVES
 
 
-def load(folder: Path, unit: Play) -> Part | None:
+def load(folder: Folder, unit: Play) -> Part | None:
     plan, settings = unit.plan, unit.plan.games_settings()
     with contextlib.suppress(CorruptDataError, FileNotFoundError, KeyError, ValueError):
-        arrays = _arrays(folder / unit.file_name(True))
+        arrays = _arrays(folder.path / unit.file_name(True))
         if "games" in arrays:
             columns = read_games(io.BytesIO(arrays["games"].tobytes()))[0]
         else:
@@ -41,8 +41,10 @@ def load(folder: Path, unit: Play) -> Part | None:
     name = hashlib.sha256(json.dumps(run, sort_keys=True).encode()).hexdigest()[:16]
     first = plan.first_id if plan.script is None else unit.first
     with contextlib.suppress(CorruptDataError, FileNotFoundError):
-        progress = _arrays(folder / PROGRESS / f"{name}-{first}-{first + unit.size}.npz")
-        return unit.unfinished(progress)
+        path = folder.path / PROGRESS / f"{name}-{first}-{first + unit.size}.npz"
+        folder.store(unit, part := unit.unfinished(_arrays(path)))
+        path.unlink()
+        return part
     return None
 
 

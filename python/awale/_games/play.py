@@ -186,7 +186,10 @@ def placed(run: Run, units: Iterable[Play], total: int) -> Iterator[Play]:
 def play_in_parts(
     run: Run, wholes: Iterable[tuple[Play, int]], total: int, bar: LongCall
 ) -> Generator[tuple[Play, Part], None, None]:
-    """Each whole with its result. It is played in parts of its size, or as the folder has it."""
+    """Each whole with its result. A whole is a span of games that the caller wants in one piece.
+
+    It is cut into units of the size paired with it, or at the folder's spans, which may overhang.
+    """
 
     def parts() -> Iterator[tuple[Play, Play]]:
         for whole, size in wholes:

@@ -35,9 +35,9 @@ def ladder(
     Each level scores about 70% against the one below, or about 60% where the rules leave less room
     for skill. It trains a network and plays some duels, which the process then remembers.
     """
-    rules, seed = Rules(rules), seed_or_entropy(seed)
+    rules, seed, run = Rules(rules), seed_or_entropy(seed), Run(threads, progress)
     if (rules, seed) not in _ladders:
-        with Run(threads, progress) as run:
+        with run:
             (top,) = prepared(run, [(expert(rules, seed=seed), rules)])
         with LongCall(threads, progress, unit="duels") as bar:
             _ladders[rules, seed] = _levels(top, rules, seed, bar)

@@ -8,7 +8,6 @@ import collections
 import contextlib
 import json
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
@@ -86,7 +85,9 @@ class Folder(abc.ABC):
                 self.record()
                 raise
             self.record()
-            shutil.rmtree(self.path / PROGRESS, ignore_errors=True)
+            # What is left belongs to units that a later, larger call may want.
+            with contextlib.suppress(OSError):
+                (self.path / PROGRESS).rmdir()
 
     def load(self, unit: Unit[State]) -> State | None:
         """The unit's latest state. A file that is damaged, or is another's, counts as none."""

@@ -130,12 +130,14 @@ class _Schedule:
         """Takes in what the job has waited for, and starts its next step: work, store, work..."""
         try:
             found = None if job.future is None else job.future.result()
-            has_worked, job.future, job.is_working = job.is_working, None, False
-            if has_worked:
+            if job.is_working:
                 job.state = job.unit.received(found) if job.unit.is_finished(found) else found
-            if has_worked and self._folder:
-                self._folder.record()
-                job.future = self._waiters.submit(self._folder.store, job.unit, job.state)
+            if folder := self._folder if job.is_working else None:
+                folder.record()
+            # Only now, so that after Ctrl-C in the lines above `_stop` still keeps the work.
+            job.future, job.is_working = None, False
+            if folder:
+                job.future = self._waiters.submit(folder.store, job.unit, job.state)
             elif job.state is None or not job.unit.is_finished(job.state):
                 self._start_work(job)
         except Exception as error:

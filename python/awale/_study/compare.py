@@ -162,6 +162,7 @@ def _prepare(run: Run, rounds: Rounds) -> None:
         ask = functools.partial(_sample_values, name, function, cells[0][2])
         require_same_answers(run, f"the metric {name!r}", ask, 10 / MILLION)
     ready = iter(prepared(run, agents))
+    # In place: these are the lists that `rounds.players` holds.
     for each, r, _ in cells:
         each[r] = Versus(next(ready), next(ready)) if isinstance(each[r], Versus) else next(ready)
 
@@ -181,7 +182,7 @@ def _plans(
     for label, rules in variants.items():
         try:
             plans[label] = Plan.checked(
-                Random(),
+                Random(),  # each round puts in its own players
                 rules=rules,
                 seed=seed,
                 start=start,

@@ -222,5 +222,5 @@ class _Screening:
         if not self.left:
             first = next(iter(self.rows.values()))
             raise ArgumentError(
-                f"no candidate can be played; {first['candidate']!r}: {first['reason']}"
+                f"no candidate can be played; {first['candidate']!r:.100}: {first['reason']}"
             )

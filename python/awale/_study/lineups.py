@@ -46,6 +46,7 @@ class Lineups:
         stored = (
             self.checkpoint.settings.get("agents", {}).get(label, {}) if self.checkpoint else {}
         )
+        # A function that takes `seed` is asked for each replicate, and any other entry once.
         given = {
             variant: [
                 self._ask(label, entry, variant, r) for r in range(1 if own is None else count)
@@ -60,6 +61,7 @@ class Lineups:
             lineup[variant] = [
                 self._afresh(p, plan.rules, r, own, fixed) for r, p in enumerate(each)
             ]
+        # If no variant has two players that differ, one replicate is enough.
         is_alike = all(players == each[0] for each in lineup.values() for players in each)
         for variant, each in lineup.items():
             each[:] = each[:1] if is_alike else each * (count // len(each))

@@ -110,6 +110,7 @@ class Rounds:
         with contextlib.closing(results):
             for done, replicate, _, _ in self._rounds(agent):
                 held: dict[str, Part] = {}
+                # Results come as `_wholes` lists them. `plans` is first, so `zip` takes no more.
                 for variant, (_, part) in zip(self.plans, results, strict=False):
                     key, baseline = (variant, agent), held.get(self._baseline)
                     if self._weights or variant == self._baseline:

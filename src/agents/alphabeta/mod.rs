@@ -21,7 +21,7 @@ use score::{INFINITE, Score};
 use super::settings::{Settings, settings};
 use super::{Analysis, Profile, Scratch, Strategy, Turn};
 use crate::network::{Activations, Inference};
-use crate::rules::MAX_PITS;
+use crate::rules::{MAX_PITS, Stores};
 use crate::runtime::Signal;
 use crate::{Error, Network, Result, Rules, Tablebase};
 
@@ -172,7 +172,9 @@ impl AlphaBeta {
         // between experts. These numbers were fitted to the results of `expert` games.
         let limit = turn.past().plies_to_limit(turn.rules);
         let learnt = Inference::new(network, activations)?.spread(&turn.state, limit);
-        Ok(0.25 + 0.38 * learnt + 0.023 * f32::from(turn.state.board.seeds()))
+        let spread = 0.25 + 0.38 * learnt + 0.023 * f32::from(turn.state.board.seeds());
+        // Games with stores are short, so the search foresees more of them.
+        Ok(if turn.rules.stores == Stores::None { spread } else { 0.75 * spread })
     }
 
     /// Under a temperature, Gumbel noise for each move. The best sum of score and noise is then a
