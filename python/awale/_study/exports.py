@@ -117,7 +117,7 @@ def about_training(study: _Results, agent: str, rows: dict[tuple[str, ...], Row]
         for name, share in shares.items()
     )
     return (
-        f"The variance comes about {'; '.join(parts)}. More replicates shrink the part from "
+        f"The variance is about {'; '.join(parts)}. More replicates shrink the part from "
         "training, and more games the rest."
     )
 

@@ -50,7 +50,8 @@ class Sheet:
             self.figure.set_layout_engine("constrained", wspace=0.06, hspace=0.06)
             show_once(self.figure)
             return self._axes
-        self._axes = np.array(self.given, object)
+        is_known = isinstance(self.given, Axes | list | tuple | np.ndarray)
+        self._axes = np.array(self.given if is_known else None, object)
         if not all(isinstance(panel, Axes) for panel in self._axes.flat):
             raise wrong_type("ax", "a matplotlib Axes, or a list of them", self.given)
         if self._axes.size != rows * columns:

@@ -61,11 +61,18 @@ def _paragraphs(texts: Iterable[str]) -> Iterator[str]:
 def _rules(study: _Results) -> Iterator[str]:
     variants, baseline = study.variants, study.variants[study.baseline]
     yield f"<h2>Rules</h2><h3>The baseline, {text_html(study.baseline)}</h3>"
-    yield from _paragraphs(baseline.describe().splitlines())
+    yield from _sections(baseline.describe().partition("\n\n")[2])
     for label, rules in variants.items():
         if label != study.baseline:
             yield f"<h3>{text_html(label)}</h3>"
-            yield from _paragraphs(rules.describe(baseline).splitlines())
+            yield from _sections(rules.describe(baseline))
+
+
+def _sections(description: str) -> Iterator[str]:
+    """A paragraph for each heading and its list."""
+    for section in description.split("\n\n"):
+        heading, *items = map(text_html, section.split("\n- "))
+        yield f"<p><b>{heading}.</b> {' '.join(items)}</p>" if items else f"<p>{heading}</p>"
 
 
 def _method(study: _Results) -> Iterator[str]:
