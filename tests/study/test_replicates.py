@@ -108,8 +108,15 @@ def test_calibration_with_players_that_need_no_training():
 
 @pytest.mark.slow
 def test_calibration_with_experts():
+    """A seed picks one of 400 trainings of its rules, since 24,000 would take most of an hour."""
+    trained = functools.cache(lambda rules, seed: aw.train(rules, effort=0.001, seed=seed))
+
+    def expert(rules, seed):
+        network = trained(rules, seed % 400 + 400 * (rules == BASE))
+        return aw.AlphaBeta(2, evaluation=network)
+
     options = {"replicates": None, "metrics": ["south_score", "plies"]}
-    found = coverage([studied(games=480, seed=seed, **options) for seed in range(1000)])
+    found = coverage([studied(expert, 480, seed=seed, **options) for seed in range(1000)])
     print(found)
     assert all(0.92 <= share <= 0.98 for share in found.values())
 
