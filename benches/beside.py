@@ -98,7 +98,7 @@ JOBS: dict[str, Callable[[], object]] = {
     "material": lambda: aw.selfplay(60, aw.AlphaBeta(6), **ONE),
     "expert": lambda: play(100, expert()),
     "shipped": lambda: play(100, expert().replace(evaluation="awale_ci-1")),
-    "Gumbel": lambda: play(150, aw.MCTS(64, evaluator="awale_ci-1", gumbel=True)),
+    "Gumbel": lambda: play(150, aw.MCTS(64, evaluator=aw.Network.load("awale_ci-1"), gumbel=True)),
     "train": lambda: aw.train("awale_ci", effort=0.05, **ONE),
     "MCTS": lambda: aw.selfplay(128, aw.MCTS(100), **ONE),
     "evaluator": lambda: aw.selfplay(128, aw.MCTS(100, evaluator=constant), **ONE),

@@ -172,7 +172,7 @@ def test_the_default_suite_holds_up_and_ranks_the_ladder():
     require_agreement(suite, aw.Tablebase.build(15, "awale_ci"))
     rows = suite[~suite["proven"]]
     obs = np.array([position_of(row).observation() for row in rows.itertuples()])
-    deeper = aw.label(obs, aw.expert("awale_ci", 16), None, labels="move_scores")["move_scores"]
+    deeper = aw.label(obs, aw.expert("awale_ci", 18), None, labels="move_scores")["move_scores"]
     loss = np.nanmax(deeper, axis=1) - deeper[range(len(rows)), [best[0] for best in rows["best"]]]
     accuracy = [aw.assess(agent, suite)["accuracy"] for agent in aw.ladder("awale_ci").values()]
     print(np.mean(loss <= 1), np.round(accuracy, 3), suite["difficulty"].value_counts().to_dict())

@@ -32,8 +32,8 @@ def ladder(
 ) -> dict[str, Agent]:
     """`{"level 0": agent, ...}`, from `Random` to an expert of depth 10.
 
-    Each level scores about 70% against the one below, or about 60% where the rules leave less room
-    for skill. It trains a network and plays some duels, which the process then remembers.
+    Each level scores 70% to 85% against the one below, or about 60% where the rules leave less
+    room for skill. It trains a network and plays some duels, which the process then remembers.
     """
     rules, seed, run = Rules(rules), seed_or_entropy(seed), Run(threads, progress)
     if (rules, seed) not in _ladders:
@@ -65,8 +65,11 @@ def _levels(top: Agent, rules: Rules, seed: int, bar: LongCall) -> list[Agent]:
         for lower in range(1, len(candidates)):
             score, low = scores(chosen[-1], lower)
             chosen += [lower] * (score >= step and low > _LEAST_SCORE)
-        # Random play takes the place of the last, unless it is the last.
-        best = max(best, [*chosen[:-1], len(candidates) - 1], key=len)
+        # Random play is the lowest level. It replaces the one before if that is too near it.
+        if chosen[-1] != (random := len(candidates) - 1):
+            is_apart = scores(chosen[-1], random)[1] > _LEAST_SCORE
+            chosen = [*(chosen if is_apart else chosen[:-1]), random]
+        best = max(best, chosen, key=len)
         if len(best) >= _ENOUGH_LEVELS:
             break
     return [candidates[index] for index in reversed(best)]

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 PHASES = ("opening", "middlegame", "endgame")
 
-_JUDGE_DEPTH, _MOST_BOARDS_IN_TABLE, _DEEPEST_MATERIAL = 12, 10_000_000, 8
+_JUDGE_DEPTH, _MOST_BOARDS_IN_TABLE, _DEEPEST_MATERIAL = 14, 10_000_000, 8
 _LABELS = ("move_scores", "move_results", "proven")
 # In seeds: the most that a right move loses, and the least that a wrong one does.
 _SMALL_LOSS, _LARGE_LOSS = 0.5, 2.0
@@ -59,7 +59,7 @@ def puzzles(
     After Ctrl-C, the exception's `partial` holds those found so far.
 
     Args:
-        agent: The judge. `None` is an expert of depth 12, with an endgame table if one serves.
+        agent: The judge. `None` is an expert of depth 14, with an endgame table if one serves.
         seed: `None` draws one, which the table records in `attrs`.
     """
     rules = rules_for(rules, None if agent is None else checked_agent("agent", agent))
@@ -143,6 +143,13 @@ def _judged(
     gives_away = legal & ~keeps & (signs < np.where(keeps, signs, -2).max(axis=1, keepdims=True))
     # A move that looks as good as a proven one may be as good, and must not count as wrong.
     is_unclear = (legal & ~keeps & ~gives_away & (loss <= _SMALL_LOSS)).any(axis=1)
+    if isinstance(judge, AlphaBeta) and (judge.depth or 0) > 2:
+        # A choice that has only just appeared often goes again in a deeper search.
+        shallower = judge.replace(depth=(judge.depth or 0) - 2)
+        before = label(rows[:, :-1], shallower, rules, labels="move_scores", **quietly)
+        first = np.where(keeps & legal, scores, -np.inf).argmax(axis=1)
+        lost = np.nanmax(each := before["move_scores"], axis=1) - each[range(len(rows)), first]
+        is_unclear |= (lost > _SMALL_LOSS) & ~found["proven"]
     chosen = np.flatnonzero((gives_away | (loss >= _LARGE_LOSS)).any(axis=1) & ~is_unclear)
     best, difficulty = (keeps & (loss <= _SMALL_LOSS))[chosen], np.ones(len(chosen), int)
     for depth in range(1, _DEEPEST_MATERIAL + 1):

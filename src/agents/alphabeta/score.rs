@@ -50,3 +50,24 @@ pub(crate) fn value(score: Score, proven: bool, spread: f32) -> f32 {
     }
     libm::tanhf((lead(score) / spread).clamp(-4.5, 4.5))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_certain_score_keeps_its_margin_and_outranks_every_lead() {
+        for margin in -126..=126 {
+            assert_eq!(lead(certain(margin)), margin as f32);
+            assert_eq!(is_decisive(certain(margin)), margin != 0);
+            assert!(!is_decisive(margin * SEED) && certain(margin).abs() < INFINITE);
+        }
+    }
+
+    #[test]
+    fn only_a_proof_is_worth_a_whole_win() {
+        assert_eq!(value(certain(1), true, 8.0), 1.0);
+        assert!(value(certain(126), false, 8.0) < 1.0);
+        assert!(value(126 * SEED, false, 0.1) < value(certain(1), false, 8.0));
+    }
+}

@@ -126,3 +126,20 @@ impl Node {
         self.candidates().keep(|pit| self.candidates().all(|other| merit(pit) >= merit(other)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Game, Rules};
+
+    #[test]
+    fn a_visit_moves_the_choice_on() {
+        let mut node = Node::new(Game::new(Rules::default()).state, 0, MoveSet(0b110));
+        (node.means[1], node.means[2], node.total_visits) = (0.0, 0.0, 1);
+        (node.prior_weights[1], node.prior_weights[2]) = (0.6, 0.4);
+        node.choice = Some(node.select(1.0) as u8);
+        assert_eq!(node.choice, Some(1));
+        node.record(1, -1.0);
+        assert_eq!((node.choice, node.select(1.0)), (None, 2));
+    }
+}
