@@ -25,6 +25,8 @@ Executor: TypeAlias = "concurrent.futures.Executor | Client"
 _SECONDS_BETWEEN_COUNTS = 2.0
 # A cluster may grow during a run, and an adaptive one grows only if it sees work waiting.
 _DASK_SPARE_TASKS = 64
+# Dask piles tasks on the worker that holds what they share, so a small agent goes with each.
+_MOST_BYTES_IN_TASK = 2 << 20
 
 
 class Shared:
@@ -43,7 +45,7 @@ class Workers:
         if self._client is not None and self._client.asynchronous:
             raise ArgumentError("executor must be a Dask Client made without asynchronous=True")
         self._executor, self._count, self._counted_at, self._sent = executor, 0, -float("inf"), 0
-        # By the `id` of each shared object: that object, and the future of its pickle.
+        # By the `id` of each shared object: that object, and its pickle or the future of that.
         self._shared: dict[int, tuple[object, Any]] = {}
 
     @property
@@ -74,11 +76,13 @@ class Workers:
         return self._client.submit(task, *map(self._send, shared), pure=False, priority=-self._sent)
 
     def _send(self, value: object) -> Any:
-        """It travels to each worker once. Unlike scattered data, it survives a worker's death."""
+        """A large one travels to each worker once. Unlike scattered data, it survives a death."""
         if id(value) not in self._shared:
             data = sys.modules["distributed.protocol.pickle"].dumps(value)
             task = functools.partial(_awale_agent, data)
-            self._shared[id(value)] = value, self._client.submit(task, pure=False)
+            is_small = len(data) <= _MOST_BYTES_IN_TASK
+            sent = data if is_small else self._client.submit(task, pure=False)
+            self._shared[id(value)] = value, sent
         return self._shared[id(value)][1]
 
 
