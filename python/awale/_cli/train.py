@@ -19,7 +19,7 @@ def register(commands: common.Commands) -> None:
         help="saved after each generation, as safetensors; run it again to resume",
     )
     parser.add_argument(
-        "--effort", type=float, default=1.0, help="1 is about a minute on one core (default: 1)"
+        "--effort", type=float, default=1.0, help="1 is half a minute on one core (default: 1)"
     )
     parser.add_argument("--start-from", metavar="NETWORK", help="a file or a shipped name")
     common.add_seed(parser)

@@ -61,7 +61,7 @@ def _paragraphs(texts: Iterable[str]) -> Iterator[str]:
 def _rules(study: _Results) -> Iterator[str]:
     variants, baseline = study.variants, study.variants[study.baseline]
     yield f"<h2>Rules</h2><h3>The baseline, {text_html(study.baseline)}</h3>"
-    yield from _sections(baseline.describe().partition("\n\n")[2])
+    yield from _sections(baseline.describe())
     for label, rules in variants.items():
         if label != study.baseline:
             yield f"<h3>{text_html(label)}</h3>"
