@@ -32,7 +32,7 @@ def ladder(
 ) -> dict[str, Agent]:
     """`{"level 0": agent, ...}`, from `Random` to an expert of depth 10.
 
-    Each level scores 70% to 85% against the one below, or about 60% where the rules leave less
+    Each level scores 65% to 85% against the one below, or about 60% where the rules leave less
     room for skill. It trains a network and plays some duels, which the process then remembers.
     """
     rules, seed, run = Rules(rules), seed_or_entropy(seed), Run(threads, progress)
