@@ -312,6 +312,7 @@ def sum_metrics(
 
 # Datasets
 
+def xxh3(bytes: bytes, text: str) -> str: ...
 def held_out_rows(games: Columns, cut: Cut, call: LongCall) -> NDArray[np.bool_]: ...
 
 @final
@@ -415,6 +416,7 @@ def fingerprint_games(
 def score_games(
     rules: Rules, result: NDArray[np.int8], final_seeds: NDArray[np.int16]
 ) -> tuple[NDArray[np.int16], NDArray[np.int16]]: ...
+def filled_rows(name: str, rows: NDArray[np.uint8]) -> NDArray[np.bool_]: ...
 def gather_rows(
     rows: NDArray[np.uint8],
     offsets: NDArray[np.int64],

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Callback, Profile};
 use crate::game::board::MoveSet;
 use crate::game::state::State;
-use crate::network::{Activations, Inference};
+use crate::network::Inference;
 use crate::rules::MAX_PITS;
 use crate::runtime::{Reply, Signal};
 use crate::{Error, Network, Result, Rules};
@@ -103,46 +103,20 @@ impl Evaluator {
         }
     }
 
-    /// Gives `answered` each query's judgement and logits, in order.
-    #[inline]
-    pub(super) fn ask(
-        &self,
-        rules: &Rules,
-        queries: &[Query],
-        activations: &mut Activations,
-        signal: &Signal,
-        mut answered: impl FnMut(Judgement, &[f32]),
-    ) -> Result<()> {
-        match &self.0 {
-            Kind::Network(network) => {
-                let mut inference = Inference::new(network, activations)?;
-                for query in queries {
-                    let (judgement, logits) = query.put_to(&mut inference);
-                    answered(judgement, &logits);
-                }
-            }
-            Kind::Function { evaluate, calls_back } => {
-                let (pits, evaluate) = (rules.row_len(), evaluate.clone());
-                let (observations, masks) = arrays(pits, queries);
-                let ask = move || evaluate.0(observations, masks, pits);
-                let answer = if *calls_back { signal.on_caller(ask) } else { ask() }?;
-                answer.read(pits, queries, answered)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// If it runs on the calling thread, sends it these queries and does not wait.
+    /// Sends these queries to its function. One on the calling thread is not waited for.
     pub(super) fn start_asking(
         &self,
         rules: &Rules,
         queries: &[Query],
         signal: &Signal,
-    ) -> Option<Reply<Evaluations>> {
-        let Kind::Function { evaluate, calls_back: true } = &self.0 else { return None };
-        let (pits, evaluate) = (rules.row_len(), evaluate.clone());
-        let (observations, masks) = arrays(pits, queries);
-        Some(signal.start_on_caller(move || evaluate.0(observations, masks, pits)))
+    ) -> Reply<Evaluations> {
+        let Kind::Function { evaluate, calls_back } = self.0.clone() else {
+            unreachable!("a network is asked through `Query::put_to`")
+        };
+        let (pits, (observations, masks)) = (rules.row_len(), arrays(rules.row_len(), queries));
+        // A signal without a caller runs it on the spot.
+        let signal = if calls_back { signal } else { &Signal::default() };
+        signal.start_on_caller(move || evaluate.0(observations, masks, pits))
     }
 
     pub(super) fn calls_back(&self) -> bool {

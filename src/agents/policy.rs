@@ -3,6 +3,7 @@
 use super::evaluator::{Judgement, LARGEST_BATCH, Query};
 use super::settings::{Settings, settings};
 use super::{Analysis, Evaluator, Profile, Scratch, Strategy, Turn, softmax};
+use crate::network::Inference;
 use crate::runtime::Signal;
 use crate::{Result, Rules};
 
@@ -47,7 +48,7 @@ impl Strategy for Policy {
     ) -> Result<Vec<Analysis>> {
         let queries: Vec<Query> = turns.iter().map(Turn::query).collect();
         let mut decisions = Vec::with_capacity(turns.len());
-        let decide = |Judgement { policy, value, score }, logits: &[f32]| {
+        let mut decide = |Judgement { policy, value, score }, logits: &[f32]| {
             let chances = softmax(logits, queries[decisions.len()].legal, self.temperature);
             let pit = turns[decisions.len()].substream().weighted(&chances) as u8;
             decisions.push(Analysis {
@@ -60,7 +61,14 @@ impl Strategy for Policy {
                 ..Analysis::BLANK
             });
         };
-        self.evaluator.ask(turns[0].rules, &queries, &mut scratch.activations, signal, decide)?;
+        if let Some(network) = self.evaluator.network() {
+            let mut inference = Inference::new(network, &mut scratch.activations)?;
+            let answers = queries.iter().map(|query| query.put_to(&mut inference));
+            answers.for_each(|(judgement, logits)| decide(judgement, &logits));
+        } else {
+            let reply = self.evaluator.start_asking(turns[0].rules, &queries, signal);
+            reply.wait(signal)?.read(turns[0].rules.row_len(), &queries, decide)?;
+        }
         Ok(decisions)
     }
 }

@@ -1,7 +1,7 @@
 //! The columns of finished games. A label that is added to the list below is recorded, stored and
 //! read back everywhere, in Python too.
 
-use crate::rules::MAX_PITS;
+use crate::rules::{MAX_PITS, by_pits};
 use crate::runtime::memory::{Growing, Need};
 use crate::{Analysis, Game, Outcome, Result};
 
@@ -36,6 +36,24 @@ impl Label {
     pub fn blank(&self) -> f32 {
         let blank = Analysis::BLANK;
         (self.read)(&blank)[0]
+    }
+
+    /// Whether each row is other than blank. A row is `width` bytes of floats, aligned or not.
+    pub fn filled(&self, bytes: &[u8], width: usize) -> Vec<bool> {
+        fn any_in_rows<const N: usize>(bytes: &[u8], test: impl Fn(f32) -> bool) -> Vec<bool> {
+            let any = |row: &[[u8; 4]; N]| {
+                row.iter().fold(false, |any, &it| any | test(f32::from_ne_bytes(it)))
+            };
+            bytes.as_chunks().0.as_chunks().0.iter().map(any).collect()
+        }
+        match (width / size_of::<f32>(), self.blank().is_nan()) {
+            (pits, true) => {
+                by_pits!(pits, N => any_in_rows::<N>(bytes, |it| !it.is_nan()), 1 2 3 4 5 6 7 8)
+            }
+            (pits, false) => {
+                by_pits!(pits, N => any_in_rows::<N>(bytes, |it| it != 0.0), 1 2 3 4 5 6 7 8)
+            }
+        }
     }
 }
 

@@ -8,8 +8,8 @@ use crate::game::history::History;
 use crate::game::position::checked_state;
 use crate::game::state::State;
 use crate::game::state::Status;
+use crate::runtime::Signal;
 use crate::runtime::memory::Growing;
-use crate::runtime::{Signal, map_in_order};
 use crate::{Error, Game, Player, Position, Reason, Result, Rules};
 
 const GAMES_PER_PART: usize = 512;
@@ -164,9 +164,9 @@ impl<'a> GamesRef<'a> {
         &self,
         signal: &Signal,
         add_game: impl Fn(usize, &mut T) -> Result<()> + Sync,
-        sink: impl FnMut(T) -> Result<()> + Send,
+        mut sink: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
-        let fold = |(): &mut (), part: usize| {
+        let fold = |part: usize| {
             let games = part * GAMES_PER_PART..self.len().min((part + 1) * GAMES_PER_PART);
             let mut folded = T::default();
             for game in games.clone() {
@@ -176,7 +176,16 @@ impl<'a> GamesRef<'a> {
             signal.advance(games.len());
             Ok(folded)
         };
-        map_in_order(self.len().div_ceil(GAMES_PER_PART), signal, fold, sink)
+        let (parts, step) = (self.len().div_ceil(GAMES_PER_PART), 8 * rayon::current_num_threads());
+        let mut folded = Vec::new();
+        // The sink takes some parts while the next are folded, so only those are held.
+        for first in (0..parts + step).step_by(step) {
+            let next = (first..parts.min(first + step)).into_par_iter().with_max_len(1).map(fold);
+            let drain = || folded.into_iter().try_for_each(&mut sink);
+            let (drained, next) = rayon::join(drain, || next.collect::<Vec<Result<T>>>());
+            folded = drained.and(next.into_iter().collect())?;
+        }
+        Ok(())
     }
 
     /// Checks that every game's moves are legal.

@@ -109,13 +109,19 @@ fields! {
 
 impl Fields<'_> {
     /// Fills as many of its first rows as there are `rows`.
-    pub(super) fn write(mut self, rows: &[Row], sources: &[Source], rule_sets: &[Rules]) {
+    #[inline(always)]
+    pub(super) fn write<'r>(
+        mut self,
+        rows: impl Iterator<Item = &'r Row> + Clone,
+        sources: &[Source],
+        rule_sets: &[Rules],
+    ) {
         // With the row length known to the compiler, a row is written by a few stores.
-        by_pits!(rule_sets[0].row_len(), PITS => for (at, row) in rows.iter().enumerate() {
+        by_pits!(rule_sets[0].row_len(), PITS => for (at, row) in rows.clone().enumerate() {
             self.write_usual::<PITS>(at, row, &sources[row.source as usize]);
         });
         if self.has_others() {
-            for (at, row) in rows.iter().enumerate() {
+            for (at, row) in rows.enumerate() {
                 let source = &sources[row.source as usize];
                 self.write_others(at, row, source, &rule_sets[source.rule_set as usize]);
             }
@@ -144,16 +150,19 @@ impl Fields<'_> {
 
     fn write_others(&mut self, at: usize, row: &Row, source: &Source, rules: &Rules) {
         let (state, pit, pits) = (row.state(), row.pit as u8, rules.row_len());
-        let (next, is_last) = (state.play(rules, pit), source.plies - row.ply as i32 == 1);
+        let is_last = source.plies - row.ply as i32 == 1;
         let from_south = state.seen_by(Player::South);
         set_cells(self.board, at, 2 * pits + 2, |cells| from_south.write_observation(cells));
         set_cells(self.gain, at, 1, |cell| cell[0] = state.played(rules, pit).gain as i8);
         set(self.rule_set, at, source.rule_set);
-        set_cells(self.next_obs, at, 2 * pits + 2, |cells| next.write_observation(cells));
-        set_cells(self.next_mask, at, pits, |cells| {
-            if is_last { MoveSet::EMPTY } else { next.legal_moves(rules) }.write_mask(cells)
-        });
-        set(self.same_mover, at, next.player == state.player);
+        if self.next_obs.len() + self.next_mask.len() + self.same_mover.len() > 0 {
+            let next = state.play(rules, pit);
+            set_cells(self.next_obs, at, 2 * pits + 2, |cells| next.write_observation(cells));
+            set_cells(self.next_mask, at, pits, |cells| {
+                if is_last { MoveSet::EMPTY } else { next.legal_moves(rules) }.write_mask(cells)
+            });
+            set(self.same_mover, at, next.player == state.player);
+        }
         let outcome = source.result.wrapping_mul(state.player.sign());
         set(self.reward, at, if is_last { outcome.into() } else { 0.0 });
         set(self.terminated, at, is_last);

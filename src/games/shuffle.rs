@@ -1,5 +1,7 @@
 //! A shuffle buffer: rows of many games, replayed into a compact form and read out in batches.
 
+use std::slice::ChunksExactMut;
+
 use super::replay::{GamesRef, uneven_lengths};
 use super::rows::{Fields, Row, Source};
 use crate::runtime::memory::{Growing, Need, prefetch};
@@ -18,6 +20,8 @@ pub(crate) struct ShuffleBuffer {
     blanks: Vec<Vec<u8>>,
     /// Each row, and after it the bytes of its stored columns, so that one fetch brings them all.
     slots: Vec<Row>,
+    /// The slots in use. The others keep their old rows, since clearing them would take long.
+    used: usize,
     /// Each row's place among the slots, in the order that they are read out in.
     order: Vec<u32>,
     /// How many of the rows have been read out.
@@ -39,16 +43,20 @@ macro_rules! by_width {
     };
 }
 
-/// Copies `width` bytes from `source` for each pair of places. `WIDTH` is that width, or 0.
-fn copy_rows<const WIDTH: usize>(
-    width: usize,
-    source: &[u8],
-    target: &mut [u8],
-    places: impl Iterator<Item = (usize, usize)>,
-) {
+/// Copies each row of `column` to the byte `at` of a slot. `WIDTH` is `width`, or 0.
+fn scatter<const WIDTH: usize>(width: usize, column: &[u8], slots: ChunksExactMut<u8>, at: usize) {
     let width = if WIDTH > 0 { WIDTH } else { width };
-    places
-        .for_each(|(from, to)| target[to..to + width].copy_from_slice(&source[from..from + width]));
+    for (row, slot) in column.chunks_exact(width).zip(slots) {
+        slot[at..at + width].copy_from_slice(row);
+    }
+}
+
+/// Fills `column` from these places among the `slots`.
+fn gather<const WIDTH: usize>(width: usize, column: &mut [u8], slots: &[u8], places: &[u32]) {
+    let width = if WIDTH > 0 { WIDTH } else { width };
+    for (row, &place) in column.chunks_exact_mut(width).zip(places) {
+        row.copy_from_slice(&slots[place as usize * size_of::<Row>()..][..width]);
+    }
 }
 
 impl ShuffleBuffer {
@@ -67,7 +75,6 @@ impl ShuffleBuffer {
 
     /// Empties the buffer, and makes room for about this many rows.
     pub fn reset(&mut self, rows: usize) -> Result<()> {
-        self.slots.clear();
         self.order.clear();
         self.sources.clear();
         self.taken = 0;
@@ -77,7 +84,7 @@ impl ShuffleBuffer {
         Need { what: "shuffling", bytes, way_out: "free some memory" }
             .reserve(&mut self.slots, slots + 1)?;
         // The first row starts a cache line.
-        self.slots.resize(self.slots.as_ptr().addr() % 64 / size_of::<Row>(), Row::default());
+        self.used = self.slots.as_ptr().addr() % 64 / size_of::<Row>();
         Ok(())
     }
 
@@ -100,7 +107,6 @@ impl ShuffleBuffer {
             && keep.is_none_or(|keep| keep.len() == count)
             && chosen.iter().all(|&game| (game as usize) < games.len());
         let rule_set = rule_set.filter(|_| is_sound).ok_or_else(uneven_lengths)?;
-        let mut rows = Vec::new();
         for game in chosen.iter().map(|&game| game as usize) {
             let (first, source) = (games.offset(game), self.sources.len());
             let keep = keep.map(|keep| &keep[first..games.offset(game + 1)]);
@@ -114,28 +120,39 @@ impl ShuffleBuffer {
                 bytes.unwrap_or_default().iter().step_by(64).for_each(prefetch);
             }
             self.sources.push(Source::new(games, game, rule_set));
-            rows.clear();
-            games.replay(game, |ply, state, legal, pit| {
-                if keep.is_none_or(|keep| keep[ply]) {
-                    rows.push(Row::new(source, ply, state, legal, pit));
-                }
-            })?;
-            let (before, more) = (self.slots.len(), rows.len() * stride);
-            Growing { what: "shuffling", way_out: "ask for fewer fields" }
-                .reserve(&mut self.slots, more)?;
-            self.slots.resize(before + more, Row::default());
-            self.order.extend((0..rows.len()).map(|row| (before + row * stride) as u32));
-            let added = &mut self.slots[before..];
-            added.iter_mut().step_by(stride).zip(&rows).for_each(|(slot, row)| *slot = *row);
-            let (added, mut at) = (bytemuck::cast_slice_mut(added), size_of::<Row>());
-            for (column, blank) in stored.iter().zip(&self.blanks) {
-                let (source, step) = column.map_or((&blank[..], 0), |bytes| (bytes, blank.len()));
-                let places = rows.iter().enumerate().map(|(index, row)| {
-                    ((first + row.ply as usize) * step, index * stride * size_of::<Row>() + at)
-                });
-                by_width!(blank.len(), copy_rows(blank.len(), source, added, places));
-                at += blank.len();
+            let end = self.used + games.moves(game).len() * stride;
+            if let Some(more) = end.checked_sub(self.slots.len()) {
+                Growing { what: "shuffling", way_out: "ask for fewer fields" }
+                    .reserve(&mut self.slots, more)?;
+                self.slots.resize(end, Row::default());
             }
+            let added = &mut self.slots[self.used..end];
+            // Each move waits for the one before, and the wait for fresh memory fits into that.
+            games.replay(game, |ply, state, legal, pit| {
+                added[ply * stride] = Row::new(source, ply, state, legal, pit)
+            })?;
+            let (mut at, mut rows) = (size_of::<Row>(), games.moves(game).len());
+            for (column, blank) in stored.iter().zip(&self.blanks) {
+                let slots =
+                    bytemuck::cast_slice_mut(added).chunks_exact_mut(stride * size_of::<Row>());
+                let width = blank.len();
+                match column {
+                    Some(bytes) => {
+                        by_width!(width, scatter(width, &bytes[first * width..], slots, at))
+                    }
+                    None => slots.for_each(|slot| slot[at..at + width].copy_from_slice(blank)),
+                }
+                at += width;
+            }
+            if let Some(keep) = keep {
+                rows = 0;
+                for (ply, &is_kept) in keep.iter().enumerate() {
+                    (0..stride).for_each(|at| added[rows * stride + at] = added[ply * stride + at]);
+                    rows += usize::from(is_kept);
+                }
+            }
+            self.order.extend((0..rows).map(|row| (self.used + row * stride) as u32));
+            self.used += rows * stride;
         }
         Ok(())
     }
@@ -158,21 +175,19 @@ impl ShuffleBuffer {
             return Err(uneven_lengths());
         }
         let (order, bytes) = (&self.order[self.taken..], bytemuck::cast_slice(&self.slots));
-        let mut rows = Vec::with_capacity(ROWS_AT_ONCE);
         for first in (0..count).step_by(ROWS_AT_ONCE) {
             let indices = first..count.min(first + ROWS_AT_ONCE);
-            rows.clear();
-            rows.extend(indices.clone().map(|index| {
+            let rows = indices.clone().map(|index| {
                 if let Some(&ahead) = order.get(index + ROWS_AHEAD) {
                     prefetch(&self.slots[ahead as usize]);
                 }
-                self.slots[order[index] as usize]
-            }));
-            out.split_off_front(rows.len(), pits).write(&rows, &self.sources, &self.rule_sets);
+                &self.slots[order[index] as usize]
+            });
+            out.split_off_front(indices.len(), pits).write(rows, &self.sources, &self.rule_sets);
             let mut at = size_of::<Row>();
             for (target, width) in stored.iter_mut().zip(self.blanks.iter().map(Vec::len)) {
-                let place = |index| (order[index] as usize * size_of::<Row>() + at, index * width);
-                by_width!(width, copy_rows(width, bytes, target, indices.clone().map(place)));
+                let (target, places) = (&mut target[first * width..], &order[indices.clone()]);
+                by_width!(width, gather(width, target, &bytes[at..], places));
                 at += width;
             }
         }

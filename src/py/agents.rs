@@ -66,7 +66,7 @@ fn describe<'py, T: Settings>(py: Python<'py>, defaults: &T) -> PyResult<Bound<'
 
 /// Each agent's table of settings, by the name of its class.
 #[pyfunction]
-fn describe_agents(py: Python<'_>) -> PyResult<Vec<(&'static str, Bound<'_, PyDict>)>> {
+pub fn describe_agents(py: Python<'_>) -> PyResult<Vec<(&'static str, Bound<'_, PyDict>)>> {
     Ok(vec![
         ("Greedy", describe(py, &Greedy::default())?),
         ("AlphaBeta", describe(py, &AlphaBeta::new(Budget::default()))?),
@@ -273,9 +273,4 @@ impl PyAgent {
             },
         )
     }
-}
-
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<PyAgent>()?;
-    module.add_function(wrap_pyfunction!(describe_agents, module)?)
 }

@@ -16,7 +16,7 @@ use crate::games::unique::Seen;
 
 /// `awale._dataset.rows.Cut`.
 #[derive(FromPyObject)]
-struct SplitArg {
+pub struct SplitArg {
     by: String,
     fraction: f64,
     seed: u64,
@@ -36,7 +36,7 @@ impl SplitArg {
 
 /// A flag per row: true for validation.
 #[pyfunction]
-fn held_out_rows<'py>(
+pub fn held_out_rows<'py>(
     py: Python<'py>,
     games: Columns<'py>,
     cut: SplitArg,
@@ -51,7 +51,7 @@ fn held_out_rows<'py>(
 }
 
 #[pyclass(name = "ShuffleBuffer", module = "awale._core")]
-struct PyShuffleBuffer(ShuffleBuffer);
+pub struct PyShuffleBuffer(ShuffleBuffer);
 
 #[pymethods]
 impl PyShuffleBuffer {
@@ -100,7 +100,7 @@ impl PyShuffleBuffer {
 }
 
 #[pyclass(name = "Seen", module = "awale._core")]
-struct PySeen(Seen);
+pub struct PySeen(Seen);
 
 #[pymethods]
 impl PySeen {
@@ -122,7 +122,7 @@ impl PySeen {
 }
 
 #[pyclass(name = "Counter", module = "awale._core")]
-struct PyCounter(Counter);
+pub struct PyCounter(Counter);
 
 #[pymethods]
 impl PyCounter {
@@ -153,9 +153,10 @@ impl PyCounter {
     }
 }
 
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<PyShuffleBuffer>()?;
-    module.add_class::<PySeen>()?;
-    module.add_class::<PyCounter>()?;
-    module.add_function(wrap_pyfunction!(held_out_rows, module)?)
+/// XXH3-64 of some bytes followed by a text.
+#[pyfunction]
+pub fn xxh3(py: Python<'_>, bytes: &[u8], text: &str) -> String {
+    let mut hash = xxhash_rust::xxh3::Xxh3::new();
+    py.detach(|| [bytes, text.as_bytes()].iter().for_each(|part| hash.update(part)));
+    format!("{:016x}", hash.digest())
 }

@@ -12,7 +12,7 @@ use crate::simd::Instructions;
 /// Stops a search from another thread.
 #[pyclass(name = "StopFlag", module = "awale._core", frozen)]
 #[derive(Default)]
-struct StopFlag(Signal);
+pub struct StopFlag(Signal);
 
 #[pymethods]
 impl StopFlag {
@@ -34,7 +34,7 @@ fn found(Report { depth, lead, decisive, nodes, line }: Report) -> Found {
 }
 
 #[pyclass(name = "EngineSearch", module = "awale._core")]
-struct PyEngineSearch(EngineSearch);
+pub struct PyEngineSearch(EngineSearch);
 
 #[pymethods]
 impl PyEngineSearch {
@@ -61,9 +61,4 @@ impl PyEngineSearch {
         Instructions::read_environment()?;
         Ok(py.detach(|| self.0.search(&settings, &game, &stop.0, show))?)
     }
-}
-
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<StopFlag>()?;
-    module.add_class::<PyEngineSearch>()
 }

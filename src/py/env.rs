@@ -8,7 +8,7 @@ use super::agents::PyAgent;
 use super::args::player;
 use super::arrays::{c_slice, column, matrix, observations};
 use super::game::PyGame;
-use super::long_call::LongCall;
+use super::long_call::{LongCall, run_here_or};
 use super::rules::RulesArg;
 use crate::env::stateless::{self, Encoding};
 use crate::env::{Endings, Saved, Settings, VecEnv, View};
@@ -69,7 +69,7 @@ fn in_mid_step<E>(_: E) -> Error {
 }
 
 #[pyclass(name = "NativeVecEnv", module = "awale._core")]
-struct PyVecEnv(VecEnv);
+pub struct PyVecEnv(VecEnv);
 
 impl PyVecEnv {
     /// Runs `job` without the GIL: here, or as a long call if the opponent searches.
@@ -80,12 +80,8 @@ impl PyVecEnv {
         convert: impl FnOnce(T) -> PyResult<R>,
     ) -> PyResult<R> {
         let (py, env) = (call.py(), &mut self.0);
-        if env.searches() {
-            let call: LongCall = call.extract()?;
-            call.run(py, |runner| runner.run(|signal| job(env, signal)), convert)
-        } else {
-            convert(py.detach(|| job(env, &Signal::default()))?)
-        }
+        let call = env.searches().then(|| call.extract()).transpose()?;
+        run_here_or(call, py, |signal| job(env, signal), convert)
     }
 }
 
@@ -158,31 +154,19 @@ impl PyVecEnv {
     }
 }
 
-/// Runs `job` without the GIL: here, or as a long call if there is one.
-fn run_batch<T: Send>(
-    py: Python<'_>,
-    call: Option<LongCall>,
-    job: impl FnOnce(&Signal) -> Result<T> + Send,
-) -> PyResult<T> {
-    let Some(call) = call else { return Ok(py.detach(|| job(&Signal::default()))?) };
-    let mut done = None;
-    call.run(py, |runner| runner.run(job).map(|made| done = Some(made)), |()| Ok(py.None()))?;
-    Ok(done.expect("the job succeeded"))
-}
-
 #[pyfunction]
-fn legal_mask<'py>(
+pub fn legal_mask<'py>(
     obs: PyReadonlyArray2<'py, i8>,
     rules: RulesArg,
     call: Option<LongCall>,
 ) -> PyResult<Matrix<'py, bool>> {
     let (py, rules, rows) = (obs.py(), &rules.0, observations(&rules.0, &obs)?);
-    let masks = run_batch(py, call, |signal| stateless::legal_mask(rules, rows, signal))?;
-    matrix(py, masks, rules.row_len())
+    let find = |signal: &_| stateless::legal_mask(rules, rows, signal);
+    run_here_or(call, py, find, |masks| matrix(py, masks, rules.row_len()))
 }
 
 #[pyfunction]
-fn apply_moves<'py>(
+pub fn apply_moves<'py>(
     obs: PyReadonlyArray2<'py, i8>,
     actions: PyReadonlyArray1<'py, i64>,
     rules: RulesArg,
@@ -190,13 +174,14 @@ fn apply_moves<'py>(
 ) -> PyResult<(Matrix<'py, i8>, Column<'py, bool>)> {
     let (py, rules, rows) = (obs.py(), &rules.0, observations(&rules.0, &obs)?);
     let actions = c_slice(&actions)?;
-    let (next, passed) =
-        run_batch(py, call, |signal| stateless::apply_moves(rules, rows, actions, signal))?;
-    Ok((obs_matrix(py, rules, next)?, column(py, passed)))
+    let play = |signal: &_| stateless::apply_moves(rules, rows, actions, signal);
+    run_here_or(call, py, play, |(next, passed)| {
+        Ok((obs_matrix(py, rules, next)?, column(py, passed)))
+    })
 }
 
 #[pyfunction]
-fn encode<'py>(
+pub fn encode<'py>(
     obs: PyReadonlyArray2<'py, i8>,
     rules: RulesArg,
     one_hot: bool,
@@ -205,13 +190,6 @@ fn encode<'py>(
 ) -> PyResult<Matrix<'py, f32>> {
     let (py, rules, rows) = (obs.py(), &rules.0, observations(&rules.0, &obs)?);
     let encoding = if one_hot { Encoding::OneHot } else { Encoding::Scaled };
-    let features = run_batch(py, call, |signal| encoding.encode(rules, max_seeds, rows, signal))?;
-    matrix(py, features, encoding.width(rules, max_seeds))
-}
-
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<PyVecEnv>()?;
-    module.add_function(wrap_pyfunction!(legal_mask, module)?)?;
-    module.add_function(wrap_pyfunction!(apply_moves, module)?)?;
-    module.add_function(wrap_pyfunction!(encode, module)?)
+    let encode = |signal: &_| encoding.encode(rules, max_seeds, rows, signal);
+    run_here_or(call, py, encode, |features| matrix(py, features, encoding.width(rules, max_seeds)))
 }

@@ -12,7 +12,7 @@ static CLASSES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
 
 /// Takes the package's exceptions and `Reason`, by name.
 #[pyfunction]
-fn use_classes(py: Python<'_>, classes: &Bound<'_, PyDict>) -> PyResult<()> {
+pub fn use_classes(py: Python<'_>, classes: &Bound<'_, PyDict>) -> PyResult<()> {
     CLASSES.get_or_init(py, || PyDict::new(py).unbind()).bind(py).update(classes.as_mapping())
 }
 
@@ -51,8 +51,4 @@ impl From<Error> for PyErr {
 pub(super) fn wrong_type(name: &str, wanted: &str, given: &Bound<'_, PyAny>) -> PyErr {
     let kind = given.get_type().name().map(|kind| kind.to_string()).unwrap_or_default();
     PyTypeError::new_err(format!("{name} must be {wanted}, not {kind}"))
-}
-
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(use_classes, module)?)
 }

@@ -209,7 +209,3 @@ impl PyGame {
         Ok(())
     }
 }
-
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<PyGame>()
-}

@@ -1,7 +1,8 @@
 //! What `Games` asks of the core: replaying, hashing, scoring and gathering.
 
 use numpy::{
-    PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArrayDyn, PyUntypedArrayMethods,
+    PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArrayDyn,
+    PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -100,7 +101,7 @@ pub(super) fn game_arrays<'py>(
 
 /// Each label's name, whether it has a number for each pit or is a flag, its blank value and its range.
 #[pyfunction]
-fn describe_labels() -> Vec<(&'static str, bool, bool, f32, [f32; 2])> {
+pub fn describe_labels() -> Vec<(&'static str, bool, bool, f32, [f32; 2])> {
     LABELS
         .iter()
         .map(|label| (label.name, label.is_per_pit(), label.is_flag(), label.blank(), label.range))
@@ -108,7 +109,7 @@ fn describe_labels() -> Vec<(&'static str, bool, bool, f32, [f32; 2])> {
 }
 
 #[pyfunction]
-fn replay_game(
+pub fn replay_game(
     rules: RulesArg,
     start: PyReadonlyArray1<'_, i8>,
     moves: PyReadonlyArray1<'_, i8>,
@@ -142,7 +143,7 @@ pub(super) fn with_fields(
 
 /// Fills the fresh arrays in `out`, a row per move; or so many rows per game, the rest left as they are.
 #[pyfunction]
-fn fill_positions(
+pub fn fill_positions(
     games: Columns<'_>,
     out: &Bound<'_, PyDict>,
     length: Option<usize>,
@@ -154,14 +155,14 @@ fn fill_positions(
 
 /// Raises unless every game is legal and ends as its columns say.
 #[pyfunction]
-fn verify_games(py: Python<'_>, games: Columns<'_>, call: LongCall) -> PyResult<()> {
+pub fn verify_games(py: Python<'_>, games: Columns<'_>, call: LongCall) -> PyResult<()> {
     let games = games.replayable()?;
     call.on_pool(py, |signal| games.verify(signal))
 }
 
 /// A 64-bit hash of each game's start and moves.
 #[pyfunction]
-fn fingerprint_games<'py>(
+pub fn fingerprint_games<'py>(
     py: Python<'py>,
     games: Columns<'py>,
     count: usize,
@@ -180,7 +181,7 @@ type Pairs<'py> = Bound<'py, PyArray2<i16>>;
 
 /// Each game's Ivorian points, and its bonus.
 #[pyfunction]
-fn score_games<'py>(
+pub fn score_games<'py>(
     rules: RulesArg,
     result: PyReadonlyArray1<'py, i8>,
     final_seeds: PyReadonlyArray2<'py, i16>,
@@ -199,7 +200,7 @@ fn score_games<'py>(
 
 /// Copies the rows of the games with these indices, one game after another, into `out`.
 #[pyfunction]
-fn gather_rows(
+pub fn gather_rows(
     rows: PyReadonlyArray2<'_, u8>,
     offsets: PyReadonlyArray1<'_, i64>,
     indices: PyReadonlyArray1<'_, i64>,
@@ -209,12 +210,13 @@ fn gather_rows(
     Ok(gather(c_slice(&rows)?, rows.shape()[1], offsets, indices, out.as_slice_mut()?)?)
 }
 
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(describe_labels, module)?)?;
-    module.add_function(wrap_pyfunction!(replay_game, module)?)?;
-    module.add_function(wrap_pyfunction!(fill_positions, module)?)?;
-    module.add_function(wrap_pyfunction!(verify_games, module)?)?;
-    module.add_function(wrap_pyfunction!(fingerprint_games, module)?)?;
-    module.add_function(wrap_pyfunction!(score_games, module)?)?;
-    module.add_function(wrap_pyfunction!(gather_rows, module)?)
+/// For each row of a label, as bytes, whether it is not blank.
+#[pyfunction]
+pub fn filled_rows<'py>(
+    name: &str,
+    rows: PyReadonlyArray2<'py, u8>,
+) -> PyResult<Bound<'py, PyArray1<bool>>> {
+    let label =
+        LABELS.iter().find(|label| label.name == name).ok_or_else(replay::uneven_lengths)?;
+    Ok(column(rows.py(), label.filled(c_slice(&rows)?, rows.shape()[1])))
 }

@@ -26,7 +26,7 @@ pub(super) fn call_back<T>(code: impl FnOnce(Python<'_>) -> PyResult<T>) -> Resu
 
 /// Threads that several calls share.
 #[pyclass(name = "Pool", module = "awale._core", frozen)]
-struct PyPool(Arc<Pool>);
+pub struct PyPool(Arc<Pool>);
 
 #[pymethods]
 impl PyPool {
@@ -97,13 +97,21 @@ impl LongCall {
     }
 }
 
-/// Raises `MemoryError` if `what` needs more bytes than are free.
-#[pyfunction]
-fn check_memory(what: &str, size: f64, way_out: &str) -> Result<()> {
-    Need { what, bytes: size, way_out }.check()
+/// Runs `job` without the GIL: as a long call if there is one, and otherwise on this thread.
+pub(super) fn run_here_or<'py, T: Send, R: IntoPyObject<'py>>(
+    call: Option<LongCall>,
+    py: Python<'py>,
+    job: impl FnOnce(&Signal) -> Result<T> + Send,
+    convert: impl FnOnce(T) -> PyResult<R>,
+) -> PyResult<R> {
+    match call {
+        Some(call) => call.run(py, |runner| runner.run(job), convert),
+        None => convert(py.detach(|| job(&Signal::default()))?),
+    }
 }
 
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<PyPool>()?;
-    module.add_function(wrap_pyfunction!(check_memory, module)?)
+/// Raises `MemoryError` if `what` needs more bytes than are free.
+#[pyfunction]
+pub fn check_memory(what: &str, size: f64, way_out: &str) -> Result<()> {
+    Need { what, bytes: size, way_out }.check()
 }

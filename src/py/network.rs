@@ -80,7 +80,7 @@ impl PyNetwork {
 }
 
 #[pyclass(name = "Training", module = "awale._core", frozen)]
-struct PyTraining(Training);
+pub struct PyTraining(Training);
 
 #[pymethods]
 impl PyTraining {
@@ -132,7 +132,7 @@ impl PyTraining {
 
 /// The constants that a twin of the network needs. Refuses layers that a network cannot have.
 #[pyfunction]
-fn network_layout<'py>(
+pub fn network_layout<'py>(
     py: Python<'py>,
     rules: RulesArg,
     hidden: Vec<usize>,
@@ -154,13 +154,6 @@ fn network_layout<'py>(
 
 /// The options whose change makes a network misjudge a board.
 #[pyfunction]
-fn deep_differences(trained: RulesArg, played: RulesArg) -> Vec<&'static str> {
+pub fn deep_differences(trained: RulesArg, played: RulesArg) -> Vec<&'static str> {
     trained.0.deep_differences(&played.0)
-}
-
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<PyNetwork>()?;
-    module.add_class::<PyTraining>()?;
-    module.add_function(wrap_pyfunction!(network_layout, module)?)?;
-    module.add_function(wrap_pyfunction!(deep_differences, module)?)
 }

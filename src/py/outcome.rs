@@ -97,7 +97,7 @@ impl PyOutcome {
 /// The first player is South in games one and three.
 #[pyclass(name = "Match", module = "awale", frozen, eq)]
 #[derive(PartialEq)]
-struct PyMatch {
+pub struct PyMatch {
     score: Match,
     games: Vec<Game>,
 }
@@ -142,9 +142,4 @@ impl PyMatch {
         let games = self.games.iter().map(|game| PyGame::wrap(py, game.clone()));
         (py.get_type::<Self>(), (games.collect(),))
     }
-}
-
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<PyOutcome>()?;
-    module.add_class::<PyMatch>()
 }

@@ -190,17 +190,11 @@ impl PyPosition {
 }
 
 #[pyfunction]
-fn perft(py: Python<'_>, position: &PyPosition, depth: u64, call: LongCall) -> PyResult<u64> {
+pub fn perft(py: Python<'_>, position: &PyPosition, depth: u64, call: LongCall) -> PyResult<u64> {
     call.run(py, |runner| crate::perft(&position.0, depth, runner), Ok)
 }
 
 #[pyfunction]
-fn move_steps(position: &PyPosition, pit: i64) -> PyResult<Vec<NamedStep>> {
+pub fn move_steps(position: &PyPosition, pit: i64) -> PyResult<Vec<NamedStep>> {
     Ok(position.0.steps(pit)?)
-}
-
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(move_steps, module)?)?;
-    module.add_class::<PyPosition>()?;
-    module.add_function(wrap_pyfunction!(perft, module)?)
 }

@@ -121,7 +121,7 @@ impl Sink for ListSink {
 
 /// A file's text, and how many of its lines stand above the first game.
 #[pyfunction]
-fn record_text<'a>(
+pub fn record_text<'a>(
     py: Python<'_>,
     data: &'a [u8],
     name: Option<&str>,
@@ -139,7 +139,7 @@ fn record_text<'a>(
 /// Appends the games to `games`, and returns each kind of doubt about them: the first fault, the
 /// advice, and how many games share it. They are given as text, or as a table's rows.
 #[pyfunction]
-fn read_records(
+pub fn read_records(
     py: Python<'_>,
     given: &Bound<'_, PyAny>,
     name: Option<&str>,
@@ -174,9 +174,4 @@ fn read_records(
             .collect())
     };
     call.run(py, read, Ok)
-}
-
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(record_text, module)?)?;
-    module.add_function(wrap_pyfunction!(read_records, module)?)
 }

@@ -195,26 +195,23 @@ impl PyRules {
 
 /// Each option's name, the values it accepts and its meaning.
 #[pyfunction]
-fn describe_options() -> Vec<(&'static str, String, &'static str)> {
+pub fn describe_options() -> Vec<(&'static str, String, &'static str)> {
     OPTIONS.iter().map(|option| (option.name, (option.accepts)(), option.meaning.trim())).collect()
 }
 
 /// Each preset's name and description.
 #[pyfunction]
-fn describe_presets() -> Vec<(&'static str, &'static str)> {
+pub fn describe_presets() -> Vec<(&'static str, &'static str)> {
     presets().map(|preset| (preset.name, preset.about)).collect()
 }
 
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    let py = module.py();
-    module.add_class::<PyRules>()?;
+/// Makes each option an attribute of `Rules`.
+pub(super) fn add_option_attributes(py: Python<'_>) -> PyResult<()> {
     let property = py.import("builtins")?.getattr("property")?;
     let method_caller = py.import("operator")?.getattr("methodcaller")?;
-    for OptionSpec { name, meaning, .. } in OPTIONS {
+    OPTIONS.iter().try_for_each(|OptionSpec { name, meaning, .. }| {
         let getter = method_caller.call1(("_option", name))?;
         let attribute = property.call1((getter, py.None(), py.None(), meaning.trim()))?;
-        py.get_type::<PyRules>().setattr(*name, attribute)?;
-    }
-    module.add_function(wrap_pyfunction!(describe_options, module)?)?;
-    module.add_function(wrap_pyfunction!(describe_presets, module)?)
+        py.get_type::<PyRules>().setattr(*name, attribute)
+    })
 }

@@ -28,7 +28,7 @@ type StartRows<'py> = Bound<'py, PyArray2<i8>>;
 /// The rules, and a row for `start` or for each position in it. `default` is called for the rules
 /// if neither `rules` nor a position has any.
 #[pyfunction]
-fn resolve_starts<'py>(
+pub fn resolve_starts<'py>(
     py: Python<'py>,
     start: Option<Bound<'py, PyAny>>,
     rules: Option<RulesArg>,
@@ -120,7 +120,7 @@ fn read_progress(progress: &Progress<'_>, labels: &Labels) -> PyResult<Begun> {
 /// The unbroken run of games that were finished. With a `pause`, which is some seconds or enough
 /// games, also the progress of all. `place` is the first two fields of a [`Context`].
 #[pyfunction]
-fn selfplay<'py>(
+pub fn selfplay<'py>(
     plan: Plan<'py>,
     starts: PyReadonlyArray2<'py, i8>,
     games: usize,
@@ -165,7 +165,7 @@ fn selfplay<'py>(
 /// The games that one thread plays at a time, whether it runs users' code, and whether its moves
 /// take nanoseconds.
 #[pyfunction]
-fn describe_plan(plan: Plan<'_>) -> PyResult<(usize, bool, bool)> {
+pub fn describe_plan(plan: Plan<'_>) -> PyResult<(usize, bool, bool)> {
     let run = plan.settings()?;
     let is_quick = plan.script.is_none() && run.lane_styles().is_some();
     Ok((run.games_per_thread(), run.calls_back(), is_quick))
@@ -173,7 +173,7 @@ fn describe_plan(plan: Plan<'_>) -> PyResult<(usize, bool, bool)> {
 
 /// The rules, starts and columns of finished `Game`s, and whether any of them had labels.
 #[pyfunction]
-fn collect_games<'py>(
+pub fn collect_games<'py>(
     py: Python<'py>,
     games: &Bound<'py, PyAny>,
 ) -> PyResult<(PyRules, StartRows<'py>, Bound<'py, PyDict>, bool)> {
@@ -207,11 +207,4 @@ fn collect_games<'py>(
         game_arrays(py, collected, &Labels::default(), true)?,
         loses_labels,
     ))
-}
-
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(resolve_starts, module)?)?;
-    module.add_function(wrap_pyfunction!(describe_plan, module)?)?;
-    module.add_function(wrap_pyfunction!(selfplay, module)?)?;
-    module.add_function(wrap_pyfunction!(collect_games, module)?)
 }

@@ -15,14 +15,14 @@ use crate::games::metrics::{
 
 /// A metric's name, or its index among those given.
 #[derive(FromPyObject)]
-enum MetricArg {
+pub enum MetricArg {
     Given(usize),
     Named(String),
 }
 
 /// A row per game, and a column per metric that needs its moves.
 #[pyfunction]
-fn measure_moves<'py>(
+pub fn measure_moves<'py>(
     py: Python<'py>,
     games: Columns<'py>,
     call: LongCall,
@@ -37,7 +37,7 @@ fn measure_moves<'py>(
 
 /// A row per game, and a column per research metric. The labels are flat.
 #[pyfunction]
-fn measure_research<'py>(
+pub fn measure_research<'py>(
     py: Python<'py>,
     games: Columns<'py>,
     score: PyReadonlyArray1<'py, f32>,
@@ -67,7 +67,7 @@ fn fields(py: Python<'_>, Sums { sums, zeros, least, most }: Sums) -> PyResult<F
 
 /// For each metric, the sums of each combination of the variants.
 #[pyfunction]
-fn sum_metrics<'py>(
+pub fn sum_metrics<'py>(
     py: Python<'py>,
     metrics: Vec<MetricArg>,
     variants: Vec<(Columns<'py>, Vec<PyReadonlyArray1<'py, i64>>)>,
@@ -98,7 +98,7 @@ fn sum_metrics<'py>(
 
 /// The fields of [`metrics::Counts`].
 #[pyfunction]
-fn count_games(
+pub fn count_games(
     py: Python<'_>,
     games: Columns<'_>,
     baseline: Columns<'_>,
@@ -110,7 +110,7 @@ fn count_games(
 }
 
 #[pyfunction]
-fn find_partings<'py>(
+pub fn find_partings<'py>(
     py: Python<'py>,
     games: Columns<'py>,
     rules: RulesArg,
@@ -120,12 +120,4 @@ fn find_partings<'py>(
     let games = games.replayable()?;
     let find = |signal: &_| games.partings(&rules.0, own_start, signal);
     call.run(py, |runner| runner.run(find), |plies| Ok(column(py, plies)))
-}
-
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(measure_moves, module)?)?;
-    module.add_function(wrap_pyfunction!(measure_research, module)?)?;
-    module.add_function(wrap_pyfunction!(find_partings, module)?)?;
-    module.add_function(wrap_pyfunction!(count_games, module)?)?;
-    module.add_function(wrap_pyfunction!(sum_metrics, module)?)
 }

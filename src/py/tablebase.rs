@@ -29,7 +29,7 @@ fn probed(bounds: Bounds, moves: impl Iterator<Item = (u8, Bounds)>) -> Probed {
 }
 
 #[pyclass(name = "NativeTablePlan", module = "awale._core", frozen)]
-struct PyTablePlan(TablePlan);
+pub struct PyTablePlan(TablePlan);
 
 #[pymethods]
 impl PyTablePlan {
@@ -201,7 +201,7 @@ impl PyTablebase {
 }
 
 #[pyclass(name = "NativeSolution", module = "awale._core")]
-struct PySolution(Solution);
+pub struct PySolution(Solution);
 
 #[pymethods]
 impl PySolution {
@@ -223,10 +223,4 @@ impl PySolution {
     fn probe(&self) -> Probed {
         probed(self.0.bounds(), self.0.moves())
     }
-}
-
-pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<PySolution>()?;
-    module.add_class::<PyTablePlan>()?;
-    module.add_class::<PyTablebase>()
 }

@@ -2,12 +2,10 @@
 
 pub(crate) mod error;
 pub(crate) mod memory;
-mod ordered;
 mod pool;
 pub(crate) mod rng;
 mod threads;
 
-pub(crate) use ordered::map_in_order;
 pub use pool::Runner;
 pub(crate) use pool::{Reply, Signal, WATCH_INTERVAL};
 pub(crate) use threads::{Pool, cores};

@@ -27,7 +27,7 @@ from awale._dataset import parquet, store
 from awale._dataset.batches import Batches, Part, Pass
 from awale._dataset.card import card
 from awale._dataset.folder import DatasetFolder
-from awale._dataset.manifest import Manifest, digest
+from awale._dataset.manifest import Manifest, Shard, digest
 from awale._dataset.report import Report, report
 from awale._dataset.rows import Cut, Kept, Selection, held_by
 from awale._dataset.sequences import Sequences
@@ -360,7 +360,7 @@ class Dataset(Rows):
         with LongCall(threads, progress, total=len(self)) as call:
             for shard in self._shards:
                 try:
-                    games = shard.load()
+                    games = Shard(shard.manifest, dataclasses.replace(shard.entry, xxh3=None)).load()
                     with shard.blamed():
                         verify(columns_of(games), call)
                 except CorruptDataError as fault:

@@ -12,6 +12,7 @@ import re
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+from awale import _core
 from awale._agents.labels import LABELS, USUAL
 from awale._agents.stored import with_defaults
 from awale._common import files
@@ -56,12 +57,14 @@ class Entry:
     searched_rows: int | None
     bytes: int
     sha256: str
+    # Of the file and then `sha256`, so that it can stand in for that at a tenth of the cost.
+    xxh3: str | None = None
 
     @classmethod
     def of(cls, first_id: int, games: Games, path: Path) -> Self:
-        with path.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-            return cls(first_id, **_counts(games), bytes=file.tell(), sha256=sha256)
+        sha256 = _sha256(data := path.read_bytes())
+        checks = {"bytes": len(data), "sha256": sha256, "xxh3": _core.xxh3(data, sha256)}
+        return cls(first_id, **_counts(games) | checks)
 
     @classmethod
     def parse(cls, table: Any, first_id: int) -> Self:
@@ -78,11 +81,12 @@ class Entry:
         rows = whole_number(table, "rows", high=size)
         games = whole_number(table, "games", 1, min(size, 2**63 - first_id))
         searched = _optional_number(table, "searched_rows", 0, rows)
-        return cls(first_id, games, rows, searched, size, table["sha256"])
+        quick = entry(table, "xxh3", str) if "xxh3" in table else None
+        return cls(first_id, games, rows, searched, size, table["sha256"], quick)
 
-
-# Read by name, since `vars` would give each entry a dict of its own for good.
-_ENTRY_FIELDS = [field.name for field in dataclasses.fields(Entry)]
+    def as_table(self) -> dict[str, Any]:
+        table = {"file": shard_file(self.first_id)} | dataclasses.asdict(self)
+        return {name: value for name, value in table.items() if value or name != "xxh3"}
 
 
 @dataclasses.dataclass(eq=False)
@@ -195,13 +199,7 @@ class Manifest:
             "shard_games": self.shard_games,
         }
         head = "".join(f"  {json.dumps(n)}: {json.dumps(value)},\n" for n, value in table.items())
-        shards = ",".join(
-            "\n    "
-            + json.dumps(
-                {"file": shard_file(e.first_id)} | {n: getattr(e, n) for n in _ENTRY_FIELDS}
-            )
-            for e in self.entries
-        )
+        shards = ",".join(f"\n    {json.dumps(each.as_table())}" for each in self.entries)
         return f'{{\n{head}  "shards": [{shards}\n  ]\n}}\n'
 
     def shards(self) -> list[Shard]:
@@ -252,11 +250,8 @@ class Shard:
     def read(self) -> Games:
         with self.blamed():
             with self._open() as file:
-                data, digest = file.read(self.entry.bytes), hashlib.sha256()
-            # In pieces, so that Ctrl-C is heard.
-            for at in range(0, len(data), _PIECE_BYTES):
-                digest.update(memoryview(data)[at : at + _PIECE_BYTES])
-            if digest.hexdigest() != self.entry.sha256:
+                data, sha256 = file.read(self.entry.bytes), self.entry.sha256
+            if self.entry.xxh3 != _core.xxh3(data, sha256) and _sha256(data) != sha256:
                 raise CorruptDataError(f"its checksum is not the one in {MANIFEST}")
             return as_games(*read_games(io.BytesIO(data), verified=data)[:2])
 
@@ -301,6 +296,14 @@ def _played_settings(table: dict[str, Any]) -> dict[str, Any]:
 def digest(manifest: Manifest) -> str:
     """Of all its shards."""
     return hashlib.sha256("".join(shard.sha256 for shard in manifest.entries).encode()).hexdigest()
+
+
+def _sha256(data: bytes) -> str:
+    found = hashlib.sha256()
+    # In pieces, so that Ctrl-C is heard.
+    for at in range(0, len(data), _PIECE_BYTES):
+        found.update(memoryview(data)[at : at + _PIECE_BYTES])
+    return found.hexdigest()
 
 
 def has_ids(games: Games, ids: range) -> bool:

@@ -133,10 +133,7 @@ class Columns:
     def filled(self, name: str) -> NDArray[np.bool_]:
         """The rows where a label is not blank."""
         rows = self.label(name)
-        filled: Any = ~np.isnan(rows) if np.isnan(LABELS[name].blank) else rows != 0
-        # Many times as fast as `any` along so short an axis.
-        found: NDArray[np.bool_] = reduce(operator.or_, filled.T) if filled.ndim > 1 else filled
-        return found
+        return rows if LABELS[name].is_flag else _core.filled_rows(name, as_bytes(rows))
 
     def _searched(self) -> NDArray[np.bool_]:
         """The rows that have every label which any row has. A flag is false without being blank."""

@@ -56,7 +56,7 @@ def read_games(
         raise CorruptDataError("its arrays are not those that its header lists")
 
     def bounded(name: str, dtype: type, low: int, high: int, *shape: int | None) -> NDArray[Any]:
-        array = reader.read(name, dtype, *shape)
+        array = np.require(reader.read(name, dtype, *shape), requirements=["OWNDATA"])
         if array.size and not low <= int(array.min()) <= int(array.max()) <= high:
             raise CorruptDataError(f"{name} must be from {low} to {high}")
         return array

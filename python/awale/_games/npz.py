@@ -41,7 +41,8 @@ def write_arrays(file: BinaryIO, arrays: Mapping[str, NDArray[Any]]) -> None:
 class ArrayReader:
     """The arrays of an open file. Any fault in it is a `CorruptDataError`.
 
-    Given the file's bytes as `verified`, it copies from those, and skips the archive's checksums.
+    Given the file's bytes as `verified`, it skips the archive's checksums, and gives views of
+    those bytes, which may be unaligned.
     """
 
     def __init__(self, file: BinaryIO, verified: bytes | None = None) -> None:
@@ -79,16 +80,13 @@ class ArrayReader:
                 raise CorruptDataError(f"{name} cannot have the shape {found}")
             if len(lead) + len(text) + size != member.file_size:
                 raise CorruptDataError(f"{name} is not as long as its shape says")
-            _core.check_memory(f"the array {name}", size, "store the games in smaller files")
-            array = np.empty(found, dtype)
             if self._verified is not None:
                 # A member's data follows 30 bytes of header, its name and an extra field.
                 lengths = struct.unpack_from("<HH", self._verified, member.header_offset + 26)
                 start = member.header_offset + 30 + sum(lengths) + len(lead) + len(text)
-                array.reshape(-1).view(np.uint8)[:] = np.frombuffer(
-                    self._verified, np.uint8, size, start
-                )
-                return array
+                return np.ndarray(found, dtype, self._verified, start)
+            _core.check_memory(f"the array {name}", size, "store the games in smaller files")
+            array = np.empty(found, dtype)
             for piece in _pieces(array):
                 piece[:] = stream.read(len(piece))
             return array

@@ -13,11 +13,11 @@ impl Tree {
             }
             None => self.count_visits(mcts, turn, &mut analysis),
         }
-        let root = &self.nodes[0];
+        let (root, (replies, score)) = (&self.nodes[0], self.line_after(analysis.pit));
         analysis = Analysis {
             value: root.proof().map_or(analysis.value.clamp(-1.0, 1.0), |it| self.payoff.value(it)),
             proven: root.proof().is_some(),
-            replies: self.line_after(analysis.pit).0,
+            replies,
             nodes: self.simulations.into(),
             depth: self.deepest,
             searched: !self.is_fast,
@@ -30,7 +30,11 @@ impl Tree {
                 Some(_) => root.visited(root.legal).max_by(|a, b| share(a).total_cmp(&share(b))),
                 None => root.most_visited().next(),
             };
-            analysis.score = favourite.map_or(root.score, |pit| self.line_after(pit).1);
+            analysis.score = match favourite {
+                Some(pit) if pit == analysis.pit => score,
+                Some(pit) => self.line_after(pit).1,
+                None => root.score,
+            };
         }
         for pit in root.visited(root.legal).filter(|_| turn.request.all_moves) {
             let (index, is_proven) = (usize::from(pit), root.proven.contains(pit));

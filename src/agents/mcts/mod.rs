@@ -2,11 +2,11 @@
 //! leaves of all games are judged together: so no result depends on how many games there are.
 
 mod cache;
+mod function;
 mod gumbel;
 mod labels;
 mod node;
 mod objective;
-mod overlap;
 mod tree;
 
 use std::array;
@@ -15,13 +15,12 @@ use std::sync::Arc;
 
 use cache::Cache;
 pub use objective::Objective;
-use rayon::prelude::*;
 use tree::Tree;
 
-use super::evaluator::{Judgement, LARGEST_BATCH};
+use super::evaluator::LARGEST_BATCH;
 use super::settings::{Settings, settings};
 use super::{Analysis, Profile, Scratch, Strategy, Turn};
-use crate::network::{Activations, Inference};
+use crate::network::Inference;
 use crate::runtime::Signal;
 use crate::runtime::memory::Need;
 use crate::simd::{Instructions, Job, Playout, Playouts};
@@ -35,8 +34,6 @@ const TREES_IN_STEP: usize = 16;
 const FEWEST_FOR_LANES: usize = 6;
 /// Fewer trees are searched together if they would take more bytes than this.
 const TREES_BYTES: usize = 256 << 20;
-/// Less tree work is not worth waking a thread for.
-const TREES_PER_TASK: usize = 64;
 /// The cache has room for the leaves of this many moves.
 const CACHED_MOVES: usize = 32;
 
@@ -136,7 +133,7 @@ impl Strategy for Mcts {
         };
         match &self.evaluator {
             Some(evaluator) if self.overlaps(evaluator) => {
-                evaluator.profile(trees(overlap::BATCHES * self.batch_size))
+                evaluator.profile(trees(function::BATCHES * self.batch_size))
             }
             Some(evaluator) => evaluator.profile(trees(self.batch_size)),
             None => Profile { batch_size: trees(PLAYOUT_TREES), ..Profile::SEARCH },
@@ -169,12 +166,7 @@ impl Strategy for Mcts {
                 let inference = Inference::new(network, &mut scratch.activations)?;
                 self.grow_by_network(pending, inference, cache, signal)?
             }
-            Some(evaluator) if self.overlaps(evaluator) => {
-                self.grow_overlapped(pending, evaluator, signal)?
-            }
-            Some(evaluator) => {
-                self.grow_by_evaluator(pending, evaluator, cache, &mut scratch.activations, signal)?
-            }
+            Some(evaluator) => self.grow_by_function(pending, evaluator, cache, signal)?,
             None => self.grow_by_playouts(pending, playouts, signal)?,
         }
         Ok(trees.iter_mut().zip(turns).map(|(tree, turn)| tree.analysis(self, turn)).collect())
@@ -213,54 +205,6 @@ impl Mcts {
                 }
                 tree.find_leaves(self, turn, signal)?;
             }
-        }
-        Ok(())
-    }
-
-    fn grow_by_evaluator(
-        &self,
-        mut pending: Vec<Pending>,
-        evaluator: &Evaluator,
-        mut cache: Option<&mut Cache>,
-        activations: &mut Activations,
-        signal: &Signal,
-    ) -> Result<()> {
-        let rules = pending[0].1.rules;
-        let (mut queries, mut judgements, mut firsts) = (Vec::new(), Vec::new(), Vec::new());
-        while !pending.is_empty() {
-            queries.clear();
-            judgements.clear();
-            firsts.clear();
-            for (tree, _) in &pending {
-                firsts.push(queries.len());
-                queries.extend(tree.queries());
-            }
-            let mut ask = |queries: &[_], answers: &mut Vec<Judgement>| {
-                queries.chunks(self.batch_size).try_for_each(|batch| {
-                    evaluator
-                        .ask(rules, batch, activations, signal, |answer, _| answers.push(answer))
-                })
-            };
-            match &mut cache {
-                Some(cache) => cache.judge(&queries, &mut judgements, ask)?,
-                None => ask(&queries, &mut judgements)?,
-            }
-            let step = |((tree, turn), &first): (&mut Pending, &usize)| {
-                for leaf in 0..tree.leaves.len() {
-                    tree.judge_leaf(self, leaf, &judgements[first + leaf]);
-                }
-                tree.find_leaves(self, turn, signal)
-            };
-            if pending.len() < 2 * TREES_PER_TASK {
-                pending.iter_mut().zip(&firsts).try_for_each(step)?;
-            } else {
-                pending
-                    .par_iter_mut()
-                    .zip(&firsts)
-                    .with_min_len(TREES_PER_TASK)
-                    .try_for_each(step)?;
-            }
-            pending.retain(|(tree, _)| !tree.leaves.is_empty());
         }
         Ok(())
     }

@@ -123,7 +123,8 @@ impl Node {
     /// The candidates with the most visits, and among those the best mean.
     pub fn most_visited(&self) -> MoveSet {
         let merit = |pit: u8| (self.visits[usize::from(pit)], self.means[usize::from(pit)]);
-        self.candidates().keep(|pit| self.candidates().all(|other| merit(pit) >= merit(other)))
+        let most = self.candidates().map(merit).reduce(|a, b| if b > a { b } else { a });
+        self.candidates().keep(|pit| Some(merit(pit)) == most)
     }
 }
 

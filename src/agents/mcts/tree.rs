@@ -1,5 +1,7 @@
 //! One game's search tree. It grows in rounds: some leaves are found, judged, and backed up.
 
+use std::array;
+
 use super::Mcts;
 use super::gumbel::Halving;
 use super::node::Node;
@@ -159,9 +161,9 @@ impl Tree {
             (&mut self.nodes[leaf.node as usize], self.random.bits().to_le_bytes());
         let step = JITTER * untried.abs().max(1.0);
         (node.prior_weights, node.total_visits) = (priors, 1);
-        for pit in node.legal.map(usize::from) {
-            node.means[pit] = untried + step * f32::from(jitter[pit]);
-        }
+        // Over every pit, since the number of legal moves would be a branch that cannot be foreseen.
+        let floors = node.legal.floors();
+        node.means = array::from_fn(|pit| floors[pit] + (untried + step * f32::from(jitter[pit])));
         let south_value = value * f32::from(node.state.player.sign());
         self.back_up(leaf.path, south_value);
     }

@@ -69,6 +69,13 @@ impl MoveSet {
         if self.is_empty() { fallback } else { self }
     }
 
+    /// Zero for each member, and minus infinity for the other pits.
+    #[inline(always)]
+    pub fn floors(self) -> [f32; 8] {
+        let other = |pit: usize| (u32::from(self.0) & 1 << pit == 0) as u32;
+        std::array::from_fn(|pit| f32::from_bits(other(pit) * f32::NEG_INFINITY.to_bits()))
+    }
+
     /// Writes a flag per pit.
     #[inline(always)]
     pub fn write_mask(self, mask: &mut [bool]) {
