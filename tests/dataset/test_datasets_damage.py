@@ -91,6 +91,28 @@ def test_a_damaged_shard_is_named(folder, damage, reader):
         READERS[reader](aw.Dataset(folder))
 
 
+@pytest.mark.parametrize("reader", READERS)
+def test_the_quick_checksum_never_overrules_sha256(folder, reader):
+    def change(index, **facts):
+        edit_manifest(folder, lambda manifest: manifest["shards"][index].update(facts))
+
+    change(0, xxh3="0" * 16)
+    edit_manifest(folder, lambda manifest: manifest["shards"][1].pop("xxh3"))
+    READERS[reader](aw.Dataset(folder))
+    change(2, sha256="0" * 64)
+    with pytest.raises(aw.CorruptDataError, match=f"{shard_paths(folder)[2].name}.*checksum"):
+        READERS[reader](aw.Dataset(folder))
+
+
+def test_only_verify_needs_sha256(folder, monkeypatch):
+    hashed = []
+    monkeypatch.setattr("awale._dataset.manifest._sha256", hashed.append)
+    assert len(aw.Dataset(folder).games()) == 9
+    assert not hashed
+    with pytest.raises(aw.CorruptDataError, match="checksum"):
+        aw.Dataset(folder).verify()
+
+
 def test_verify_names_every_damaged_shard(folder):
     paths = shard_paths(folder)
     paths[0].unlink()

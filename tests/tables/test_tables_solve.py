@@ -82,6 +82,29 @@ def test_it_equals_the_whole_table_on_any_threads(seed):
     assert aw.solve(rules, threads=1) == aw.solve(rules, threads=5) == expected, rules
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "capture_opposite=always",
+        "stores=sow",
+        "first_seed=origin",
+        "skip_origin=true",
+        "empty_row=plays_on",
+        "empty_row=plays_on must_feed=true",
+        "avoid_singles=true",
+        "min_seeds=4",
+        "leftovers=nobody",
+        "leftovers=split",
+    ],
+)
+def test_seeds_that_the_mover_is_sure_to_store_bound_every_kind_of_kalah(options):
+    rules, rng = aw.Rules(f"kalah pits=4 seeds_per_pit=2 {options}"), random.Random(0)
+    table = aw.Tablebase.build(rules.total_seeds, rules)
+    for start in aw.Position(rules=rules), *(random_position(rng, rules) for _ in range(40)):
+        assert aw.solve(start=start, threads=1) == table.probe(start), start
+
+
 def test_the_printout_says_whose_value_it_is():
     rules = "awari pits=3 seeds_per_pit=2"
     assert repr(aw.solve(rules)) == "<Probe: exactly +3 for South; A: -2, B: +3, C: 0>"

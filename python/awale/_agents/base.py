@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._agents.labels import USUAL, checked_labels
-from awale._common.args import choice, flag, integer, real, seed_or_entropy, wrong_type
+from awale._agents.labels import LABELS, USUAL
+from awale._common.args import choice, choices, flag, integer, real, seed_or_entropy, wrong_type
 from awale._common.errors import ArgumentError, RulesError
 from awale._common.long_call import LongCall
 from awale._core import Game, Position, Rules
@@ -278,7 +278,8 @@ def rules_for(rules: Rules | str | None, *agents: Agent | None, default: str = "
 
 def labels_for(labels: str | Iterable[str], *agents: Agent | None) -> tuple[str, ...]:
     """The names asked for. Any beyond the default must be labels that some agent can give."""
-    names, players = checked_labels(labels), [agent for agent in agents if agent]
+    wanted, players = choices("label", labels, LABELS), [agent for agent in agents if agent]
+    names = tuple(name for name in LABELS if name in wanted)
     for name in () if names == USUAL else names:
         if not any(name in agent._possible_labels for agent in players):
             raise ArgumentError(

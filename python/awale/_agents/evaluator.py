@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale._common.args import wrong_type
-from awale._common.arrays import readable_by_core
+from awale._common.arrays import as_numpy, readable_by_core
 from awale._common.errors import ArgumentError
 from awale._core import NativeNetwork, Rules
 from awale._networks.network import SHIPPED, Network, warn_of_other_rules
@@ -57,12 +57,7 @@ def native_evaluator(agent: Any, rules: Rules) -> Evaluator | NativeNetwork:
 
 
 def _floats(name: str, given: Any, shape: tuple[int, ...]) -> NDArray[np.float32]:
-    if hasattr(given, "detach"):  # a torch tensor, on any device and of any precision
-        given = given.detach().cpu().float().numpy()
-    try:
-        array = np.asarray(given)
-    except (TypeError, ValueError) as error:
-        raise ArgumentError(f"the evaluator's {name} is not an array: {error}") from None
+    array = as_numpy(given)
     if array.shape != shape:
         hint = ": drop the last axis" if array.shape == (*shape, 1) else ""
         raise ArgumentError(
@@ -75,14 +70,3 @@ def _floats(name: str, given: Any, shape: tuple[int, ...]) -> NDArray[np.float32
     # Masking with the most negative float64 is common, and means minus infinity.
     with np.errstate(over="ignore"):
         return np.ascontiguousarray(array, np.float32)
-
-
-def as_numpy(given: Any) -> NDArray[Any]:
-    """An array or a tensor as an array. Rows of different lengths give an array of objects."""
-    if hasattr(given, "detach"):
-        given = given.detach().cpu()
-        given = given.float() if given.is_floating_point() else given
-    try:
-        return np.asarray(given)
-    except (TypeError, ValueError, RuntimeError):
-        return np.empty(len(given), object)

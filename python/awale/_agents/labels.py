@@ -1,13 +1,11 @@
 """What an agent can say about a position. The one list of labels is in `src/games/columns.rs`."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from awale import _core
-from awale._common.args import choice, is_collection, wrong_type
 
 USUAL: tuple[str, ...] = ("policy", "value")
 # Labels are float32 results of sums and divisions, so they may pass their bounds by a little.
@@ -39,11 +37,3 @@ class Label(NamedTuple):
 
 
 LABELS: dict[str, Label] = {row[0]: Label(*row[1:]) for row in _core.describe_labels()}
-
-
-def checked_labels(labels: str | Iterable[str]) -> tuple[str, ...]:
-    """The names in the order of `LABELS`."""
-    if not is_collection(labels):
-        raise wrong_type("labels", "a list of names", labels)
-    names = {choice("label", n, LABELS) for n in ([labels] if isinstance(labels, str) else labels)}
-    return tuple(name for name in LABELS if name in names)

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._agents.base import Agent
-from awale._agents.evaluator import as_numpy, require_name
+from awale._agents.evaluator import require_name
 from awale._agents.labels import LABELS
 from awale._common.args import choice, wrong_type
+from awale._common.arrays import as_numpy
 from awale._common.errors import ArgumentError
 from awale._core import Game, Position
 

@@ -25,7 +25,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"awale {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in selfplay, train, compare, duel, solve, analyse, play, uci, rules:
-        command.register(commands)
+        name, about = command.__name__.rpartition(".")[2], command.ABOUT
+        own = commands.add_parser(name, help=about, description=f"{about[0].upper()}{about[1:]}.")
+        own.set_defaults(run=command.run)
+        command.add_arguments(own)
     options = parser.parse_args(arguments)
     options.stop = Stop()
     with options.stop.listening():

@@ -11,10 +11,10 @@ from awale._cli import agents, common
 from awale._common.text import SEATS, letter
 from awale._core import Game
 
+ABOUT = "find the best move in a position"
 
-def register(commands: common.Commands) -> None:
-    about = "find the best move in a position"
-    parser = commands.add_parser("analyse", help=about, description=f"{about.capitalize()}.")
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "position",
         nargs="?",
@@ -31,7 +31,6 @@ def register(commands: common.Commands) -> None:
     )
     common.add_seed(parser)
     parser.add_argument("--json", action="store_true", help="print the analysis as JSON")
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:

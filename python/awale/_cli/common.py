@@ -1,9 +1,6 @@
 """Arguments that several subcommands take."""
 
 import argparse
-from typing import TypeAlias
-
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:

@@ -16,6 +16,8 @@ from awale._study.compare import compare
 from awale._study.find import find_rules
 from awale._study.study import Study
 
+ABOUT = "measure how rule variants differ"
+
 
 class _Counts(argparse.Action):
     """Takes the numbers after `--games`. Any words after those are rules."""
@@ -29,9 +31,7 @@ class _Counts(argparse.Action):
         options.variants = [*(options.variants or []), *words[len(numbers) :]]
 
 
-def register(commands: common.Commands) -> None:
-    about = "measure how rule variants differ"
-    parser = commands.add_parser("compare", help=about, description=f"{about.capitalize()}.")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "variants",
         nargs="*",
@@ -90,7 +90,6 @@ def register(commands: common.Commands) -> None:
     )
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw it, as .png, .svg or .pdf")
     parser.add_argument("--report", type=Path, metavar="FILE", help="write it up, as HTML")
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:

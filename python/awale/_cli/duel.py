@@ -7,14 +7,11 @@ from awale._arena.duel import Duel, duel
 from awale._cli import agents, common
 from awale._common.errors import Interrupted
 
+ABOUT = "measure how much stronger one agent is than another"
 
-def register(commands: common.Commands) -> None:
-    about = "measure how much stronger one agent is than another"
-    parser = commands.add_parser(
-        "duel",
-        help=about,
-        description=f"{about.capitalize()}. Each random opening is played from both seats.",
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Each random opening is played from both seats."
     parser.add_argument("a", metavar="A", help=agents.HELP)
     parser.add_argument("b", metavar="B", help="its opponent")
     count = parser.add_mutually_exclusive_group()
@@ -39,7 +36,6 @@ def register(commands: common.Commands) -> None:
     common.add_seed(parser)
     common.add_threads(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:

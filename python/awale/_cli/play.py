@@ -20,6 +20,7 @@ from awale._display.human_game import HINTER, HumanGame, hint_text
 from awale._display.moves import last_move
 from awale._records import write_games
 
+ABOUT = "play in the terminal, against a person or an agent"
 _COMMANDS = "Type a pit's letter, or undo, hint, resign, agree, help or quit."
 _HELP = """\
   a letter  play that pit, in either case
@@ -30,11 +31,8 @@ _HELP = """\
   quit      leave"""
 
 
-def register(commands: common.Commands) -> None:
-    about = "play in the terminal, against a person or an agent"
-    parser = commands.add_parser(
-        "play", help=about, description=f"{about.capitalize()}.", epilog=_COMMANDS
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _COMMANDS
     parser.add_argument(
         "--opponent",
         metavar="AGENT",
@@ -61,7 +59,6 @@ def register(commands: common.Commands) -> None:
         "--save", metavar="FILE", type=Path, help="add the games to this OGN file, finished or not"
     )
     common.add_seed(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:

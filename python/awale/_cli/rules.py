@@ -5,17 +5,15 @@ import re
 import textwrap
 
 from awale import _core
-from awale._cli import common
 from awale._core import Rules
 
+ABOUT = "list the presets and options"
 
-def register(commands: common.Commands) -> None:
-    about = "list the presets and options"
-    parser = commands.add_parser("rules", help=about, description=f"{about.capitalize()}.")
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "rules", nargs="*", metavar="RULES", help="describe these rules, and show every option"
     )
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:

@@ -12,10 +12,10 @@ from awale._dataset.generate import generate
 from awale._games.games import Games
 from awale._games.selfplay import selfplay
 
+ABOUT = "play many games, and print a summary or store them"
 
-def register(commands: common.Commands) -> None:
-    about = "play many games, and print a summary or store them"
-    parser = commands.add_parser("selfplay", help=about, description=f"{about.capitalize()}.")
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("games", type=int, metavar="N", help="how many games to play")
     common.add_rules(parser)
     parser.add_argument("--agent", default="random", help=f"{agents.HELP} (default: random)")
@@ -44,7 +44,6 @@ def register(commands: common.Commands) -> None:
     parser.add_argument(
         "--json", action="store_true", help="print the summary, or the manifest, as JSON"
     )
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:

@@ -11,15 +11,11 @@ from awale._tables.probe import Probe, bounds_text
 from awale._tables.solve import is_searched, search
 from awale._tables.tablebase import Tablebase
 
+ABOUT = "prove the value of a small game or an endgame, or build a table"
 
-def register(commands: common.Commands) -> None:
-    about = "prove the value of a small game or an endgame, or build a table"
-    parser = commands.add_parser(
-        "solve",
-        help=about,
-        description=f"{about.capitalize()}.",
-        epilog='example: awale solve --rules "awari pits=4 seeds_per_pit=3"',
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = 'example: awale solve --rules "awari pits=4 seeds_per_pit=3"'
     common.add_rules(parser)
     goal = parser.add_mutually_exclusive_group()
     goal.add_argument("--position", help="the position to solve (default: the start)")
@@ -35,7 +31,6 @@ def register(commands: common.Commands) -> None:
     )
     common.add_threads(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:

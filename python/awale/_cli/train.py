@@ -7,10 +7,10 @@ from awale._cli import common
 from awale._common.errors import Interrupted
 from awale._networks.train import train
 
+ABOUT = "train a network for any rules, from its own games"
 
-def register(commands: common.Commands) -> None:
-    about = "train a network for any rules, from its own games"
-    parser = commands.add_parser("train", help=about, description=f"{about.capitalize()}.")
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_rules(parser)
     parser.add_argument(
         "--out",
@@ -24,7 +24,6 @@ def register(commands: common.Commands) -> None:
     parser.add_argument("--start-from", metavar="NETWORK", help="a file or a shipped name")
     common.add_seed(parser)
     common.add_threads(parser)
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:

@@ -9,16 +9,13 @@ from awale._agents.search import AlphaBeta
 from awale._cli import agents, common
 from awale._tables.tablebase import Tablebase
 
+ABOUT = "run the strongest player as a UCI engine, as for Aualé"
 
-def register(commands: common.Commands) -> None:
-    about = "run the strongest player as a UCI engine"
-    parser = commands.add_parser(
-        "uci", help=about, description="Run the strongest player as a UCI engine, as for Aualé."
-    )
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     common.add_rules(parser)
     parser.add_argument("--agent", help=f"{agents.HELP} (default: the strongest player)")
     parser.add_argument("--tablebase", metavar="DIR", help="an endgame table to use")
-    parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> None:

@@ -78,6 +78,13 @@ def choice(kind: str, value: object, names: Collection[str]) -> str:
     return value
 
 
+def choices(kind: str, given: object, names: Collection[str]) -> list[str]:
+    """Some of `names`, or a single one."""
+    if not is_collection(given):
+        raise wrong_type(f"{kind}s", "a list of names", given)
+    return [choice(kind, each, names) for each in ([given] if isinstance(given, str) else given)]
+
+
 def seed_or_entropy(seed: SupportsIndex | None) -> int:
     # 53 bits survive JSON readers and spreadsheets that hold numbers as floats.
     return secrets.randbits(53) if seed is None else integer("seed", seed, high=2**64 - 1)

@@ -1,5 +1,6 @@
 """Reading the arrays that users pass, of any integer dtype, order or stride."""
 
+from collections.abc import Sized
 from typing import Any, TypeVar
 
 import numpy as np
@@ -29,6 +30,25 @@ def as_array(name: str, value: Any) -> NDArray[Any]:
     if 0 in array.strides:
         # A broadcast view can be of any size, and numpy does not stop for Ctrl-C.
         _core.check_memory(name, array.nbytes, way_out)
+    return array
+
+
+def as_numpy(given: Any) -> NDArray[Any]:
+    """An array or a tensor as an array. Rows of different lengths give an array of objects."""
+    if hasattr(given, "detach"):
+        given = given.detach().cpu()
+        given = given.float() if given.is_floating_point() else given
+    try:
+        return np.asarray(given)
+    except (TypeError, ValueError, RuntimeError):
+        return np.empty(len(given) if isinstance(given, Sized) else (), object)
+
+
+def returned_numbers(given: Any, count: int, rule: str) -> NDArray[Any]:
+    """What a user's function has returned for `count` rows. `rule` says what it should be."""
+    array = as_numpy(given)
+    if array.shape != (count,) or array.dtype.kind not in "biuf":
+        raise ArgumentError(f"{rule}, not {array.dtype} of the shape {array.shape}")
     return array
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
-from awale._core import Game, Outcome, Rules
+from awale._core import Game, Outcome
 
 SEATS = ("South", "North")
 
@@ -53,17 +53,6 @@ def points_text(outcome: Outcome) -> str:
     return f"Points: {', '.join(each)}"
 
 
-def option_text(value: object) -> str:
-    """A rule option's value as the rules' text has it."""
-    if isinstance(value, tuple) and len(value) > 16:
-        return Rules(capture_on=value)._option_text("capture_on")
-    if isinstance(value, tuple):
-        return "+".join(map(str, value)) or "none"
-    if isinstance(value, str):
-        return value if value.isidentifier() else f'"{value}"'
-    return str(value).lower()
-
-
 def finite_or_none(value: Any) -> Any:
     """JSON has no infinity: an open end of an interval is `null`."""
     return None if isinstance(value, float) and not math.isfinite(value) else value
@@ -81,6 +70,6 @@ def size_text(size: float) -> str:
 
 
 def duration_text(seconds: float) -> str:
-    units = {"day": 86_400, "hour": 3_600, "minute": 60}
+    units = {"year": 365 * 86_400, "day": 86_400, "hour": 3_600, "minute": 60}
     unit = next((unit for unit, scale in units.items() if seconds >= 1.5 * scale), "second")
     return counted(max(round(seconds / units.get(unit, 1)), 1), unit)

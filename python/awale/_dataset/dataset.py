@@ -27,7 +27,7 @@ from awale._dataset import parquet, store
 from awale._dataset.batches import Batches, Part, Pass
 from awale._dataset.card import card
 from awale._dataset.folder import DatasetFolder
-from awale._dataset.manifest import Manifest, Shard, digest
+from awale._dataset.manifest import Manifest, digest
 from awale._dataset.report import Report, report
 from awale._dataset.rows import Cut, Kept, Selection, held_by
 from awale._dataset.sequences import Sequences
@@ -206,25 +206,22 @@ class Rows(abc.ABC):
                 label. `None` is those that the games hold.
             splits: `{name: view}`, to write a subfolder for each, under a `README.md` card.
         """
-        level = choice("level", level, ["positions", "games"])
-        as_arrays = choice("layout", layout, ["columns", "arrays"]) == "arrays"
+        choice("level", level, ["positions", "games"])
+        choice("layout", layout, ["columns", "arrays"])
         views = {"": self._view} if splits is None else _checked_splits(splits)
         # The folders of them all, which the column `source` counts.
-        whole = Dataset.__new__(Dataset)
         sources = {m.folder: m for view in (self, *views.values()) for m in view._folders}
-        whole._mixed = any(view._dataset._mixed for view in views.values())
-        whole._hold(list(sources.values()))
-        path, sides = (
-            files.checked_path("folder", folder),
-            {n: v._selection for n, v in views.items()},
-        )
+        whole = Dataset._of([*sources.values()], any(v._dataset._mixed for v in views.values()))
+        path = files.checked_path("folder", folder)
         with LongCall():
-            export = parquet.Export(whole._manifests, whole._selection, level, as_arrays, labels)
+            export = parquet.Export(whole._manifests, whole._selection, level, layout, labels)
         about = {name: (view.rows, view._code) for name, view in views.items()}
         readme = card(whole._manifests, about, whole.report(), export) if splits else ""
         total = sum(rows for rows, _ in about.values()) if level == "positions" else len(whole)
         with LongCall(None, progress, total=total, unit=level) as call:
-            export.write(path, sides, readme, call)
+            export.write(
+                path, {name: view._selection for name, view in views.items()}, readme, call
+            )
         return path
 
 
@@ -243,6 +240,13 @@ class Dataset(Rows):
     ) -> None:
         self._mixed = flag("mixed_rules", mixed_rules)
         self._hold([Manifest.read(folder) for folder in _checked_folders(path_or_paths)])
+
+    @staticmethod
+    def _of(manifests: list[Manifest], mixed: bool = False) -> Dataset:
+        dataset = Dataset.__new__(Dataset)
+        dataset._mixed = mixed
+        dataset._hold(manifests)
+        return dataset
 
     def _hold(self, manifests: list[Manifest]) -> None:
         first = manifests[0]
@@ -296,11 +300,8 @@ class Dataset(Rows):
         names = labels_for(labels, checked_agent("agent", agent))
         run = Run(threads, progress, folder := DatasetFolder(path, "relabel"), executor)
         with LongCall(partial=lambda _: opened(folder.path)):
-            manifest = store.relabel(run, folder, self._manifests, agent, names, seed)
-        # Reading a long manifest back would take more memory than all the relabelling.
-        dataset = Dataset.__new__(Dataset)
-        dataset._hold([manifest])
-        return dataset
+            # Reading a long manifest back would take more memory than all the relabelling.
+            return Dataset._of([store.relabel(run, folder, self._manifests, agent, names, seed)])
 
     @property
     def _view(self) -> Split:
@@ -360,7 +361,8 @@ class Dataset(Rows):
         with LongCall(threads, progress, total=len(self)) as call:
             for shard in self._shards:
                 try:
-                    games = Shard(shard.manifest, dataclasses.replace(shard.entry, xxh3=None)).load()
+                    by_sha256 = dataclasses.replace(shard.entry, xxh3=None)
+                    games = dataclasses.replace(shard, entry=by_sha256).load()
                     with shard.blamed():
                         verify(columns_of(games), call)
                 except CorruptDataError as fault:

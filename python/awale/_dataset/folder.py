@@ -90,7 +90,7 @@ class DatasetFolder(Folder):
             return unit.checked(Part(games, {}))
         part = super().load(unit)
         if part is None and self.before and self.before.package_version == "0.2.0":
-            return old_parts.load(self, unit)
+            return old_parts.migrated(self, unit)
         self._note(unit, part)
         return part
 

@@ -63,8 +63,8 @@ class Entry:
     @classmethod
     def of(cls, first_id: int, games: Games, path: Path) -> Self:
         sha256 = _sha256(data := path.read_bytes())
-        checks = {"bytes": len(data), "sha256": sha256, "xxh3": _core.xxh3(data, sha256)}
-        return cls(first_id, **_counts(games) | checks)
+        quick = _core.xxh3(data, sha256)
+        return cls(first_id, **_counts(games), bytes=len(data), sha256=sha256, xxh3=quick)
 
     @classmethod
     def parse(cls, table: Any, first_id: int) -> Self:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from awale._agents.labels import LABELS
 from awale._common import files
-from awale._common.args import choice, is_collection, wrong_type
+from awale._common.args import choices
 from awale._common.errors import ArgumentError
 from awale._common.extras import require
 from awale._common.long_call import LongCall
@@ -40,31 +40,17 @@ class Export:
         manifests: list[Manifest],
         selection: Selection,
         level: str,
-        as_arrays: bool,
+        layout: str,
         labels: str | Iterable[str] | None,
     ) -> None:
-        self._arrow, self._parquet = (
-            require("pyarrow", "parquet"),
-            require("pyarrow.parquet", "parquet"),
-        )
-        self._manifests, self._selection, self._level, self._as_arrays = (
-            manifests,
-            selection,
-            level,
-            as_arrays,
-        )
+        self._arrow = require("pyarrow", "parquet")
+        self._parquet = require("pyarrow.parquet", "parquet")
+        self._manifests, self._selection = manifests, selection
+        self._level, self._as_arrays = level, layout == "arrays"
         held, own = held_by(manifests)
-        self.options: dict[str, Any] = {
-            "level": level,
-            "layout": "arrays" if as_arrays else "columns",
-        }
+        self.options: dict[str, Any] = {"level": level, "layout": layout}
         if labels is not None:
-            if not is_collection(labels):
-                raise wrong_type("labels", "a list of names", labels)
-            wanted = {
-                choice("label", n, [*LABELS, *own])
-                for n in ([labels] if isinstance(labels, str) else labels)
-            }
+            wanted = choices("label", labels, [*LABELS, *own])
             held, own = [n for n in LABELS if n in wanted], {n: own[n] for n in own if n in wanted}
             self.options["labels"] = [*held, *own]
         self._layouts = fields.chosen(None, manifests[0].rules.pits, held, own)
@@ -96,9 +82,8 @@ class Export:
     @staticmethod
     def _require_empty(folder: Path) -> None:
         # An export that was stopped may have left its subfolders.
-        if held := [
-            p for p in files.held(folder) if p.is_symlink() or p.is_file() or files.held(p)
-        ]:
+        held = [p for p in files.held(folder) if p.is_symlink() or p.is_file() or files.held(p)]
+        if held:
             raise ArgumentError(
                 f"{folder} is not empty (it holds {held[0].name!r}), and readers take every "
                 "file in a folder for part of one table: use a new folder"
@@ -155,9 +140,8 @@ class Export:
         taken = {"source": "source", "rules": "rules"}
         for name in dict.fromkeys(["game", "ply", "plies_left", "player", *batch]):
             for column, array in self._arrays(name, batch[name]).items():
-                if (
-                    other := taken.setdefault(column.lower(), column)
-                ) != column or column in columns:
+                other = taken.setdefault(column.lower(), column)
+                if other != column or column in columns:
                     way_out = (
                         "leave yours out with labels=" if other != column else 'use layout="arrays"'
                     )

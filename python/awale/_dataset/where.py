@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from awale._agents.evaluator import as_numpy
 from awale._common.args import mixed_seed
+from awale._common.arrays import returned_numbers
 from awale._common.errors import ArgumentError
 from awale._common.long_call import LongCall
 from awale._dataset.rows import Kept, Selection, held_by
@@ -67,12 +67,8 @@ def _draws(rows: Batch, seed: int) -> NDArray[np.float64]:
 
 
 def _chances(answer: object, count: int) -> NDArray[Any]:
-    array = as_numpy(answer)
-    if array.shape != (count,) or array.dtype.kind not in "biuf":
-        raise ArgumentError(
-            f"the function of where must return a bool or a chance for each of its {count:,} rows, "
-            f"not {array.dtype} of the shape {array.shape}"
-        )
+    rule = f"the function of where must return a bool or a chance for each of its {count:,} rows"
+    array = returned_numbers(answer, count, rule)
     if not (fit := (array >= 0) & (array <= 1)).all():
         raise ArgumentError(f"a chance must be from 0 to 1, but where got {array[fit.argmin()]}")
     return array

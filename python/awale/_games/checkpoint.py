@@ -64,7 +64,7 @@ class Checkpoint(Folder):
     def load(self, unit: Unit[Any]) -> Any:
         found = super().load(unit)
         if found is None and self._has_old_parts and isinstance(unit, Play):
-            return old_parts.load(self, unit)
+            return old_parts.migrated(self, unit)
         return found
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from awale._agents.labels import LABELS
-from awale._common.args import choice, is_collection, wrong_type
+from awale._common.args import choices
 from awale._common.errors import ArgumentError
 
 # A column of the user's may have one of these names, and then takes that field's place.
@@ -86,10 +86,7 @@ def chosen(
         labels = list(labels)
         wanted = {*_REPLAYED - set(_ON_REQUEST), *labels, *own, *(["searched"] if labels else [])}
         return {name: layout for name, layout in layouts.items() if name in wanted}
-    if not is_collection(fields):
-        raise wrong_type("fields", "a list of names", fields)
-    names = [fields] if isinstance(fields, str) else fields
-    return {name: layouts[choice("field", name, layouts)] for name in names}
+    return {name: layouts[name] for name in choices("field", fields, layouts)}
 
 
 def searched_labels(names: Iterable[str], held: Collection[str]) -> tuple[str, ...]:

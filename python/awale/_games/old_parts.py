@@ -21,7 +21,8 @@ from awale._runs.folder import PROGRESS, Folder
 from awale._stats.metrics import OF_MOVES
 
 
-def load(folder: Folder, unit: Play) -> Part | None:
+def migrated(folder: Folder, unit: Play) -> Part | None:
+    """The unit's latest state. Progress had another name, and is stored again under today's."""
     plan, settings = unit.plan, unit.plan.games_settings()
     with contextlib.suppress(CorruptDataError, FileNotFoundError, KeyError, ValueError):
         arrays = _arrays(folder.path / unit.file_name(True))

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 import numpy as np
 
 from awale._agents.base import Agent, checked_agent
-from awale._agents.evaluator import Evaluator, as_numpy
+from awale._agents.evaluator import Evaluator
 from awale._agents.expert import prepared
 from awale._agents.naming import agent_label
 from awale._agents.player import Player
 from awale._agents.search import Policy
 from awale._common.args import seed_or_entropy, wrong_type
+from awale._common.arrays import as_numpy
 from awale._common.errors import ArgumentError, AwaleError
 from awale._common.text import counted, table_text
 from awale._core import Game, Position, Rules

@@ -138,7 +138,8 @@ def _judged(
     scores, results = found["move_scores"], found["move_results"]
     legal, certain = ~np.isnan(scores), np.nan_to_num(np.trunc(results), nan=-2)
     keeps = certain == certain.max(axis=1, keepdims=True)
-    loss = np.where(keeps & legal, scores, -np.inf).max(axis=1, keepdims=True) - scores
+    kept_scores = np.where(keeps & legal, scores, -np.inf)
+    loss = kept_scores.max(axis=1, keepdims=True) - scores
     signs = np.nan_to_num(np.sign(results), nan=-2)
     gives_away = legal & ~keeps & (signs < np.where(keeps, signs, -2).max(axis=1, keepdims=True))
     # A move that looks as good as a proven one may be as good, and must not count as wrong.
@@ -147,7 +148,7 @@ def _judged(
         # A choice that has only just appeared often goes again in a deeper search.
         shallower = judge.replace(depth=(judge.depth or 0) - 2)
         before = label(rows[:, :-1], shallower, rules, labels="move_scores", **quietly)
-        first = np.where(keeps & legal, scores, -np.inf).argmax(axis=1)
+        first = kept_scores.argmax(axis=1)
         lost = np.nanmax(each := before["move_scores"], axis=1) - each[range(len(rows)), first]
         is_unclear |= (lost > _SMALL_LOSS) & ~found["proven"]
     chosen = np.flatnonzero((gives_away | (loss >= _LARGE_LOSS)).any(axis=1) & ~is_unclear)

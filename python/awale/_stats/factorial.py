@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from awale._common.text import option_text
 from awale._core import Rules
 
 _MOST_NAMED = 3
@@ -38,6 +37,14 @@ class Grid:
         self.places = {
             label: tuple(each[name] for name in self.levels) for label, each in options.items()
         }
+        # Each level as the text of the rules has it.
+        self.texts: dict[str, dict[Any, str]] = {
+            name: {options[label][name]: it._option_text(name) for label, it in variants.items()}
+            for name in self.levels
+        }
+
+    def level_text(self, option: str, level: object) -> str:
+        return f"{option}={self.texts[option][level]}"
 
     def fault(self) -> str | None:
         """Why it is no full grid, if it is not."""
@@ -51,7 +58,7 @@ class Grid:
             return None
         missing = (place for place in itertools.product(*self.levels.values()) if place not in held)
         named = [
-            f'"{" ".join(map(level_text, self.levels, place))}"'
+            f'"{" ".join(map(self.level_text, self.levels, place))}"'
             for place in itertools.islice(missing, _MOST_NAMED)
         ]
         more = f" and {count - _MOST_NAMED:,} more" if count > _MOST_NAMED else ""
@@ -65,7 +72,7 @@ class Grid:
                 names, values = zip(*(options[index] for index in chosen), strict=True)
                 count = len(self.places) // math.prod(map(len, values))
                 for levels in itertools.product(*(each[1:] for each in values)):
-                    name = " & ".join(map(level_text, names, levels))
+                    name = " & ".join(map(self.level_text, names, levels))
                     terms.append(Term(name, order, dict(zip(chosen, levels, strict=True)), count))
         return terms
 
@@ -84,7 +91,3 @@ class Grid:
             for variant in np.flatnonzero(product).tolist():
                 weights[variant].append((index, bool(product[variant] > 0)))
         return weights
-
-
-def level_text(option: str, level: object) -> str:
-    return f"{option}={option_text(level)}"

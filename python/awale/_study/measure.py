@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from awale import _core
 from awale._agents.labels import USUAL
+from awale._common.arrays import returned_numbers
 from awale._common.errors import ArgumentError, CorruptDataError
 from awale._common.long_call import LongCall
 from awale._games import lines
@@ -99,16 +100,8 @@ def in_millionths(name: str, function: MetricFunction, games: Games) -> NDArray[
     except Exception as error:
         error.add_note(f"It was raised by the metric {name!r}, under {games.rules}.")
         raise
-    try:
-        values = np.asarray(returned)
-    except ValueError:
-        values = np.empty(len(games), object)
-    if values.shape != (len(games),) or values.dtype.kind not in "biuf":
-        raise ArgumentError(
-            f"the metric {name!r} must return a number for each of its {len(games):,} games, not "
-            f"{values.dtype} of the shape {values.shape}"
-        )
-    values = values.astype(np.float64)
+    rule = f"the metric {name!r} must return a number for each of its {len(games):,} games"
+    values = returned_numbers(returned, len(games), rule).astype(np.float64)
     if not (fit := np.abs(values) <= _LARGEST_VALUE).all():
         found, game = str(values[fit.argmin()]).replace("nan", "NaN"), games.ids[fit.argmin()]
         raise ArgumentError(

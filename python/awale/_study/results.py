@@ -14,7 +14,7 @@ from awale._agents.naming import find_label
 from awale._agents.stored import with_defaults
 from awale._common.args import choice, flag, integer
 from awale._common.errors import ArgumentError
-from awale._common.text import counted, option_text
+from awale._common.text import counted
 from awale._core import Game, Rules
 from awale._games import lines
 from awale._games.games import Games
@@ -133,7 +133,9 @@ class _Results:
                 # Tuples and `None` would not group, sort or export.
                 as_text = any(level is None or isinstance(level, tuple) for level in levels)
                 column = [grid.places[variant][index] for variant in table["variant"]]
-                table.insert(1 + index, name, list(map(option_text, column)) if as_text else column)
+                table.insert(
+                    1 + index, name, [grid.texts[name][n] for n in column] if as_text else column
+                )
         return table
 
     def contrasts(self) -> pd.DataFrame:

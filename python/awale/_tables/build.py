@@ -2,7 +2,6 @@
 
 import dataclasses
 import errno
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -13,7 +12,7 @@ from awale._common.args import flag, integer
 from awale._common.errors import ArgumentError, FileError
 from awale._common.files import StrPath, checked_path
 from awale._common.long_call import LongCall, someone_is_watching
-from awale._common.text import size_text
+from awale._common.text import duration_text, size_text
 from awale._core import Rules
 
 MOST_SEEDS = 126
@@ -30,15 +29,9 @@ class TableEstimate:
 
     def __repr__(self) -> str:
         return (
-            f"{self.boards:,} boards to solve: roughly {_time_text(self.seconds)} and "
+            f"{self.boards:,} boards to solve: roughly {duration_text(self.seconds)} and "
             f"{size_text(self.memory_bytes)} of memory, for a table of {size_text(self.disk_bytes)}"
         )
-
-
-def _time_text(seconds: float) -> str:
-    units = {"years": 365 * 86_400, "days": 86_400, "hours": 3_600, "minutes": 60}
-    unit = next((unit for unit, scale in units.items() if seconds >= 2 * scale), "s")
-    return f"{max(1, round(seconds / units.get(unit, 1))):,} {unit}"
 
 
 def check_disk(folder: Path, size: int) -> None:
@@ -70,7 +63,7 @@ class TablePlan:
         playable = flag("playable", playable)
         self.native = _core.NativeTablePlan(Rules(rules), max_seeds, playable, self.folder)
         boards, memory, disk, core_seconds = self.native.estimate()
-        cores = _usable_cores()
+        cores = _core.Pool(None).threads
         busy = min(cores, LongCall(threads).threads or cores)
         self.estimate = TableEstimate(boards, memory, disk, core_seconds / busy)
 
@@ -84,8 +77,3 @@ class TablePlan:
         expected = self.estimate.seconds > 1 and someone_is_watching()
         if self.estimate.boards and (expected if progress is None else progress):
             print(self.estimate, file=sys.stderr, flush=True)
-
-
-def _usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1

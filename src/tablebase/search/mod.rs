@@ -9,12 +9,11 @@ mod prover;
 use std::path::PathBuf;
 
 use proofs::Proofs;
-use prover::{Shared, Successor};
+use prover::{Shared, Successor, ToStore};
 
 use super::index::board_count;
 use super::{Bounds, TablePlan, Tablebase, ending_value, require_has_table};
 use crate::game::board::Board;
-use crate::rules::MAX_PITS;
 use crate::runtime::Signal;
 use crate::runtime::memory::Need;
 use crate::{Error, Position, Result};
@@ -35,8 +34,6 @@ pub(crate) struct Solution {
     proofs: Proofs,
     root: Board,
     moves: Vec<Successor>,
-    /// For each move, where its walk began, once that has proved something.
-    guesses: [Option<i8>; MAX_PITS],
     /// Positions searched.
     searched: u64,
 }
@@ -56,8 +53,9 @@ impl Solution {
             path,
             proofs: Proofs::new(rules.row_len(), root.seeds())?,
             root,
-            moves: moves.map(|pit| Successor::new(&rules, root, pit)).collect(),
-            guesses: Default::default(),
+            moves: moves
+                .map(|pit| Successor::new(&rules, ToStore::of(&rules), root, pit))
+                .collect(),
             searched: 0,
         })
     }
@@ -97,12 +95,8 @@ impl Solution {
         for only_best in [true, false] {
             for &index in &order {
                 let floor = if only_best { self.bounds().low } else { i8::MIN };
-                let before = self.moves[index].worth();
-                let guess = self.guesses[index].unwrap_or(before.low.midpoint(before.high));
-                self.walk(index, (guess, floor), end.saturating_sub(self.searched), signal)?;
-                if self.moves[index].worth() != before && guess > floor {
-                    self.guesses[index] = Some(guess);
-                }
+                // A player's proof is short where they lead, so these steps stay cheap until the last.
+                self.walk(index, (0, floor), end.saturating_sub(self.searched), signal)?;
             }
         }
         Ok(())
@@ -121,7 +115,7 @@ impl Solution {
         let (next, end) = (&mut self.moves[index], self.searched + budget);
         while !next.is_known() && next.worth().high > floor && self.searched < end {
             let Bounds { low, high } = next.worth();
-            let shared = Shared::new(&self.table, &self.proofs, end - self.searched, signal);
+            let shared = Shared::new(&self.table, &self.proofs, end - self.searched, signal)?;
             self.searched += shared.test(next, guess.clamp(low.max(floor) + 1, high).into())?;
         }
         Ok(())

@@ -15,8 +15,9 @@ use rayon::prelude::*;
 use super::proofs::{Key, Proofs};
 use crate::game::board::{Board, MoveSet, Played, Row};
 use crate::game::state::Status;
-use crate::rules::{MAX_PITS, Stores};
+use crate::rules::{MAX_PITS, MoveKind, Stores};
 use crate::runtime::Signal;
+use crate::simd::{Instructions, vectorized};
 use crate::tablebase::index::index_of;
 use crate::tablebase::{Bounds, Tablebase, UNREAD, ending_value};
 use crate::{Error, Result, Rules};
@@ -29,9 +30,42 @@ const PUT_OFF: i32 = -4000;
 /// The rank of a move that needs no more search.
 const TRIED: i16 = i16::MIN;
 
+/// What it takes to reach the mover's store.
+#[derive(Clone, Copy)]
+pub(super) struct ToStore {
+    /// For each pit, the seeds that end there.
+    seeds: Row,
+    /// 1 in each pit, if that earns another move.
+    plays_again: Row,
+}
+
+impl ToStore {
+    pub fn of(rules: &Rules) -> Self {
+        let seeds = |distance| distance + u8::from(rules.handful(distance) < distance);
+        let plays_again = (0..rules.pits).map(|_| u8::from(rules.stores == Stores::PlayAgain));
+        Self {
+            seeds: Row::from_pits((1..=rules.pits).rev().map(seeds)),
+            plays_again: Row::from_pits(plays_again),
+        }
+    }
+
+    /// 1 in each pit that earns another move.
+    #[inline(always)]
+    fn earning(self, own: Row) -> Row {
+        Row(self.plays_again.0 & !Row(own.0 ^ self.seeds.0).ones_above(Row(0)).0)
+    }
+
+    /// The seeds that the mover can store in this turn, if any pit may be played: one for each pit
+    /// that earns a move, taken from the last to the first, and then one for a pit that goes further.
+    #[inline(always)]
+    fn sure_gain(self, own: Row) -> i32 {
+        i32::from(self.earning(own).seeds()) + i32::from(!own.ones_above(self.seeds).is_empty())
+    }
+}
+
 /// A move, and what is known of it. The numbers are whole words: bytes that are stored one by one
 /// and then loaded together stall the processor.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Successor {
     pub pit: u8,
     board: Board,
@@ -49,14 +83,20 @@ pub(super) struct Successor {
 
 impl Successor {
     #[inline(always)]
-    pub fn new(rules: &Rules, board: Board, pit: u8) -> Self {
+    pub fn new(rules: &Rules, to_store: ToStore, board: Board, pit: u8) -> Self {
         let Played { board, gain, forfeited, again } = board.play_inline(rules, UNREAD, pit);
         let (net, seeds) = (i32::from(gain) - i32::from(forfeited), i32::from(board.seeds()));
         let (low, high, status) = (net - seeds, net + seeds, board.status(rules));
         let legal = status.legal();
-        let mut next = Self { pit, board, legal, low, high, net, again, ..Self::default() };
+        let mut next = Self { pit, board, legal, low, high, net, again, index: 0, key: None };
         if let Status::Over(reason) = status {
             next.learn(Bounds::exactly(ending_value(rules, board, reason)));
+        } else if rules.properties.move_kind == MoveKind::Kalah
+            && rules.properties.plays_freely
+            && !board.other.is_empty()
+        {
+            let low = 2 * to_store.sure_gain(board.own) - seeds;
+            next.learn(Bounds { low: low as i8, high: seeds as i8 });
         }
         next
     }
@@ -114,14 +154,22 @@ pub(super) struct Shared<'a> {
     table: &'a Tablebase,
     proofs: &'a Proofs,
     signal: &'a Signal,
+    /// No vectors are used, but the processors that have them also have quicker shifts and masks.
+    instructions: Option<Instructions>,
     budget: u64,
     searched: AtomicU64,
     answered: AtomicBool,
 }
 
 impl<'a> Shared<'a> {
-    pub fn new(table: &'a Tablebase, proofs: &'a Proofs, budget: u64, signal: &'a Signal) -> Self {
-        Self { table, proofs, signal, budget, searched: 0.into(), answered: false.into() }
+    pub fn new(
+        table: &'a Tablebase,
+        proofs: &'a Proofs,
+        budget: u64,
+        signal: &'a Signal,
+    ) -> Result<Self> {
+        let (instructions, searched, answered) = (Instructions::chosen()?, 0.into(), false.into());
+        Ok(Self { table, proofs, signal, instructions, budget, searched, answered })
     }
 
     /// Moves one of the move's bounds past `target`, unless the budget runs out first. Returns the
@@ -154,10 +202,7 @@ impl<'a> Shared<'a> {
 /// One thread's search.
 struct Prover<'a> {
     shared: &'a Shared<'a>,
-    /// For each pit, the seeds that end in the store.
-    to_store: Row,
-    /// The pits that earn another move if they hold that many.
-    may_earn_a_move: MoveSet,
+    to_store: ToStore,
     /// Threads keep out of each other's way on boards with this many seeds or more.
     shared_from: u8,
     searched: u64,
@@ -168,13 +213,9 @@ struct Prover<'a> {
 impl<'a> Prover<'a> {
     fn new(shared: &'a Shared<'a>) -> Self {
         let (rules, is_alone) = (&shared.table.rules, rayon::current_num_threads() == 1);
-        let to_store = (1..=rules.pits)
-            .rev()
-            .map(|distance| distance + u8::from(rules.handful(distance) < distance));
         Self {
             shared,
-            to_store: Row::from_pits(to_store),
-            may_earn_a_move: MoveSet(0xff * u8::from(rules.stores == Stores::PlayAgain)),
+            to_store: ToStore::of(rules),
             shared_from: if is_alone { u8::MAX } else { shared.table.max_seeds() + SEEDS_TO_SHARE },
             searched: 0,
             fault: None,
@@ -225,7 +266,11 @@ impl<'a> Prover<'a> {
             self.shared.count(POSITIONS_BETWEEN_CHECKS).then_some(())?;
         }
         let target = if next.again { target - net } else { net - target + 1 };
-        let proved = self.try_moves(next.board, next.legal, target)?;
+        let proved = vectorized(
+            self.shared.instructions,
+            #[inline(always)]
+            || self.try_moves(next.board, next.legal, target),
+        )?;
         next.learn(proved);
         if let Some(key) = next.key {
             self.shared.proofs.store(key, next.bounds(), self.searched - before);
@@ -243,10 +288,9 @@ impl<'a> Prover<'a> {
             (next.low >= target).then_some(Bounds { low: next.low as i8, high: i8::MAX })
         };
         // The last pit that earns another move is tried before any other move is even made.
-        let earning =
-            (legal & self.may_earn_a_move) - Row(board.own.0 ^ self.to_store.0).above(Row(0));
+        let earning = legal & self.to_store.earning(board.own).above(Row(0));
         if let Some(pit) = earning.last_pit().filter(|_| is_likely) {
-            let next = &mut Successor::new(rules, board, pit);
+            let next = &mut Successor::new(rules, self.to_store, board, pit);
             self.locate(next, false);
             self.look_up(next);
             self.prove(next, target)?;
@@ -255,24 +299,26 @@ impl<'a> Prover<'a> {
             }
             legal = legal - MoveSet::only(pit);
         }
-        let (mut moves, mut ranks) = ([Successor::default(); MAX_PITS], [TRIED; MAX_PITS]);
+        let (mut moves, mut ranks) = ([const { None }; MAX_PITS], [TRIED; MAX_PITS]);
         let (mut best, mut is_shared) = (TRIED, false);
         for pit in legal {
-            let next = &mut moves[usize::from(pit)];
-            *next = Successor::new(rules, board, pit);
+            let next =
+                moves[usize::from(pit)].insert(Successor::new(rules, self.to_store, board, pit));
             if !next.settles(target) {
                 if !is_likely {
                     // Where one seed refutes the move, finding it is quicker than a look-up.
                     self.locate(next, next.high - target >= 2);
                 }
-                ranks[usize::from(pit)] = rank(next.merit(self.to_store, board.own.pit(pit)), pit);
+                ranks[usize::from(pit)] =
+                    rank(next.merit(self.to_store.seeds, board.own.pit(pit)), pit);
                 best = best.max(ranks[usize::from(pit)]);
             } else if let Some(proved) = reaches(next) {
                 return Some(proved);
             }
         }
         while best != TRIED {
-            let (pit, next) = (best as u8 % 8, &mut moves[best as usize % MAX_PITS]);
+            let pit = best as u8 % 8;
+            let next = moves[usize::from(pit)].as_mut().expect("only a move has a rank");
             if is_likely {
                 self.locate(next, is_shared);
             }

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import itertools
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from awale._common.errors import ArgumentError
-from awale._common.text import option_text
 from awale._stats.factorial import Grid
 from awale._stats.metrics import metric_named
 from awale._study.exports import plus_minus
@@ -19,10 +18,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def _grid_places(study: _Results) -> tuple[dict[str, list[Any]], dict[str, tuple[int, ...]]]:
+def _grid_places(study: _Results) -> tuple[dict[str, list[str]], dict[str, tuple[int, ...]]]:
     """The two options that vary with their values, and each variant's row and column."""
-    options = {label: rules.to_dict() for label, rules in study.variants.items()}
-    axes = Grid(study.variants).levels
+    axes = {name: list(texts.values()) for name, texts in Grid(study.variants).texts.items()}
+    options = {
+        label: {name: rules._option_text(name) for name in axes}
+        for label, rules in study.variants.items()
+    }
     if len(axes) != 2:
         raise ArgumentError(
             "a grid needs variants that differ in exactly two options, as from Rules.vary; "
@@ -74,10 +76,10 @@ def draw(sheet: Sheet, study: _Results, metrics: list[str]) -> Figure:
                 ink = "white" if 0.3 * red + 0.6 * green + 0.1 * blue < 0.5 else "black"
                 text = plus_minus({str(name): value for name, value in cell.items()}, "\n")
                 panel.text(column, row, text, color=ink, ha="center", va="center", fontsize=7)
-            ticks = sheet.short(map(option_text, column_values), 12)
+            ticks = sheet.short(column_values, 12)
             is_tight = sum(map(len, ticks)) + len(ticks) > 12 * (width - 1.7) / len(agents)
             panel.set_xticks(range(shape[1]), ticks, rotation=90 * is_tight)
-            panel.set_yticks(range(shape[0]), sheet.short(map(option_text, row_values), 12))
+            panel.set_yticks(range(shape[0]), sheet.short(row_values, 12))
             panel.set(xlabel=across, title=title)
         panels[0].set_ylabel(down)
         shares = PercentFormatter(1) if metric_named(metric).is_share else None

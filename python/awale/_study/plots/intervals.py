@@ -7,7 +7,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from awale._common.errors import ArgumentError
-from awale._stats.factorial import Grid, level_text
+from awale._stats.factorial import Grid
 from awale._study.plots.style import COLOURS, COLUMN, EVEN, GUIDE, LINE, MARKERS, PAGE, Sheet
 from awale._study.results import _Results
 
@@ -139,7 +139,7 @@ def _side_by_side(
         marks.plot(having, [row] * len(having), "s", color="0.5", markersize=2)
     marks.set_yticks(
         range(len(levels)),
-        sheet.short([level_text(name, level) for _, name, level in levels] or [""], 34)[
+        sheet.short([grid.level_text(name, level) for _, name, level in levels] or [""], 34)[
             : len(levels)
         ],
     )
