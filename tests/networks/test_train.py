@@ -1,8 +1,9 @@
 import pickle
+import signal
 
 import awale as aw
 import pytest
-from support import ROOT, ctrl_c, run_cli
+from support import ROOT, run_cli
 
 TINY = {"effort": 0.002, "seed": 1}
 SMALL = "abapa pits=4 seeds_per_pit=3"
@@ -77,9 +78,17 @@ def test_odd_rules_can_be_learnt(rules):
     assert agent.choose(aw.Game(rules), seed=0) in aw.Game(rules).legal_moves()
 
 
-def test_an_interrupted_run_resumes_to_the_same_network(tmp_path):
+def test_an_interrupted_run_resumes_to_the_same_network(tmp_path, monkeypatch):
     path, options = tmp_path / "net.safetensors", {"effort": 0.03, "seed": 3, "threads": 1}
-    with ctrl_c(0.7) as caught:
+    save = aw.Network.save
+
+    def save_and_press_ctrl_c(network, file):
+        save(network, file)
+        if len(network.history) == 3:
+            signal.raise_signal(signal.SIGINT)
+
+    with monkeypatch.context() as patch, pytest.raises(aw.Interrupted) as caught:
+        patch.setattr(aw.Network, "save", save_and_press_ctrl_c)
         aw.train(SMALL, path=path, **options)
     partial = caught.value.partial
     assert 0 < len(partial.history) < 16
