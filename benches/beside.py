@@ -3,6 +3,7 @@
 import argparse
 import functools
 import io
+import os
 import subprocess
 import sys
 import tempfile
@@ -118,6 +119,9 @@ JOBS: dict[str, Callable[[], object]] = {
 
 
 def serve() -> None:
+    # Even with `threads=1`, the calling thread works beside the pool's.
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     for line in sys.stdin:
         began = time.perf_counter()
         done = JOBS[line.strip()]()

@@ -300,7 +300,7 @@ def find_partings(
     games: Columns, rules: Rules, own_start: bool, call: LongCall
 ) -> NDArray[np.int32]: ...
 def count_games(
-    games: Columns, baseline: Columns, call: LongCall
+    games: Columns, baseline: Columns
 ) -> tuple[dict[int, int], dict[int, int], int]: ...
 def sum_metrics(
     metrics: list[str | int],

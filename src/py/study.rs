@@ -96,17 +96,14 @@ pub fn sum_metrics<'py>(
     )
 }
 
-/// The fields of [`metrics::Counts`].
+/// The fields of [`metrics::Counts`]. A round's games are counted in less time than threads wake.
 #[pyfunction]
 pub fn count_games(
-    py: Python<'_>,
     games: Columns<'_>,
     baseline: Columns<'_>,
-    call: LongCall,
 ) -> PyResult<(metrics::Histogram, metrics::Histogram, usize)> {
-    let (games, baseline) = (games.borrowed()?, baseline.borrowed()?);
-    let count = |_: &_| metrics::Counts::of(&games, &baseline);
-    call.run(py, |runner| runner.run(count), |it| Ok((it.plies, it.margins, it.winner_changed)))
+    let counts = metrics::Counts::of(&games.borrowed()?, &baseline.borrowed()?)?;
+    Ok((counts.plies, counts.margins, counts.winner_changed))
 }
 
 #[pyfunction]

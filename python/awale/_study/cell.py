@@ -104,8 +104,9 @@ class Cell:
         paired: bool,
         threads: int | None,
     ) -> Cell:
-        pair = _endings(measured), _endings(baseline or measured)
-        plies, margins, changed = _core.count_games(*pair, LongCall(threads))
+        plies, margins, changed = _core.count_games(
+            *map(_endings, [measured, baseline or measured])
+        )
         cell = cls(len(measured.games), winner_changed=changed)
         cell.plies, cell.margins = collections.Counter(plies), collections.Counter(margins)
         if baseline is None:

@@ -21,14 +21,14 @@ from awale._stats.factorial import Grid
 from awale._stats.metrics import NEEDED_LABELS, MetricFunction
 from awale._study.cell import Cell, combined_sums
 from awale._study.entries import Lineup
-from awale._study.measure import Measure
+from awale._study.measure import Measure, key_of
 from awale._study.results import Effects
 from awale._study.study import Study
 
 # Every variant plays one round of ids before any plays the next, so the games that are compared
 # are held for a round only.
 _GAMES_PER_ROUND = 1 << 18
-# A grid holds a round of every variant.
+# A grid holds a round of every variant. Rounds smaller than a sample would be mostly overhead.
 _GAMES_HELD = 1 << 21
 # `precision` is checked after this many games, and then whenever a quarter more have been played.
 _FIRST_CHECK = 200
@@ -114,7 +114,8 @@ class Rounds:
                 for variant, (_, part) in zip(self.plans, results, strict=False):
                     key, baseline = (variant, agent), held.get(self._baseline)
                     if self._weights or variant == self._baseline:
-                        held[variant] = part
+                        given = part.extras.keys() & map(key_of, metrics)
+                        held[variant] = Part(part.games, {key: part.extras[key] for key in given})
                     new = Cell.of(metrics, part, baseline, paired, run.threads)
                     cell = self._cells.get(key, Cell()).join(
                         new, replicate if is_replicated else None
@@ -145,7 +146,7 @@ class Rounds:
         """The games that a cell has after each round, its replicate, and its span of that one's."""
         games, done, stops = self.settings["games"][agent], 0, [lines.SAMPLE, *self._checks(agent)]
         held = 2 * (_GAMES_HELD // (2 * len(self.plans))) if self._weights else _GAMES_PER_ROUND
-        size, pair = max(256, min(_GAMES_PER_ROUND, held)), 1 + self.is_paired(agent)
+        size, pair = max(lines.SAMPLE, min(_GAMES_PER_ROUND, held)), 1 + self.is_paired(agent)
         count = len(self.players[agent][self._baseline])
         while done < games:
             ends = done, min(games, done + size - done % size, *(at for at in stops if at > done))

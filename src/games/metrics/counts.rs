@@ -2,18 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
-
 use crate::Result;
 use crate::games::replay::{GamesRef, uneven_lengths};
 
-const GAMES_PER_TASK: usize = 8192;
 /// Nearly every length and every margin is in this range, which is counted in an array.
 const USUAL: std::ops::Range<i32> = -128..896;
 
 pub(crate) type Histogram = BTreeMap<i32, u64>;
 
-#[derive(Default)]
 pub(crate) struct Counts {
     pub plies: Histogram,
     pub margins: Histogram,
@@ -23,28 +19,15 @@ pub(crate) struct Counts {
 
 impl Counts {
     pub fn of(games: &GamesRef, baseline: &GamesRef) -> Result<Self> {
-        let count = games.len();
-        if baseline.len() != count {
+        if baseline.len() != games.len() {
             return Err(uneven_lengths());
         }
-        let count_task = |first: usize| {
-            let range = first..count.min(first + GAMES_PER_TASK);
-            let results = games.result[range.clone()].iter().zip(&baseline.result[range.clone()]);
-            Self {
-                plies: histogram(games.plies[range.clone()].iter().copied()),
-                margins: histogram(range.map(|game| games.margin(game).into())),
-                winner_changed: results.filter(|(ours, theirs)| ours != theirs).count(),
-            }
-        };
-        let firsts = (0..count).into_par_iter().step_by(GAMES_PER_TASK);
-        Ok(firsts.map(count_task).reduce(Self::default, Self::join))
-    }
-
-    fn join(mut self, other: Self) -> Self {
-        for (ours, theirs) in [(&mut self.plies, other.plies), (&mut self.margins, other.margins)] {
-            theirs.into_iter().for_each(|(value, count)| *ours.entry(value).or_default() += count);
-        }
-        Self { winner_changed: self.winner_changed + other.winner_changed, ..self }
+        let results = games.result.iter().zip(baseline.result);
+        Ok(Self {
+            plies: histogram(games.plies.iter().copied()),
+            margins: histogram((0..games.len()).map(|game| games.margin(game).into())),
+            winner_changed: results.filter(|(ours, theirs)| ours != theirs).count(),
+        })
     }
 }
 
