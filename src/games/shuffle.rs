@@ -8,10 +8,8 @@ use crate::runtime::memory::{Growing, Need, prefetch};
 use crate::runtime::rng::GameKey;
 use crate::{Result, Rules};
 
-/// Rows are read out so many at a time, which stay in the cache while each field is written.
-const ROWS_AT_ONCE: usize = 256;
-/// A row is asked of the memory so many rows before it is needed.
-const ROWS_AHEAD: usize = 24;
+/// Rows are read out so many at a time, while the next ones are on their way from memory.
+const ROWS_AT_ONCE: usize = 32;
 
 #[derive(Default)]
 pub(crate) struct ShuffleBuffer {
@@ -176,17 +174,14 @@ impl ShuffleBuffer {
         }
         let (order, bytes) = (&self.order[self.taken..], bytemuck::cast_slice(&self.slots));
         for first in (0..count).step_by(ROWS_AT_ONCE) {
-            let indices = first..count.min(first + ROWS_AT_ONCE);
-            let rows = indices.clone().map(|index| {
-                if let Some(&ahead) = order.get(index + ROWS_AHEAD) {
-                    prefetch(&self.slots[ahead as usize]);
-                }
-                &self.slots[order[index] as usize]
-            });
-            out.split_off_front(indices.len(), pits).write(rows, &self.sources, &self.rule_sets);
+            let (places, later) = order[first..].split_at(ROWS_AT_ONCE.min(count - first));
+            let ahead = later.iter().skip(ROWS_AT_ONCE).take(ROWS_AT_ONCE);
+            ahead.for_each(|&place| prefetch(&self.slots[place as usize]));
+            let rows = places.iter().map(|&place| &self.slots[place as usize]);
+            out.split_off_front(places.len(), pits).write(rows, &self.sources, &self.rule_sets);
             let mut at = size_of::<Row>();
             for (target, width) in stored.iter_mut().zip(self.blanks.iter().map(Vec::len)) {
-                let (target, places) = (&mut target[first * width..], &order[indices.clone()]);
+                let target = &mut target[first * width..];
                 by_width!(width, gather(width, target, &bytes[at..], places));
                 at += width;
             }

@@ -133,7 +133,10 @@ pub(super) fn with_fields(
 ) -> PyResult<()> {
     macro_rules! fill_fields {
         ($($name:ident)*) => {{
-            $(let mut $name = out.get_item(stringify!($name))?.map(|a| a.extract()).transpose()?;)*
+            $(
+                let array = out.get_item(pyo3::intern!(out.py(), stringify!($name)))?;
+                let mut $name = array.map(|array| array.extract()).transpose()?;
+            )*
             fill(Fields { $($name: writable(&mut $name)?,)* })
         }};
     }

@@ -173,7 +173,8 @@ class _Reader:
             batch = field.empty_rows(self._layouts, size)
             while filled < size and (len(buffer) or next(steps, False)):
                 rows = min(size - filled, len(buffer))
-                out = {name: array[filled : filled + rows] for name, array in batch.items()}
+                span = slice(filled, filled + rows)
+                out = batch.copy() if rows == size else {n: a[span] for n, a in batch.items()}
                 stored = [_bytes(out.pop(name)) for name in self._labels]
                 buffer.take(rows, out, stored)
                 filled += rows

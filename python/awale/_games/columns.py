@@ -130,9 +130,9 @@ class Columns:
             return self.labels[name]
         return LABELS[name].blank_rows(self.rows, self.rules.pits)
 
-    def filled(self, name: str) -> NDArray[np.bool_]:
+    def filled(self, name: str, among: Any = slice(None)) -> NDArray[np.bool_]:
         """The rows where a label is not blank."""
-        rows = self.label(name)
+        rows = self.label(name)[among]
         return rows if LABELS[name].is_flag else _core.filled_rows(name, as_bytes(rows))
 
     def _searched(self) -> NDArray[np.bool_]:
@@ -143,9 +143,11 @@ class Columns:
 
     def count_labelled(self) -> int:
         """The rows that have any label."""
-        if "value" in self.labels and self.filled("value").all():
-            return self.rows
-        return int(np.count_nonzero(reduce(operator.or_, map(self.filled, self.label_names))))
+        first, *others = sorted(self.label_names, key=lambda name: self.labels[name].ndim)
+        blank = np.flatnonzero(~self.filled(first))
+        for name in others:
+            blank = blank[~self.filled(name, blank)]
+        return self.rows - len(blank)
 
     def game(self, index: int) -> Game:
         moves, offsets = self.kept_moves()

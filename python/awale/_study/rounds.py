@@ -149,7 +149,7 @@ class Rounds:
         size, pair = max(lines.SAMPLE, min(_GAMES_PER_ROUND, held)), 1 + self.is_paired(agent)
         count = len(self.players[agent][self._baseline])
         while done < games:
-            ends = done, min(games, done + size - done % size, *(at for at in stops if at > done))
+            ends = done, min(games, done + size, *(at for at in stops if at > done))
             for replicate in range(count):
                 # Games are dealt to the replicates in turn.
                 first, end = (pair * len(range(replicate, at // pair, count)) for at in ends)
