@@ -41,6 +41,15 @@ impl Instructions {
         candidates.iter().filter_map(|&(name, found)| Some((name, found?))).collect()
     }
 
+    /// AVX2 in place of AVX-512, for work that cannot fill the wider vectors.
+    pub fn narrow(self) -> Self {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(simd) => Level::Avx512(simd).as_avx2().map_or(self, Self::Avx2),
+            other => other,
+        }
+    }
+
     /// For `fearless_simd::dispatch!`.
     pub fn level(chosen: Option<Self>) -> Level {
         match chosen {

@@ -20,7 +20,8 @@ use crate::{Error, Position, Result};
 
 /// The table gains a seed count once the search has cost this many positions for each of its boards.
 const POSITIONS_PER_BOARD: u64 = 10;
-const POSITIONS_PER_PROOF: u64 = 2;
+/// Most proofs are quicker to find again than to fetch from a larger store.
+const POSITIONS_PER_PROOF: u64 = 16;
 const FIRST_ROUND: u64 = 1 << 12;
 /// A round adds this part of the positions searched so far.
 const ROUND_PART: u64 = 4;

@@ -10,6 +10,7 @@
 use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use arrayvec::ArrayVec;
 use rayon::prelude::*;
 
 use super::proofs::{Key, Proofs};
@@ -168,7 +169,8 @@ impl<'a> Shared<'a> {
         budget: u64,
         signal: &'a Signal,
     ) -> Result<Self> {
-        let (instructions, searched, answered) = (Instructions::chosen()?, 0.into(), false.into());
+        let instructions = Instructions::chosen()?.map(Instructions::narrow);
+        let (searched, answered) = (0.into(), false.into());
         Ok(Self { table, proofs, signal, instructions, budget, searched, answered })
     }
 
@@ -299,34 +301,33 @@ impl<'a> Prover<'a> {
             }
             legal = legal - MoveSet::only(pit);
         }
-        let (mut moves, mut ranks) = ([const { None }; MAX_PITS], [TRIED; MAX_PITS]);
+        let (mut moves, mut ranks) = (ArrayVec::<_, MAX_PITS>::new(), [TRIED; MAX_PITS]);
         let (mut best, mut is_shared) = (TRIED, false);
-        for pit in legal {
-            let next =
-                moves[usize::from(pit)].insert(Successor::new(rules, self.to_store, board, pit));
+        for (at, pit) in legal.into_iter().enumerate() {
+            moves.push(Successor::new(rules, self.to_store, board, pit));
+            let next = &mut moves[at];
             if !next.settles(target) {
                 if !is_likely {
                     // Where one seed refutes the move, finding it is quicker than a look-up.
                     self.locate(next, next.high - target >= 2);
                 }
-                ranks[usize::from(pit)] =
-                    rank(next.merit(self.to_store.seeds, board.own.pit(pit)), pit);
-                best = best.max(ranks[usize::from(pit)]);
+                ranks[at] = rank(next.merit(self.to_store.seeds, board.own.pit(pit)), at);
+                best = best.max(ranks[at]);
             } else if let Some(proved) = reaches(next) {
                 return Some(proved);
             }
         }
         while best != TRIED {
-            let pit = best as u8 % 8;
-            let next = moves[usize::from(pit)].as_mut().expect("only a move has a rank");
+            let at = best as usize % MAX_PITS;
+            let next = &mut moves[at];
             if is_likely {
                 self.locate(next, is_shared);
             }
             let claim = next.key.filter(|_| is_shared);
-            if best > rank(PUT_OFF, pit) && claim.is_some_and(|key| proofs.is_busy(key)) {
-                ranks[usize::from(pit)] = rank(PUT_OFF, pit);
+            if best > rank(PUT_OFF, at) && claim.is_some_and(|key| proofs.is_busy(key)) {
+                ranks[at] = rank(PUT_OFF, at);
             } else {
-                ranks[usize::from(pit)] = TRIED;
+                ranks[at] = TRIED;
                 self.look_up(next);
                 claim.inspect(|&key| proofs.set_busy(key, true));
                 let finished = self.prove(next, target);
@@ -344,8 +345,8 @@ impl<'a> Prover<'a> {
     }
 }
 
-/// Orders moves by merit, and keeps the pit in its lowest bits.
+/// Orders moves by merit, and keeps each one's index in the lowest bits.
 #[inline(always)]
-fn rank(merit: i32, pit: u8) -> i16 {
-    (merit << 3) as i16 | i16::from(pit)
+fn rank(merit: i32, index: usize) -> i16 {
+    (merit << 3) as i16 | index as i16
 }
