@@ -87,9 +87,10 @@ def test_an_interrupted_run_resumes_to_the_same_network(tmp_path, monkeypatch):
         if len(network.history) == 3:
             signal.raise_signal(signal.SIGINT)
 
-    with monkeypatch.context() as patch, pytest.raises(aw.Interrupted) as caught:
-        patch.setattr(aw.Network, "save", save_and_press_ctrl_c)
+    monkeypatch.setattr(aw.Network, "save", save_and_press_ctrl_c)
+    with pytest.raises(aw.Interrupted) as caught:
         aw.train(SMALL, path=path, **options)
+    monkeypatch.undo()
     partial = caught.value.partial
     assert 0 < len(partial.history) < 16
     assert len(aw.Network.load(path).history) in (len(partial.history), len(partial.history) - 1)
