@@ -96,7 +96,7 @@ pub fn sum_metrics<'py>(
     )
 }
 
-/// The fields of [`metrics::Counts`]. A round's games are counted in less time than threads wake.
+/// The fields of [`metrics::Counts`]. One thread counts them, while the pool plays later games.
 #[pyfunction]
 pub fn count_games(
     games: Columns<'_>,

@@ -32,6 +32,8 @@ const PLAYOUT_TREES: usize = 1024;
 const TREES_IN_STEP: usize = 16;
 /// Fewer playouts than this are quicker on one board.
 const FEWEST_FOR_LANES: usize = 6;
+/// With fewer, most of 64 lanes would only wait for the longest playout, and 32 step faster.
+const FEWEST_FOR_64_LANES: usize = 160;
 /// Fewer trees are searched together if they would take more bytes than this.
 const TREES_BYTES: usize = 256 << 20;
 /// The cache has room for the leaves of this many moves.
@@ -245,7 +247,11 @@ impl Mcts {
             drop(unread);
             pending.retain(|(tree, _)| !tree.leaves.is_empty());
             let job = Job { rules, playouts: &playouts, players: None, keep_moves: false, signal };
-            let instructions = instructions.filter(|_| playouts.len() >= FEWEST_FOR_LANES);
+            let instructions = match playouts.len() {
+                ..FEWEST_FOR_LANES => None,
+                FEWEST_FOR_LANES..FEWEST_FOR_64_LANES => instructions.map(Instructions::narrow),
+                _ => instructions,
+            };
             player.play(instructions, &job, &mut Vec::new(), |end, _| {
                 results.push(payoff.of_outcome(&end))
             })?;

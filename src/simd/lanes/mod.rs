@@ -30,8 +30,6 @@ use crate::{Outcome, Result, Rules};
 
 /// The steps that lanes play before finished games are looked for. Eight flags fit in a byte.
 const ROUND: usize = 8;
-/// With fewer games, most of 64 lanes would only wait for the longest, and 32 step faster.
-const FEWEST_FOR_64_LANES: usize = 160;
 
 /// A game to play out. Repetitions and quiet plies count from here.
 #[derive(Clone, Copy, Debug)]
@@ -79,8 +77,6 @@ impl Lanes {
         self.finishes.clear();
         self.finishes.resize(job.playouts.len(), None);
         self.move_log.clear();
-        let is_few = job.playouts.len() < FEWEST_FOR_64_LANES;
-        let instructions = instructions.map(|wide| if is_few { wide.narrow() } else { wide });
         match instructions.filter(|_| job.rules.properties.runs_on_lanes) {
             #[cfg(target_arch = "x86_64")]
             Some(Instructions::Avx512(simd)) => self.play_with::<vector::Lanes64<_>>(simd, job)?,

@@ -20,11 +20,9 @@ if TYPE_CHECKING:
 
 def _grid_places(study: _Results) -> tuple[dict[str, list[str]], dict[str, tuple[int, ...]]]:
     """The two options that vary with their values, and each variant's row and column."""
-    axes = {name: list(texts.values()) for name, texts in Grid(study.variants).texts.items()}
-    options = {
-        label: {name: rules._option_text(name) for name in axes}
-        for label, rules in study.variants.items()
-    }
+    grid = Grid(study.variants)
+    axes = grid.levels
+    options = {label: dict(zip(axes, place, strict=True)) for label, place in grid.places.items()}
     if len(axes) != 2:
         raise ArgumentError(
             "a grid needs variants that differ in exactly two options, as from Rules.vary; "
@@ -40,7 +38,7 @@ def _grid_places(study: _Results) -> tuple[dict[str, list[str]], dict[str, tuple
         label: tuple(seen.index(variant[name]) for name, seen in axes.items())
         for label, variant in options.items()
     }
-    return axes, places
+    return {name: list(grid.texts[name].values()) for name in axes}, places
 
 
 def draw(sheet: Sheet, study: _Results, metrics: list[str]) -> Figure:
